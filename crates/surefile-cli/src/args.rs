@@ -1,0 +1,149 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Read, edit and write files for an AI agent, without blind changes or lost work.
+#[derive(Debug, Parser)]
+#[command(name = "surefile", version, after_help = "Exit status: 0 done, 1 refused, 2 bad usage.")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+/// Flags that go with every command, before its name or after.
+#[derive(Debug, Default, Args)]
+pub(crate) struct Common {
+    /// A directory that may be used; repeat for more. Relative paths start at the first [default: the current one]
+    #[arg(long = "root", value_name = "DIR")]
+    pub(crate) roots: Vec<PathBuf>,
+    /// A settings file, applied after the user's own
+    #[arg(long = "config", value_name = "FILE")]
+    pub(crate) configs: Vec<PathBuf>,
+    /// One setting, applied last. VALUE is in TOML; a bare word is a string
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
+    pub(crate) settings: Vec<(String, String)>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Serve the tools over MCP, on standard input and output
+    Serve {
+        /// The roots [default: the client's, else the current directory]
+        #[arg(value_name = "DIR")]
+        dirs: Vec<PathBuf>,
+        #[command(flatten)]
+        common: Common,
+    },
+    #[command(flatten)]
+    Tool(ToolCommand),
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum ToolCommand {
+    /// Show a file's lines with their numbers, or list a directory
+    Read {
+        file: PathBuf,
+        /// The first line, from 1; a negative one counts from the end
+        #[arg(long, value_name = "N", allow_negative_numbers = true)]
+        offset: Option<i64>,
+        /// The most lines to show [default: 2000]
+        #[arg(long, value_name = "N")]
+        limit: Option<u64>,
+        /// The first character, to go on within a very long line
+        #[arg(long, value_name = "N")]
+        column: Option<u64>,
+        #[command(flatten)]
+        flags: ToolFlags,
+    },
+    /// Replace text in a file that was read
+    Edit {
+        file: PathBuf,
+        /// The text to replace, which must match in one place
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        old: String,
+        /// The text to put there
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        new: String,
+        /// Replace every match
+        #[arg(long)]
+        replace_all: bool,
+        /// Show the diff and save nothing
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        flags: ToolFlags,
+    },
+    /// Create a file from standard input, or replace one that was read in full
+    Write {
+        file: PathBuf,
+        /// Convert the line endings
+        #[arg(long, value_name = "ENDING")]
+        line_ending: Option<Ending>,
+        /// Convert the encoding: utf-8, utf-8-bom, utf-16le, gbk and so on
+        #[arg(long, value_name = "NAME")]
+        encoding: Option<String>,
+        #[command(flatten)]
+        flags: ToolFlags,
+    },
+    /// Run any tool as a model would, with its arguments in JSON
+    Call {
+        tool: String,
+        /// The arguments [default: standard input]
+        #[arg(value_name = "JSON")]
+        arguments: Option<String>,
+        #[command(flatten)]
+        flags: ToolFlags,
+    },
+}
+
+/// Flags of the commands that run a tool.
+#[derive(Debug, Default, Args)]
+pub(crate) struct ToolFlags {
+    /// Whose ledger of reads to use; a/b starts with what a has read [default: cli]
+    #[arg(long, value_name = "NAME", env = "SUREFILE_AGENT")]
+    pub(crate) agent: Option<String>,
+    /// Print the result as one line of JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Approve the change
+    #[arg(long)]
+    pub(crate) yes: bool,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum Ending {
+    Lf,
+    Crlf,
+}
+
+impl ToolCommand {
+    pub(crate) fn flags(&mut self) -> &mut ToolFlags {
+        match self {
+            Self::Read { flags, .. }
+            | Self::Edit { flags, .. }
+            | Self::Write { flags, .. }
+            | Self::Call { flags, .. } => flags,
+        }
+    }
+}
+
+impl Common {
+    /// Clap's global flags would let those after the command's name replace those before it.
+    pub(crate) fn followed_by(mut self, later: Self) -> Self {
+        self.roots.extend(later.roots);
+        self.configs.extend(later.configs);
+        self.settings.extend(later.settings);
+        self
+    }
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE, such as stale=merge")?;
+    Ok((key.into(), value.into()))
+}

@@ -1,0 +1,80 @@
+//! What `--json` prints. Programs read it, so it may gain fields and kinds but never lose one.
+
+use std::time::SystemTime;
+
+use serde_json::{Value, json};
+use surefile::{Change, ChangedFile, Code, Content, Hunk, HunkLine, LineKind, Reading, Reply};
+
+pub(crate) fn of_reply(reply: &Reply) -> Value {
+    let details = match reply {
+        Reply::Refusal(refusal) => return of_refusal(refusal.code(), refusal.text()),
+        Reply::Reading(reading) => of_reading(reading),
+        Reply::Change(change) => of_change(change),
+        _ => json!({}),
+    };
+    joined(json!({"is_error": false, "text": reply.text()}), details)
+}
+
+pub(crate) fn of_refusal(code: Code, text: &str) -> Value {
+    json!({"is_error": true, "text": text, "kind": "refusal", "code": code.as_str()})
+}
+
+fn of_reading(reading: &Reading) -> Value {
+    let content = match reading.content() {
+        Content::Lines(lines) => json!({
+            "kind": "lines",
+            "lines": lines.lines,
+            "first_line": lines.first_line,
+            "total_lines": lines.total_lines,
+            "total_bytes": lines.total_bytes,
+            "read_bytes": lines.read_bytes,
+            "modified": lines.modified.map(seconds),
+            "encoding": lines.encoding,
+            "next": lines.next.map(|(offset, column)| json!({"offset": offset, "column": column})),
+        }),
+        Content::Directory(listing) => json!({
+            "kind": "directory",
+            "entries": Vec::from_iter(listing.entries.iter().map(|entry| {
+                json!({"name": entry.name.to_string_lossy(), "is_directory": entry.is_directory})
+            })),
+            "first_entry": listing.first_entry,
+            "total_entries": listing.total_entries,
+        }),
+        Content::Unchanged => json!({"kind": "unchanged"}),
+        _ => json!({}),
+    };
+    joined(content, json!({"path": reading.path().to_string_lossy(), "warnings": reading.warnings()}))
+}
+
+fn of_change(change: &Change) -> Value {
+    let of_file = |file: &ChangedFile| {
+        let hunks = Vec::from_iter(file.hunks().iter().map(of_hunk));
+        json!({"path": file.path().to_string_lossy(), "created": file.created(), "hunks": hunks})
+    };
+    let files = Vec::from_iter(change.files().iter().map(of_file));
+    json!({"kind": "change", "is_dry_run": change.is_dry_run(), "files": files, "warnings": change.warnings()})
+}
+
+fn of_hunk(hunk: &Hunk) -> Value {
+    let of_line = |line: &HunkLine| {
+        let kind = match line.kind {
+            LineKind::Unchanged => "unchanged",
+            LineKind::Removed => "removed",
+            LineKind::Added => "added",
+        };
+        json!({"kind": kind, "old_number": line.old_number, "new_number": line.new_number, "text": line.text})
+    };
+    json!({"old_start": hunk.old_start, "new_start": hunk.new_start, "lines": Vec::from_iter(hunk.lines.iter().map(of_line))})
+}
+
+fn seconds(time: SystemTime) -> f64 {
+    time.duration_since(SystemTime::UNIX_EPOCH)
+        .map_or_else(|before| -before.duration().as_secs_f64(), |since| since.as_secs_f64())
+}
+
+fn joined(mut first: Value, second: Value) -> Value {
+    if let (Some(first), Value::Object(second)) = (first.as_object_mut(), second) {
+        first.extend(second);
+    }
+    first
+}

@@ -1,0 +1,39 @@
+//! The `surefile` command.
+
+mod args;
+mod json;
+mod output;
+mod serve;
+mod setup;
+mod tool;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+
+/// The command could not be understood or set up. Its exit status is 2.
+struct Usage(String);
+
+impl<E: std::error::Error> From<E> for Usage {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+fn main() -> ExitCode {
+    // The library never writes past the file-size limit, but SQLite or a redirected output may.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
+
+    let Cli { command, common } = Cli::parse();
+    let outcome = match command {
+        Command::Serve { dirs, common: later } => serve::run(dirs, common.followed_by(later)),
+        Command::Tool(command) => tool::run(command, common),
+    };
+    outcome.unwrap_or_else(|Usage(message)| {
+        output::to_stderr(&format!("surefile: {message}"));
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,155 @@
+//! The requests that the server answers: who it is, its tools, and calls of them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, RequestMetaObject, ServerCapabilities, ServerConfig,
+    Tool, ToolAnnotations,
+};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::Value;
+use surefile::{AsyncFileTools, FileTools, Reply, ToolDefinition, Workspace};
+
+use crate::framing::ToolArguments;
+use crate::roots::ClientRoots;
+
+/// Where hosts put the id of the conversation that a call belongs to.
+const CONVERSATION_KEYS: [&str; 2] = ["threadId", "vscode.conversationId"];
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub(crate) struct Handler {
+    workspace: Workspace,
+    tools: FileTools,
+    definitions: Arc<[ToolDefinition]>,
+    client_roots: Option<Arc<ClientRoots>>,
+}
+
+impl Handler {
+    pub(crate) fn new(workspace: Workspace, client_roots: Option<Arc<ClientRoots>>) -> Self {
+        Self {
+            tools: workspace.tools(),
+            definitions: workspace.tool_definitions().into(),
+            workspace,
+            client_roots,
+        }
+    }
+
+    fn instructions(&self) -> String {
+        let roots: Vec<_> = self.workspace.roots().iter().map(|root| format!("{root:?}")).collect();
+        let place = match (&self.client_roots, roots.join(", ")) {
+            (None, roots) => format!("these roots: {roots}"),
+            (Some(_), roots) if roots.is_empty() => "the client's roots".to_owned(),
+            (Some(_), root) => format!("the client's roots, or if it has none, under {root}"),
+        };
+        format!("Reads and changes files under {place}. Relative paths start at the first root.")
+    }
+
+    /// Each conversation has its own ledger, and within it each `agent`.
+    fn tools_for(&self, meta: &RequestMetaObject, arguments: &mut Value) -> FileTools {
+        let id = CONVERSATION_KEYS.iter().find_map(|key| meta.get(*key).filter(|id| !id.is_null()));
+        let Some(id) = id else { return self.tools.shared() };
+        // With no slash in it, one conversation is never taken for a sub-agent of another.
+        let conversation = format!("\0{}\0", id.to_string().replace('/', "\\/"));
+        match arguments.get_mut("agent") {
+            Some(Value::String(name)) if !name.trim().is_empty() => name.insert_str(0, &conversation),
+            Some(name) if name.as_i64().is_some_and(|number| number != 0) => {
+                *name = format!("{conversation}{name}").into()
+            }
+            _ => {}
+        }
+        self.tools.agent(&conversation)
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("surefile", env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.instructions())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.definitions.iter().map(describe).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        mut context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let mut arguments =
+            context.extensions.remove::<ToolArguments>().map_or(Value::Null, |arguments| arguments.0);
+        // Nothing else may be awaited before the call has taken its place in the library's queue.
+        let turn = match &self.client_roots {
+            Some(roots) => match roots.settled(&context, request.input_responses.as_ref()).await {
+                Ok(turn) => Some(turn),
+                Err(question) => return Ok(CallToolResponse::InputRequired(question)),
+            },
+            None => None,
+        };
+        // The answer to a cancelled request is never sent.
+        let cancelled = || ErrorData::internal_error("cancelled", None);
+        if context.ct.is_cancelled() {
+            return Err(cancelled());
+        }
+        let call =
+            AsyncFileTools::new(self.tools_for(&context.meta, &mut arguments)).call(&request.name, arguments);
+        drop(turn);
+        let reply = tokio::select! {
+            reply = call => reply,
+            () = context.ct.cancelled() => return Err(cancelled()),
+            never = report_progress(&context) => match never {},
+        };
+        if !self.definitions.iter().any(|tool| tool.name() == request.name) {
+            return Err(ErrorData::invalid_params(reply.text().to_owned(), None));
+        }
+        Ok(CallToolResponse::Complete(result_of(&reply)))
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.on_roots_list_changed(context).await;
+    }
+
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        if let Some(roots) = &self.client_roots {
+            roots.refresh(context.peer).await;
+        }
+    }
+}
+
+fn describe(tool: &ToolDefinition) -> Tool {
+    let schema = tool.input_schema().as_object().cloned().unwrap_or_default();
+    let annotations = ToolAnnotations::new()
+        .read_only(tool.is_read_only())
+        .destructive(tool.is_destructive())
+        .open_world(false);
+    Tool::new(tool.name().to_owned(), tool.description().to_owned(), schema).with_annotations(annotations)
+}
+
+/// Only `content`: some clients drop it when `structuredContent` is there too.
+fn result_of(reply: &Reply) -> CallToolResult {
+    let content = vec![ContentBlock::text(reply.text())];
+    if reply.is_error() { CallToolResult::error(content) } else { CallToolResult::success(content) }
+}
+
+/// Tells the client, if it asked, how many seconds a call has run, so that it need not time the call out.
+async fn report_progress(context: &RequestContext<RoleServer>) -> std::convert::Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let mut elapsed = Duration::ZERO;
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        elapsed += PROGRESS_INTERVAL;
+        let _ = context
+            .peer
+            .notify_progress(ProgressNotificationParam::new(token.clone(), elapsed.as_secs_f64()))
+            .await;
+    }
+}

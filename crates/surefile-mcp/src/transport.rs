@@ -1,0 +1,196 @@
+//! Standard input and output, with an account of the answers that are owed.
+
+use std::collections::{HashMap, VecDeque};
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rmcp::RoleServer;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorCode, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage,
+};
+use rmcp::transport::Transport;
+use serde_json::json;
+use tokio::sync::{Notify, mpsc};
+
+use crate::framing::{Answer, Frame, LONGEST_MESSAGE, Rejection, read_frame};
+
+/// Clones share the streams, so that a failed handshake can be followed by another.
+#[derive(Clone)]
+pub(crate) struct Stdio(Arc<Shared>);
+
+struct Shared {
+    frames: tokio::sync::Mutex<mpsc::UnboundedReceiver<Frame>>,
+    account: Mutex<Account>,
+    answered: Notify,
+}
+
+#[derive(Default)]
+struct Account {
+    /// Messages that have arrived but have not been handed on.
+    inbox: VecDeque<ClientJsonRpcMessage>,
+    /// Each request that awaits its answer, with the batch that it came in.
+    owed: HashMap<RequestId, Option<u64>>,
+    batches: HashMap<u64, Batch>,
+    batch_count: u64,
+    /// Whether the client began with `initialize`, as before 2026-07-28.
+    is_legacy: bool,
+}
+
+#[derive(Default)]
+struct Batch {
+    answers: Vec<Vec<u8>>,
+    owed: usize,
+}
+
+impl Stdio {
+    pub(crate) fn start() -> io::Result<Self> {
+        // Unbounded, so that input is read even while a write blocks. A client that sends all its requests
+        // before it reads one answer would otherwise deadlock.
+        let (sender, frames) = mpsc::unbounded_channel();
+        std::thread::Builder::new().name("stdin".into()).spawn(move || {
+            let mut input = io::BufReader::with_capacity(1 << 16, io::stdin().lock());
+            while let Ok(Some(frame)) = read_frame(&mut input, LONGEST_MESSAGE)
+                && sender.send(frame).is_ok()
+            {}
+        })?;
+        Ok(Self(Arc::new(Shared {
+            frames: frames.into(),
+            account: Mutex::default(),
+            answered: Notify::new(),
+        })))
+    }
+
+    fn account(&self) -> MutexGuard<'_, Account> {
+        self.0.account.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let id = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        let sent = serde_json::to_vec(&message)
+            .map_err(io::Error::from)
+            .and_then(|json| self.account().settle(id, Some(json)));
+        self.0.answered.notify_one();
+        std::future::ready(sent)
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            if let Some(message) = self.account().next() {
+                return Some(message);
+            }
+            match self.0.frames.lock().await.recv().await {
+                // If the client has stopped listening, its input will end too.
+                Some(frame) => drop(self.account().enter(frame)),
+                None => break,
+            }
+        }
+        // Told of the end now, `rmcp` would give the calls in progress only five seconds.
+        while !self.account().owed.is_empty() {
+            self.0.answered.notified().await;
+        }
+        None
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Account {
+    fn enter(&mut self, frame: Frame) -> io::Result<()> {
+        self.batch_count += 1;
+        let number = frame.is_batch.then_some(self.batch_count);
+        let mut batch = Batch::default();
+        for item in frame.items {
+            match item.and_then(|message| self.admit(message, number)) {
+                Ok(is_owed) => batch.owed += usize::from(is_owed),
+                Err(rejection) => batch.answers.push(self.answer_to(rejection)),
+            }
+        }
+        match number {
+            None => batch.answers.into_iter().try_for_each(write_line),
+            Some(number) => self.hold_or_send(number, batch),
+        }
+    }
+
+    /// Says whether the message is owed an answer.
+    fn admit(&mut self, message: ClientJsonRpcMessage, batch: Option<u64>) -> Result<bool, Rejection> {
+        let is_request = matches!(message, JsonRpcMessage::Request(_));
+        if let JsonRpcMessage::Request(request) = &message {
+            if self.owed.contains_key(&request.id) {
+                let answer = Answer::Error(
+                    ErrorCode::INVALID_REQUEST,
+                    "a request with this id is still in progress".into(),
+                );
+                return Err(Rejection { id: json!(request.id), answer });
+            }
+            self.is_legacy |= matches!(request.request, ClientRequest::InitializeRequest(_));
+            self.owed.insert(request.id.clone(), batch);
+        }
+        self.inbox.push_back(message);
+        Ok(is_request)
+    }
+
+    fn next(&mut self) -> Option<ClientJsonRpcMessage> {
+        let message = self.inbox.pop_front()?;
+        if let JsonRpcMessage::Notification(notification) = &message
+            && let ClientNotification::CancelledNotification(cancelled) = &notification.notification
+        {
+            let _ = self.settle(cancelled.params.request_id.as_ref(), None);
+        }
+        Some(message)
+    }
+
+    /// Sends a message, or keeps it for its batch. A cancelled request is settled with no message.
+    fn settle(&mut self, id: Option<&RequestId>, json: Option<Vec<u8>>) -> io::Result<()> {
+        let number = id.and_then(|id| self.owed.remove(id)).flatten();
+        let Some((number, mut batch)) = number.and_then(|number| self.batches.remove_entry(&number)) else {
+            return json.map_or(Ok(()), write_line);
+        };
+        batch.answers.extend(json);
+        batch.owed -= 1;
+        self.hold_or_send(number, batch)
+    }
+
+    fn hold_or_send(&mut self, number: u64, batch: Batch) -> io::Result<()> {
+        if batch.owed > 0 {
+            self.batches.insert(number, batch);
+        } else if !batch.answers.is_empty() {
+            write_line([b"[", batch.answers.join(&b',').as_slice(), b"]"].concat())?;
+        }
+        Ok(())
+    }
+
+    fn answer_to(&self, Rejection { id, answer }: Rejection) -> Vec<u8> {
+        let mut message = json!({"jsonrpc": "2.0", "id": id});
+        match answer {
+            Answer::Error(code, text) => message["error"] = json!({"code": code.0, "message": text}),
+            Answer::Refusal(text) => {
+                message["result"] = json!({"content": [{"type": "text", "text": text}], "isError": true});
+                if !self.is_legacy {
+                    message["result"]["resultType"] = "complete".into();
+                }
+            }
+        }
+        message.to_string().into_bytes()
+    }
+}
+
+fn write_line(mut json: Vec<u8>) -> io::Result<()> {
+    json.push(b'\n');
+    let mut output = io::stdout().lock();
+    output.write_all(&json)?;
+    output.flush()
+}

@@ -1,0 +1,71 @@
+//! Telling binary files from text, by their first bytes.
+
+/// Signatures that no text begins with, each with its offset and what to call the file.
+const SIGNATURES: &[(usize, &[u8], &str)] = &[
+    (0, b"%PDF-1.", "a PDF"),
+    (0, b"%PDF-2.", "a PDF"),
+    (0, b"\x89PNG\r\n\x1A\n", "a PNG image"),
+    (0, b"\xFF\xD8\xFF", "a JPEG image"),
+    (0, b"II*\0", "a TIFF image"),
+    (0, b"MM\0*", "a TIFF image"),
+    (0, b"\x7FELF", "a program"),
+    (0, b"\0asm", "a WebAssembly module"),
+    (0, b"PK\x03\x04", "a ZIP archive"),
+    (0, b"\x1F\x8B\x08", "a gzip archive"),
+    (0, b"\xFD7zXZ\0", "an xz archive"),
+    (0, b"\x28\xB5\x2F\xFD", "a Zstandard archive"),
+    (0, b"SQLite format 3\0", "an SQLite database"),
+    (257, b"ustar\0", "a tar archive"),
+    (257, b"ustar  \0", "a tar archive"),
+];
+
+const BINARY_EXTENSIONS: &str = "7z a avi avif bin bmp bz2 class db der dll dmg doc docx dylib eot exe flac gif gz heic \
+    ico iso jar jpeg jpg mkv mo mov mp3 mp4 npy npz o ogg otf parquet pdf pickle pkl png ppt pptx psd pyc rar rlib so \
+    sqlite tar tgz tif tiff ttf wasm wav webm webp whl woff woff2 xls xlsx xz zip zst";
+
+const TEXT_EXTENSIONS: &str = "c cfg conf cpp css csv go h html ini java js json jsonl log md out py rb rs sh sql toml \
+    ts tsv txt xml yaml yml";
+
+/// What to call a file whose first bytes give its format away.
+pub(crate) fn by_signature(head: &[u8]) -> Option<&'static str> {
+    let stands_at = |at: usize, signature| head.get(at..).is_some_and(|rest| rest.starts_with(signature));
+    SIGNATURES.iter().find(|(at, signature, _)| stands_at(*at, signature)).map(|(.., name)| *name)
+}
+
+/// Whether bytes in no wide encoding hold more control characters than text would.
+///
+/// A few prove nothing: logs hold stray NULs, and some formats part their fields with one control character.
+pub(crate) fn looks_binary(head: &[u8], extension: &str) -> bool {
+    let listed = |list: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
+    let (mut controls, mut kinds) = (0, 0_u32);
+    for &byte in head.iter().filter(|&&byte| is_odd_control(byte.into())) {
+        controls += 1;
+        kinds |= 1 << byte;
+    }
+    let utf8 = is_utf8(head);
+    if listed(BINARY_EXTENSIONS) && (controls > 0 || !utf8) {
+        return true;
+    }
+    if controls == head.len() {
+        return controls > 0;
+    }
+    let percent_allowed = match (utf8, kinds.count_ones()) {
+        // A crash or a rotation leaves a block of NULs in a log.
+        (true, 1) if listed(TEXT_EXTENSIONS) => 95,
+        (true, ..4) => 30,
+        (false, 1) if listed(TEXT_EXTENSIONS) => 30,
+        _ => 1,
+    };
+    let few = if utf8 { 2 } else { 1 };
+    controls > few && controls * 100 > head.len() * percent_allowed
+}
+
+/// A control character other than those that terminals and printers use.
+pub(crate) fn is_odd_control(value: u32) -> bool {
+    matches!(value, 0x00..=0x06 | 0x0E..=0x19 | 0x1C..=0x1F)
+}
+
+/// Whether the bytes are UTF-8, allowing for a last character that was cut short.
+pub(crate) fn is_utf8(head: &[u8]) -> bool {
+    str::from_utf8(head).map_or_else(|error| error.error_len().is_none(), |_| true)
+}

@@ -1,0 +1,157 @@
+//! What differs between two texts, by lines and by words.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffTag};
+
+use crate::lines::{is_line_start, line_end, line_start};
+
+/// After this long a diff settles for a coarser answer, which is still a true one.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// Beyond this many bytes, a list of words would take too much memory.
+const LONGEST_WORD_DIFF: usize = 1 << 20;
+
+/// A stretch of the old text, and what stands for it in the new. Both are offsets into the texts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    /// What was removed.
+    pub old: Range<usize>,
+    /// What was added.
+    pub new: Range<usize>,
+}
+
+/// The runs of whole lines that differ.
+pub fn changed_lines(old: &str, new: &str) -> Vec<Block> {
+    lines_until(old, new, Instant::now() + PATIENCE)
+}
+
+/// The smallest differences: lines first, then words within those, then characters at the words' ends.
+pub(crate) fn changed_text(old: &str, new: &str) -> Vec<Block> {
+    let deadline = Instant::now() + PATIENCE;
+    let words =
+        lines_until(old, new, deadline).into_iter().flat_map(|lines| words_until(old, new, lines, deadline));
+    words.map(|block| trimmed(old, new, block)).collect()
+}
+
+/// The words that differ within a block.
+pub(crate) fn changed_words(old: &str, new: &str, block: Block) -> Vec<Block> {
+    words_until(old, new, block, Instant::now() + PATIENCE / 10)
+}
+
+/// The lines from the first difference to the last, or `None` for equal texts.
+pub(crate) fn outer_lines(old: &str, new: &str) -> Option<Block> {
+    if old == new {
+        return None;
+    }
+    let start = line_start(old, common_prefix(old, new));
+    let suffix = common_suffix(&old[start..], &new[start..]);
+    let (old_end, new_end) = (old.len() - suffix, new.len() - suffix);
+    let at_line_starts = is_line_start(old, old_end) && is_line_start(new, new_end);
+    let rest_of_line = if at_line_starts { 0 } else { line_end(old, old_end) - old_end };
+    Some(Block { old: start..old_end + rest_of_line, new: start..new_end + rest_of_line })
+}
+
+fn lines_until(old: &str, new: &str, deadline: Instant) -> Vec<Block> {
+    let split = |text| str::split_inclusive(text, '\n').collect();
+    outer_lines(old, new).map_or_else(Vec::new, |outer| compare(old, new, outer, split, deadline))
+}
+
+fn words_until(old: &str, new: &str, block: Block, deadline: Instant) -> Vec<Block> {
+    if block.old.len() + block.new.len() > LONGEST_WORD_DIFF {
+        return vec![block];
+    }
+    compare(old, new, block, split_words, deadline)
+}
+
+fn compare<'a>(
+    old: &'a str,
+    new: &'a str,
+    within: Block,
+    split: impl Fn(&'a str) -> Vec<&'a str>,
+    deadline: Instant,
+) -> Vec<Block> {
+    if within.old.is_empty() || within.new.is_empty() {
+        return vec![within];
+    }
+    let (old_parts, new_parts) = (split(&old[within.old.clone()]), split(&new[within.new.clone()]));
+    let (mut old_at, mut new_at) = (within.old.start, within.new.start);
+    let (mut old_index, mut new_index) = (0, 0);
+    let pass = |parts: &[&str], index: &mut usize, count: usize, at: &mut usize| {
+        let start = *at;
+        *at += parts[*index..*index + count].iter().map(|part| part.len()).sum::<usize>();
+        *index += count;
+        start..*at
+    };
+    let mut blocks: Vec<Block> = Vec::new();
+    for operation in
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_parts, &new_parts, Some(deadline))
+    {
+        let old = pass(&old_parts, &mut old_index, operation.old_range().len(), &mut old_at);
+        let new = pass(&new_parts, &mut new_index, operation.new_range().len(), &mut new_at);
+        match blocks.last_mut() {
+            _ if operation.tag() == DiffTag::Equal => {}
+            Some(last) if last.old.end == old.start => (last.old.end, last.new.end) = (old.end, new.end),
+            _ => blocks.push(Block { old, new }),
+        }
+    }
+    blocks
+}
+
+/// Runs of ASCII letters and digits, and every other character by itself.
+fn split_words(mut text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let run = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+        let (word, rest) = text.split_at(run.max(first.len_utf8()));
+        words.push(word);
+        text = rest;
+    }
+    words
+}
+
+fn trimmed(old: &str, new: &str, Block { old: from, new: to }: Block) -> Block {
+    let prefix = common_prefix(&old[from.clone()], &new[to.clone()]);
+    let suffix = common_suffix(&old[from.start + prefix..from.end], &new[to.start + prefix..to.end]);
+    Block { old: from.start + prefix..from.end - suffix, new: to.start + prefix..to.end - suffix }
+}
+
+fn common_prefix(a: &str, b: &str) -> usize {
+    a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count())
+}
+
+fn common_suffix(a: &str, b: &str) -> usize {
+    let bytes = a.bytes().rev().zip(b.bytes().rev()).take_while(|(a, b)| a == b).count();
+    a.len() - a.ceil_char_boundary(a.len() - bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parts<'a>(old: &'a str, new: &'a str, blocks: Vec<Block>) -> Vec<(&'a str, &'a str)> {
+        blocks.into_iter().map(|block| (&old[block.old], &new[block.new])).collect()
+    }
+
+    #[test]
+    fn only_what_differs_is_reported() {
+        let (old, new) = ("keep\nport 80 é host a\nend", "keep\nport 81 é host b\nend\n");
+        assert_eq!(parts(old, new, changed_text(old, new)), [("0", "1"), ("a", "b"), ("", "\n")]);
+        assert_eq!(parts("a\nb\nc\n", "a\nc\n", changed_lines("a\nb\nc\n", "a\nc\n")), [("b\n", "")]);
+    }
+
+    #[test]
+    fn the_blocks_turn_the_old_text_into_the_new() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let mut text =
+            || (0..random.usize(..14)).map(|_| ["a", "bc", "é", "è", " ", "\n"][random.usize(..6)]).collect();
+        for _ in 0..3000 {
+            let (old, new): (String, String) = (text(), text());
+            for blocks in [changed_lines(&old, &new), changed_text(&old, &new)] {
+                let mut rebuilt = old.clone();
+                blocks.into_iter().rev().for_each(|block| rebuilt.replace_range(block.old, &new[block.new]));
+                assert_eq!(rebuilt, new, "from {old:?}");
+            }
+        }
+    }
+}

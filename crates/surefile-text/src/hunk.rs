@@ -1,0 +1,211 @@
+//! Line-numbered hunks, for showing a change to a person.
+
+use std::ops::Range;
+
+use crate::diff::{changed_words, outer_lines};
+use crate::lines::{count_breaks, lines_back, lines_on};
+use crate::{Block, Replacement, changed_lines};
+
+const CONTEXT: usize = 3;
+
+/// Changed lines that are near each other, with up to three unchanged lines around them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hunk {
+    /// The number, from 1, at which the hunk begins in the old text.
+    pub old_start: u64,
+    /// The same in the new text.
+    pub new_start: u64,
+    /// The lines, in the order of a unified diff.
+    pub lines: Vec<HunkLine>,
+}
+
+/// A line of a [`Hunk`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HunkLine {
+    /// What happened to it.
+    pub kind: LineKind,
+    /// Its number in the old text, unless it was added.
+    pub old_number: Option<u64>,
+    /// Its number in the new text, unless it was removed.
+    pub new_number: Option<u64>,
+    /// Its text, with the LF that ends it, if one does.
+    pub text: String,
+    /// The byte ranges of `text` that hold changed words. Empty unless other lines take its place or it theirs.
+    pub changed_words: Vec<Range<usize>>,
+}
+
+/// What happened to a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineKind {
+    /// Nothing: it is context.
+    Unchanged,
+    /// It is only in the old text.
+    Removed,
+    /// It is only in the new text.
+    Added,
+}
+
+/// Lines of a file before and after a change. Cheap to cut out; compared only when hunks are wanted.
+#[derive(Clone, Debug)]
+pub struct Passage {
+    old_start: u64,
+    new_start: u64,
+    old: String,
+    new: String,
+}
+
+impl Passage {
+    /// The passages that hold these replacements. The rest of the text is never compared.
+    pub fn around(text: &str, replacements: &[Replacement<'_>]) -> Vec<Self> {
+        let mut passages = Vec::new();
+        let (mut counted, mut old_start, mut new_start) = (0, 1, 1);
+        let mut rest = replacements.iter().peekable();
+        while let Some(first) = rest.peek() {
+            let start = lines_back(text, first.range.start, CONTEXT);
+            let (mut new, mut at, mut reach) = (String::new(), start, first.range.start + 1);
+            while let Some(next) = rest.next_if(|next| next.range.start < reach || reach == text.len()) {
+                new.extend([&text[at..next.range.start], &next.text]);
+                at = next.range.end;
+                // Looked up again only on leaving it, so that many places on one long line stay linear.
+                if rest.peek().is_some_and(|after| after.range.start >= reach) {
+                    reach = lines_on(text, at, 2 * CONTEXT + 1);
+                }
+            }
+            let end = lines_on(text, at, CONTEXT);
+            new.push_str(&text[at..end]);
+            let skipped = count_breaks(&text[counted..start]) as u64;
+            let passage = Self {
+                old_start: old_start + skipped,
+                new_start: new_start + skipped,
+                old: text[start..end].into(),
+                new,
+            };
+            old_start = passage.old_start + count_breaks(&passage.old) as u64;
+            new_start = passage.new_start + count_breaks(&passage.new) as u64;
+            counted = end;
+            passages.push(passage);
+        }
+        passages
+    }
+
+    /// The passage from the first difference between two texts to the last, if they differ.
+    pub fn between(old: &str, new: &str) -> Vec<Self> {
+        let replacement =
+            outer_lines(old, new).map(|block| Replacement { range: block.old, text: new[block.new].into() });
+        Self::around(old, replacement.as_slice())
+    }
+
+    /// Compares the two sides.
+    pub fn hunks(&self) -> Vec<Hunk> {
+        let blocks = changed_lines(&self.old, &self.new);
+        let is_near = |a: &Block, b: &Block| count_breaks(&self.old[a.old.end..b.old.start]) <= 2 * CONTEXT;
+        let mut writer =
+            HunkWriter { old_number: self.old_start, new_number: self.new_start, lines: Vec::new() };
+        let (mut hunks, mut at) = (Vec::new(), 0);
+        for group in blocks.chunk_by(is_near) {
+            let start = lines_back(&self.old, group[0].old.start, CONTEXT);
+            let skipped = count_breaks(&self.old[at..start]) as u64;
+            let (old_start, new_start) = (writer.old_number + skipped, writer.new_number + skipped);
+            (writer.old_number, writer.new_number, at) = (old_start, new_start, start);
+            for block in group {
+                let is_replacement = !block.old.is_empty() && !block.new.is_empty();
+                let words = if is_replacement {
+                    changed_words(&self.old, &self.new, block.clone())
+                } else {
+                    Vec::new()
+                };
+                let (removed, added): (Vec<_>, Vec<_>) =
+                    words.into_iter().map(|word| (word.old, word.new)).unzip();
+                writer.push(LineKind::Unchanged, &self.old, at..block.old.start, &[]);
+                writer.push(LineKind::Removed, &self.old, block.old.clone(), &removed);
+                writer.push(LineKind::Added, &self.new, block.new.clone(), &added);
+                at = block.old.end;
+            }
+            let end = lines_on(&self.old, at, CONTEXT - 1);
+            writer.push(LineKind::Unchanged, &self.old, at..end, &[]);
+            at = end;
+            hunks.push(Hunk { old_start, new_start, lines: std::mem::take(&mut writer.lines) });
+        }
+        hunks
+    }
+}
+
+struct HunkWriter {
+    old_number: u64,
+    new_number: u64,
+    lines: Vec<HunkLine>,
+}
+
+impl HunkWriter {
+    fn push(&mut self, kind: LineKind, text: &str, range: Range<usize>, words: &[Range<usize>]) {
+        let take = |number: &mut u64| std::mem::replace(number, *number + 1);
+        let mut start = range.start;
+        for line in text[range].split_inclusive('\n') {
+            let end = start + line.len();
+            let on_line = words[words.partition_point(|word| word.end <= start)..]
+                .iter()
+                .take_while(|word| word.start < end);
+            let within = on_line.map(|word| word.start.max(start) - start..word.end.min(end) - start);
+            self.lines.push(HunkLine {
+                kind,
+                old_number: (kind != LineKind::Added).then(|| take(&mut self.old_number)),
+                new_number: (kind != LineKind::Removed).then(|| take(&mut self.new_number)),
+                text: line.to_owned(),
+                changed_words: within.filter(|word| !word.is_empty()).collect(),
+            });
+            start = end;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changed_words_are_marked() {
+        let hunks = Passage::between("a\nport = 80\nz\n", "a\nport = 8080\nz\n")[0].hunks();
+        let marked: Vec<_> = hunks[0]
+            .lines
+            .iter()
+            .flat_map(|line| line.changed_words.iter().map(|word| &line.text[word.clone()]))
+            .collect();
+        assert_eq!(marked, ["80", "8080"]);
+    }
+
+    #[test]
+    fn hunks_are_numbered_truly_and_rebuild_the_new_text() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..2000 {
+            let old: String = (0..random.usize(..60))
+                .map(|_| ["a\n", "b\n", "c\n", "\n", "x"][random.usize(..5)])
+                .collect();
+            let (needle, with) = [("x", "y\nz"), ("a\nb\n", ""), ("c\nc", "c"), ("x", "")][random.usize(..4)];
+            let new = old.replace(needle, with);
+            let replacements =
+                Replacement::minimal(needle, with, old.match_indices(needle).map(|(at, _)| at));
+            let [old_lines, new_lines] =
+                [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+            for passages in [Passage::around(&old, &replacements), Passage::between(&old, &new)] {
+                let (mut rebuilt, mut copied) = (String::new(), 0);
+                for hunk in passages.iter().flat_map(Passage::hunks) {
+                    rebuilt += &old_lines[copied..hunk.old_start as usize - 1].concat();
+                    copied = hunk.old_start as usize - 1;
+                    for line in hunk.lines {
+                        if let Some(number) = line.old_number {
+                            assert_eq!(old_lines[number as usize - 1], line.text);
+                            copied += 1;
+                        }
+                        if let Some(number) = line.new_number {
+                            assert_eq!(new_lines[number as usize - 1], line.text);
+                            rebuilt += &line.text;
+                        }
+                    }
+                }
+                assert_eq!(rebuilt + &old_lines[copied..].concat(), new);
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The pure half of surefile: bytes and text in, bytes and text out.
+//!
+//! **This crate is internal.** It changes without notice; depend on `surefile` instead.
+//!
+//! A file has two sets of coordinates. Its *bytes* are what the disk holds. Its *text* is what an
+//! agent sees: UTF-8, with LF and no byte-order mark. A [`Document`] holds both and maps one to the
+//! other. Searching and diffing happen in the text; a change comes out as [`Splices`] into the bytes,
+//! because decoding a file and encoding it again does not always give it back.
+//!
+//! Nothing here opens a file, and nothing here words a reply.
+
+mod binary;
+mod budget;
+mod carry;
+mod detect;
+mod diff;
+mod document;
+mod encoding;
+mod exact;
+mod excerpt;
+mod hunk;
+mod line_index;
+mod lines;
+pub mod names;
+mod page;
+mod ranges;
+mod replace;
+mod rewrite;
+mod splice;
+mod tokens;
+
+pub use budget::Budget;
+pub use carry::carry_over;
+pub use detect::{Binary, Detector, Hints, detect};
+pub use diff::{Block, changed_lines};
+pub use document::{Document, Endings, Form};
+pub use encoding::{Encoding, Unencodable};
+pub use exact::{Found, find_exact};
+pub use excerpt::Excerpt;
+pub use hunk::{Hunk, HunkLine, LineKind, Passage};
+pub use line_index::{CHUNK, LineIndex};
+pub use lines::{count_lines, line_span, with_lf};
+pub use page::{Page, Position, Window};
+pub use ranges::RangeSet;
+pub use replace::Replacement;
+pub use rewrite::{Target, encode_new};
+pub use splice::Splices;
+pub use tokens::estimate_tokens;

@@ -1,0 +1,167 @@
+//! One page of numbered lines from a file of any size, in memory that depends only on the budget.
+
+use std::fmt::Write;
+use std::io;
+use std::ops::Range;
+
+use crate::{Budget, CHUNK, Document, Endings, Form, LineIndex};
+
+/// A place in a file's text. Both count from 1, and the column counts characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The line.
+    pub line: u64,
+    /// The character within it.
+    pub column: u64,
+}
+
+/// What to put on a page.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    /// Where to begin. The line must exist.
+    pub start: Position,
+    /// The most lines to show.
+    pub lines: u64,
+    /// The room for them.
+    pub budget: Budget,
+}
+
+/// Lines that fit a budget.
+#[derive(Debug)]
+pub struct Page {
+    /// Each line as its number, a tab, its text and an LF.
+    pub numbered: String,
+    /// The bytes of the file that the page shows.
+    pub bytes: Range<u64>,
+    /// What follows the page. Its column is past 1 if the last line was cut.
+    pub next: Position,
+    /// The line endings in those bytes.
+    pub endings: Endings,
+    /// How many of those bytes are invalid.
+    pub invalid: usize,
+}
+
+impl Page {
+    /// Lays a page out. `read` gives the bytes at an offset, up to a length.
+    ///
+    /// If the first line ends before the column, the error inside holds that line's length.
+    pub fn read(
+        mut read: impl FnMut(u64, usize) -> io::Result<Vec<u8>>,
+        index: &LineIndex,
+        form: Form,
+        window: Window,
+    ) -> io::Result<Result<Self, u64>> {
+        // The file may have grown since it was indexed.
+        let mut read =
+            |at: u64, len: usize| read(at, index.total_bytes().saturating_sub(at).min(len as u64) as usize);
+        let line_start = seek_line(&mut read, index, form, window.start.line)?;
+        let start = match seek_column(&mut read, form, line_start, window.start.column)? {
+            Ok(start) => start,
+            Err(line_len) => return Ok(Err(line_len)),
+        };
+        // A byte of text takes at most four in the file, so whatever is cut here lies beyond the budget.
+        let fragment = Document::fragment(
+            read(start, window.budget.bytes().saturating_mul(4).saturating_add(64))?,
+            form,
+        );
+        let (numbered, shown, next) = lay_out(fragment.text(), window);
+        let len = fragment.cursor().advance(shown);
+        let mut bytes = fragment.into_bytes();
+        bytes.truncate(len);
+        let shown = Document::fragment(bytes, form);
+        Ok(Ok(Self {
+            numbered,
+            bytes: start..start + len as u64,
+            next,
+            endings: shown.endings(),
+            invalid: shown.invalid(),
+        }))
+    }
+}
+
+fn seek_line(
+    read: &mut impl FnMut(u64, usize) -> io::Result<Vec<u8>>,
+    index: &LineIndex,
+    form: Form,
+    line: u64,
+) -> io::Result<u64> {
+    let (mut offset, mut breaks) = index.near(line);
+    while breaks > 0 {
+        let chunk = read(offset, CHUNK)?;
+        if chunk.is_empty() {
+            break;
+        }
+        for at in form.encoding.positions(&chunk, form.line_break()) {
+            breaks -= 1;
+            if breaks == 0 {
+                return Ok(offset + (at + form.encoding.unit()) as u64);
+            }
+        }
+        offset += chunk.len() as u64;
+    }
+    Ok(offset)
+}
+
+fn seek_column(
+    read: &mut impl FnMut(u64, usize) -> io::Result<Vec<u8>>,
+    form: Form,
+    mut offset: u64,
+    column: u64,
+) -> io::Result<Result<u64, u64>> {
+    let mut passed = 0;
+    while passed + 1 < column {
+        let fragment = Document::fragment(read(offset, CHUNK)?, form);
+        let (text, is_last) = (fragment.text(), fragment.bytes().len() < CHUNK);
+        // The end of a chunk may hold half a character, or half a CRLF.
+        let sound = if is_last { text } else { &text[..text.floor_char_boundary(text.len() - 16)] };
+        let line = sound.split('\n').next().unwrap_or_default();
+        let wanted = usize::try_from(column - 1 - passed).unwrap_or(usize::MAX);
+        let end = line.char_indices().nth(wanted).map_or(line.len(), |(at, _)| at);
+        passed += line[..end].chars().count() as u64;
+        offset += fragment.cursor().advance(end) as u64;
+        if end == line.len() && (is_last || line.len() < sound.len()) {
+            return Ok(Err(passed));
+        }
+    }
+    Ok(Ok(offset))
+}
+
+/// The numbered lines, how much of the text they show, and what comes next.
+fn lay_out(text: &str, window: Window) -> (String, usize, Position) {
+    let mut numbered = String::with_capacity(text.len().min(window.budget.bytes()) + 64);
+    let (mut room, mut shown, mut next) = (window.budget, 0, window.start);
+    for line in text.split_inclusive('\n').take(usize::try_from(window.lines).unwrap_or(usize::MAX)) {
+        let row = numbered.len();
+        let _ = write!(numbered, "{}\t", next.line);
+        let label_end = numbered.len();
+        let content = line.strip_suffix('\n').unwrap_or(line);
+        numbered.push_str(&content[..content.floor_char_boundary(window.budget.bytes())]);
+        numbered.push('\n');
+        if room.take(&numbered[row..]) {
+            shown += line.len();
+            next = Position { line: next.line + 1, column: 1 };
+            continue;
+        }
+        // A line that a page of its own would hold is not split. The first is always begun, so paging ends.
+        let fitting =
+            room.less("\n").prefix(&numbered[row..]).len().saturating_sub(label_end - row).min(content.len());
+        let kept = match row {
+            0 => fitting.max(content.ceil_char_boundary(1)),
+            _ if window.budget.fits(&numbered[row..]) => 0,
+            _ => fitting,
+        };
+        if kept == 0 && row > 0 {
+            numbered.truncate(row);
+            break;
+        }
+        numbered.truncate(label_end + kept);
+        numbered.push('\n');
+        if kept == content.len() {
+            return (numbered, shown + line.len(), Position { line: next.line + 1, column: 1 });
+        }
+        shown += kept;
+        next.column += content[..kept].chars().count() as u64;
+        break;
+    }
+    (numbered, shown, next)
+}

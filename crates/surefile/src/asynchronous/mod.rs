@@ -1,0 +1,132 @@
+//! The async face: the blocking tools on Tokio's blocking pool, in order.
+
+mod queue;
+
+use std::path::PathBuf;
+
+pub(crate) use queue::{Claim, Queue};
+use serde_json::Value;
+
+use crate::refusal::{Problem, Refusal};
+use crate::tools::Invocation;
+use crate::{CancelToken, Change, EditRequest, FileTools, ReadRequest, Reading, Reply, WriteRequest};
+
+/// [`FileTools`] for async code. It needs the `tokio` feature.
+///
+/// A call starts when its method is called, not when its future is first polled. Calls of one workspace that
+/// touch the same file run in that order, and others side by side. Dropping a future cancels its call, as
+/// [`CancelToken`] does.
+///
+/// # Panics
+///
+/// The calls panic outside a Tokio runtime.
+#[derive(Clone, Debug)]
+pub struct AsyncFileTools(FileTools);
+
+impl AsyncFileTools {
+    /// The same agent as `tools`.
+    pub fn new(tools: FileTools) -> Self {
+        Self(tools)
+    }
+
+    /// The same agent's blocking tools, to fork them or clear the ledger.
+    pub fn blocking(&self) -> &FileTools {
+        &self.0
+    }
+
+    /// See [`FileTools::read`].
+    pub fn read(
+        &self,
+        request: ReadRequest,
+    ) -> impl Future<Output = Result<Reading, Refusal>> + Send + use<> {
+        self.start(Claim { paths: [request.path.clone()].into(), is_read_only: true }, move |tools| {
+            tools.read(request)
+        })
+    }
+
+    /// See [`FileTools::edit`].
+    pub fn edit(&self, request: EditRequest) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
+        self.start(Claim { paths: [request.path.clone()].into(), is_read_only: false }, move |tools| {
+            tools.edit(request)
+        })
+    }
+
+    /// See [`FileTools::write`].
+    pub fn write(
+        &self,
+        request: WriteRequest,
+    ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
+        self.start(Claim { paths: [request.path.clone()].into(), is_read_only: false }, move |tools| {
+            tools.write(request)
+        })
+    }
+
+    /// See [`FileTools::call`].
+    pub fn call(&self, tool: &str, arguments: Value) -> impl Future<Output = Reply> + Send + use<> {
+        let invocation = Invocation::new(tool, arguments);
+        let claim = invocation.as_ref().map_or_else(|_| Claim::default(), Invocation::claim);
+        let running = self.start(claim, move |tools| Ok(tools.invoke(invocation)));
+        async { running.await.unwrap_or_else(Reply::Refusal) }
+    }
+
+    fn start<T, W>(
+        &self,
+        claim: Claim,
+        work: W,
+    ) -> impl Future<Output = Result<T, Refusal>> + Send + use<T, W>
+    where
+        T: Send + 'static,
+        W: FnOnce(&FileTools) -> Result<T, Refusal> + Send + 'static,
+    {
+        let cancel = CancelOnDrop(CancelToken::new());
+        let tools = self.0.with_cancel(cancel.0.clone());
+        let task = self.0.workspace.0.queue.join(|ticket| {
+            tokio::task::spawn_blocking(move || {
+                // Resolving touches the disk, so it happens here. A path that is refused needs no turn.
+                let workspace = &tools.workspace.0;
+                let roots = workspace.roots();
+                let resolve = |path: PathBuf| {
+                    Some(crate::path::folded(roots.permit_read(&path, &workspace.settings).ok()?.path()))
+                };
+                ticket.wait_for_turn(Claim {
+                    paths: claim.paths.into_iter().filter_map(resolve).collect(),
+                    ..claim
+                });
+                work(&tools)
+            })
+        });
+        async move {
+            let _cancel = cancel;
+            task.await.unwrap_or_else(|error| {
+                Err(if error.is_panic() { Problem::Panicked } else { Problem::Cancelled }.into())
+            })
+        }
+    }
+}
+
+struct CancelOnDrop(CancelToken);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Code, Workspace};
+
+    #[tokio::test]
+    async fn a_panic_is_a_refusal_and_holds_nobody_up() {
+        let dir = tempfile::tempdir().unwrap();
+        let tools = AsyncFileTools::new(
+            Workspace::builder([dir.path()]).state_dir(dir.path().join("state")).build().unwrap().tools(),
+        );
+        let claim = Claim { paths: [dir.path().into()].into(), is_read_only: false };
+        let failed = tools.start(claim, |_| -> Result<(), Refusal> { panic!("on purpose") });
+        let next = tools.read(ReadRequest::new(dir.path()));
+        assert_eq!(failed.await.unwrap_err().code(), Code::Io);
+        assert!(next.await.is_ok());
+    }
+}

@@ -1,0 +1,210 @@
+//! An open directory, and what can be done to the names in it.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::OpenOptions;
+
+use super::{File, Kind, Status, Step, if_exists, is_unsupported, platform, step};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Dir {
+    handle: Arc<cap_std::fs::Dir>,
+    path: PathBuf,
+}
+
+/// Who may read a new file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Visibility {
+    /// Only its owner.
+    Private,
+    /// Whoever the umask and the directory's default ACL allow.
+    Usual,
+}
+
+impl Dir {
+    /// Opens a directory by its whole path: a root, or part of the state directory.
+    pub(crate) fn at(path: &Path) -> io::Result<Self> {
+        step(Step::Open, path)?;
+        let handle = cap_std::fs::Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
+        Ok(Self { handle: Arc::new(handle), path: path.into() })
+    }
+
+    /// Opens a directory, first making it and its parents for this user alone if it is missing.
+    pub(crate) fn private_at(path: &Path) -> io::Result<Self> {
+        if let Some(dir) = if_exists(Self::at(path))? {
+            return Ok(dir);
+        }
+        step(Step::CreateDir, path)?;
+        platform::create_private_dirs(path)?;
+        Self::at(path)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn own_status(&self) -> io::Result<Status> {
+        step(Step::Look, &self.path)?;
+        Ok(platform::status(&self.handle.dir_metadata()?))
+    }
+
+    /// What a name is, if it is anything.
+    pub(crate) fn status(&self, name: &OsStr) -> io::Result<Option<Status>> {
+        self.step(Step::Look, name)?;
+        Ok(if_exists(self.handle.symlink_metadata(name))?.as_ref().map(platform::status))
+    }
+
+    pub(crate) fn link_target(&self, name: &OsStr) -> io::Result<PathBuf> {
+        self.step(Step::Look, name)?;
+        self.handle.read_link_contents(name)
+    }
+
+    /// Each name, and whether it is a directory.
+    pub(crate) fn entries(&self) -> io::Result<Vec<(OsString, bool)>> {
+        step(Step::Look, &self.path)?;
+        let described = |entry: cap_std::fs::DirEntry| {
+            (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        };
+        self.handle.entries()?.map(|entry| entry.map(described)).collect()
+    }
+
+    /// Whether the system would let this process write the file.
+    pub(crate) fn may_write(&self, name: &OsStr) -> io::Result<bool> {
+        self.step(Step::Look, name)?;
+        Ok(platform::may_write(&self.handle, name))
+    }
+
+    pub(crate) fn open_dir(&self, name: &OsStr) -> io::Result<Self> {
+        let path = self.step(Step::Open, name)?;
+        Ok(Self { handle: Arc::new(self.handle.open_dir_nofollow(name)?), path })
+    }
+
+    /// Opens a regular file for reading.
+    pub(crate) fn open(&self, name: &OsStr) -> io::Result<(File, Status)> {
+        regular(self.open_with(Step::Open, name, OpenOptions::new().read(true))?)
+    }
+
+    /// Opens a regular file for reading and writing, and truncates nothing.
+    pub(crate) fn open_writable(&self, name: &OsStr) -> io::Result<(File, Status)> {
+        regular(self.open_with(Step::Open, name, OpenOptions::new().read(true).write(true))?)
+    }
+
+    /// The content of a regular file, unless it is missing. An error if it is longer than `most`.
+    pub(crate) fn read(&self, name: &OsStr, most: u64) -> io::Result<Option<Vec<u8>>> {
+        let Some((file, status)) = if_exists(self.open(name))? else { return Ok(None) };
+        file.read_all(status.len, most)?.ok_or(io::ErrorKind::FileTooLarge.into()).map(Some)
+    }
+
+    /// Creates a file that must not exist yet.
+    pub(crate) fn create(&self, name: &OsStr, visibility: Visibility) -> io::Result<File> {
+        self.open_with(
+            Step::Create,
+            name,
+            platform::visible(OpenOptions::new().write(true).create_new(true), visibility),
+        )
+    }
+
+    /// Opens a private file, creating it if need be.
+    pub(crate) fn open_or_create(&self, name: &OsStr) -> io::Result<File> {
+        self.open_with(
+            Step::Create,
+            name,
+            platform::visible(OpenOptions::new().write(true).create(true), Visibility::Private),
+        )
+    }
+
+    /// Makes a directory, unless someone else just did, and opens it.
+    pub(crate) fn create_dir(&self, name: &OsStr) -> io::Result<Self> {
+        self.step(Step::CreateDir, name)?;
+        match self.handle.create_dir(name) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+            _ => self.open_dir(name),
+        }
+    }
+
+    /// Removes a file, if it is there.
+    pub(crate) fn remove(&self, name: &OsStr) -> io::Result<()> {
+        self.step(Step::Remove, name)?;
+        if_exists(self.handle.remove_file(name)).map(drop)
+    }
+
+    /// Removes a directory, if it is there and empty.
+    pub(crate) fn remove_dir_if_empty(&self, name: &OsStr) -> io::Result<()> {
+        self.step(Step::Remove, name)?;
+        match if_exists(self.handle.remove_dir(name)) {
+            // POSIX allows either error for a directory with something in it.
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::DirectoryNotEmpty | io::ErrorKind::AlreadyExists
+                ) =>
+            {
+                Ok(())
+            }
+            other => other.map(drop),
+        }
+    }
+
+    /// Swaps two names at once. Not every file system can: see [`is_unsupported`].
+    pub(crate) fn exchange(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
+        self.step(Step::Exchange, to)?;
+        platform::exchange(&self.handle, from, to)
+    }
+
+    /// Renames, replacing whatever is there.
+    pub(crate) fn rename(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
+        self.step(Step::Rename, to)?;
+        self.handle.rename(from, &self.handle, to)
+    }
+
+    /// Gives a file a name that must be free. The old name may remain, so remove it afterwards.
+    pub(crate) fn rename_to_new(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
+        match self.step(Step::Rename, to).and_then(|_| platform::rename_no_replace(&self.handle, from, to)) {
+            // NFS has no such rename, but its links never replace.
+            Err(error) if is_unsupported(&error) => {}
+            other => return other,
+        }
+        match self.handle.hard_link(from, &self.handle, to) {
+            // FAT has no links either. A look first is the best that can be done.
+            Err(error) if is_unsupported(&error) || error.kind() == io::ErrorKind::PermissionDenied => {}
+            other => return other,
+        }
+        match self.status(to)? {
+            Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
+            None => self.rename(from, to),
+        }
+    }
+
+    /// Makes the names in the directory durable, where the file system has a way to.
+    pub(crate) fn sync(&self) -> io::Result<()> {
+        match step(Step::SyncDir, &self.path).and_then(|()| platform::sync_dir(&self.handle)) {
+            Err(error) if is_unsupported(&error) => Ok(()),
+            other => other,
+        }
+    }
+
+    fn open_with(&self, kind: Step, name: &OsStr, options: &mut OpenOptions) -> io::Result<File> {
+        let path = self.step(kind, name)?;
+        // Without `nonblock`, a FIFO put in a file's place would stall the open for good.
+        let handle = self.handle.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?;
+        Ok(File::new(handle.into_std(), path))
+    }
+
+    fn step(&self, kind: Step, name: &OsStr) -> io::Result<PathBuf> {
+        let path = self.path.join(name);
+        step(kind, &path)?;
+        Ok(path)
+    }
+}
+
+fn regular(file: File) -> io::Result<(File, Status)> {
+    let status = file.status()?;
+    match status.kind {
+        Kind::File => Ok((file, status)),
+        _ => Err(io::Error::other("it is no longer a regular file")),
+    }
+}

@@ -1,0 +1,111 @@
+//! An open file. Nothing is mapped into memory: a mapped file that shrinks kills the process.
+
+use std::fs::TryLockError;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use super::{Status, Step, is_unsupported, platform, step};
+
+#[derive(Debug)]
+pub(crate) struct File {
+    handle: std::fs::File,
+    path: PathBuf,
+}
+
+impl File {
+    pub(super) fn new(handle: std::fs::File, path: PathBuf) -> Self {
+        Self { handle, path }
+    }
+
+    pub(crate) fn status(&self) -> io::Result<Status> {
+        step(Step::Look, &self.path)?;
+        Ok(platform::status(&cap_std::fs::Metadata::from_file(&self.handle)?))
+    }
+
+    /// The whole content, or `None` if it is longer than `most`. `expected` is only a hint: files grow.
+    pub(crate) fn read_all(&self, expected: u64, most: u64) -> io::Result<Option<Vec<u8>>> {
+        if expected > most {
+            return Ok(None);
+        }
+        let mut bytes = Vec::new();
+        // Room to spare, so that a small edit can be made in this same memory.
+        bytes.try_reserve_exact(expected as usize + 256).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        self.read_into(0, most.saturating_add(1), &mut bytes)?;
+        Ok((bytes.len() as u64 <= most).then_some(bytes))
+    }
+
+    /// Appends the bytes at `offset`: `len` of them, or fewer where the file ends.
+    pub(crate) fn read_into(&self, offset: u64, len: u64, bytes: &mut Vec<u8>) -> io::Result<()> {
+        step(Step::Read, &self.path)?;
+        (&self.handle).seek(SeekFrom::Start(offset))?;
+        (&self.handle).take(len).read_to_end(bytes).map(drop)
+    }
+
+    /// Fills `buffer` from `offset`, or as much of it as the file has, and says how much that was.
+    pub(crate) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        step(Step::Read, &self.path)?;
+        (&self.handle).seek(SeekFrom::Start(offset))?;
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match (&self.handle).read(&mut buffer[filled..]) {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filled)
+    }
+
+    /// Writes the pieces one after another, from `offset`.
+    pub(crate) fn write_at<'a>(
+        &self,
+        offset: u64,
+        pieces: impl Iterator<Item = &'a [u8]> + Clone,
+    ) -> io::Result<()> {
+        let len: usize = pieces.clone().map(<[u8]>::len).sum();
+        platform::check_size_limit(offset + len as u64)?;
+        (&self.handle).seek(SeekFrom::Start(offset))?;
+        let mut writer = io::BufWriter::with_capacity(len.min(1 << 16), &self.handle);
+        for piece in pieces {
+            step(Step::Write, &self.path)?;
+            writer.write_all(piece)?;
+        }
+        writer.flush()
+    }
+
+    pub(crate) fn set_len(&self, len: u64) -> io::Result<()> {
+        step(Step::Write, &self.path)?;
+        self.handle.set_len(len)
+    }
+
+    /// Gives this file the owner, extended attributes, ACL and mode of `model`.
+    pub(crate) fn copy_metadata(&self, model: &Self, status: &Status) -> io::Result<()> {
+        step(Step::SetMetadata, &self.path)?;
+        platform::copy_metadata(&model.handle, status.access, &self.handle)
+    }
+
+    /// Sets the mode again if writing cleared a part of it.
+    pub(crate) fn keep_mode(&self, status: &Status) -> io::Result<()> {
+        step(Step::SetMetadata, &self.path)?;
+        platform::set_mode(&self.handle, status.access)
+    }
+
+    /// Makes the content durable, where the file system has a way to.
+    pub(crate) fn sync(&self) -> io::Result<()> {
+        match step(Step::Sync, &self.path).and_then(|()| self.handle.sync_all()) {
+            Err(error) if is_unsupported(&error) => Ok(()),
+            other => other,
+        }
+    }
+
+    /// Takes the kernel's lock on the file, if it is free. It lasts until the file is dropped.
+    pub(crate) fn try_lock(&self) -> io::Result<bool> {
+        step(Step::Lock, &self.path)?;
+        match self.handle.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+}

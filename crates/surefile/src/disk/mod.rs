@@ -1,0 +1,104 @@
+//! The one seam to the disk.
+//!
+//! Every operation announces itself as a [`Step`] first, so that a test can fail it, or act as another program
+//! just before it. A [`Dir`] takes single names and never follows a link, so it cannot be led elsewhere.
+
+#![allow(clippy::disallowed_methods, reason = "this is the seam")]
+
+mod dir;
+mod file;
+#[cfg(test)]
+pub(crate) mod hook;
+#[cfg(unix)]
+#[path = "unix.rs"]
+mod platform;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+pub(crate) use dir::{Dir, Visibility};
+pub(crate) use file::File;
+pub(crate) use platform::{Access, is_refused, is_unsupported};
+
+/// An operation on the disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// Finding out what a name is, or what a directory holds.
+    Look,
+    Open,
+    Read,
+    Create,
+    CreateDir,
+    Write,
+    SetMetadata,
+    Sync,
+    SyncDir,
+    Exchange,
+    Rename,
+    Remove,
+    Lock,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File,
+    Directory,
+    Symlink,
+    /// Neither of those. Holds what to call it, such as "a socket".
+    Special(&'static str),
+}
+
+/// What the disk says of a file. Equal statuses make a change unlikely, not impossible: clocks are coarse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Status {
+    pub(crate) kind: Kind,
+    pub(crate) len: u64,
+    pub(crate) modified: Option<SystemTime>,
+    /// The device and the file's number on it.
+    pub(crate) identity: (u64, u64),
+    pub(crate) links: u64,
+    pub(crate) access: Access,
+}
+
+/// The path with every link resolved, as far as it exists.
+pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
+    step(Step::Look, path)?;
+    let path = std::path::absolute(path)?;
+    let resolved = path.ancestors().find_map(|start| {
+        let mut real = start.canonicalize().ok()?;
+        real.extend(path.strip_prefix(start).ok()?);
+        Some(real)
+    });
+    Ok(resolved.unwrap_or(path))
+}
+
+/// Where a link outside the roots leads; `None` for anything else, so that nothing there can be probed.
+pub(crate) fn link_target(path: &Path) -> Option<PathBuf> {
+    std::fs::read_link(path).ok()
+}
+
+/// Reads one of the user's settings files, which may be a pipe from the shell.
+pub(crate) fn read_settings(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    step(Step::Read, path)?;
+    let mut bytes = Vec::new();
+    io::Read::read_to_end(&mut io::Read::take(std::fs::File::open(path)?, most + 1), &mut bytes)?;
+    if bytes.len() as u64 > most { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+}
+
+/// `None` in place of the error for a name that does not exist.
+pub(crate) fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+#[cfg(test)]
+use hook::step;
+
+#[cfg(not(test))]
+#[inline(always)]
+fn step(_: Step, _: &Path) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! What Linux and macOS do in their own way.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt as _, PermissionsExt};
+use std::path::Path;
+
+use cap_std::fs::{Dir, FileTypeExt, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
+use rustix::io::Errno;
+use xattr::FileExt;
+
+use super::{Kind, Status, Visibility};
+
+/// The kernel derives these from a file's content, so the old file's would be wrong for the new.
+const DERIVED_ATTRIBUTES: [&str; 2] = ["security.ima", "security.evm"];
+
+/// Who may do what with a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Access {
+    mode: u32,
+    owner: u32,
+    group: u32,
+}
+
+impl Access {
+    /// Whether someone has marked the file read-only. That binds root too.
+    pub(crate) fn is_read_only(self) -> bool {
+        self.mode & 0o222 == 0
+    }
+}
+
+/// Whether the file system has no such operation.
+pub(crate) fn is_unsupported(error: &io::Error) -> bool {
+    // EINVAL: Linux, for a rename flag or a sync that the file system lacks. ENOSYS: old kernels and FUSE.
+    error.kind() == io::ErrorKind::Unsupported
+        || Errno::from_io_error(error)
+            .is_some_and(|errno| [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno))
+}
+
+/// Whether the system forbids an operation, as opposed to having failed at it.
+pub(crate) fn is_refused(error: &io::Error) -> bool {
+    use io::ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
+    // EBUSY and EXDEV: renaming over a bind mount. EROFS: such a mount within a read-only directory.
+    matches!(error.kind(), PermissionDenied | ResourceBusy | CrossesDevices | ReadOnlyFilesystem)
+}
+
+pub(super) fn status(metadata: &Metadata) -> Status {
+    let kind = match metadata.file_type() {
+        kind if kind.is_file() => Kind::File,
+        kind if kind.is_dir() => Kind::Directory,
+        kind if kind.is_symlink() => Kind::Symlink,
+        kind if kind.is_fifo() => Kind::Special("a named pipe"),
+        kind if kind.is_socket() => Kind::Special("a socket"),
+        _ => Kind::Special("a device"),
+    };
+    Status {
+        kind,
+        len: metadata.len(),
+        modified: metadata.modified().ok().map(cap_std::time::SystemTime::into_std),
+        identity: (metadata.dev(), metadata.ino()),
+        links: metadata.nlink(),
+        access: Access { mode: metadata.mode() & 0o7777, owner: metadata.uid(), group: metadata.gid() },
+    }
+}
+
+pub(super) fn visible(options: &mut OpenOptions, visibility: Visibility) -> &mut OpenOptions {
+    options.mode(if visibility == Visibility::Private { 0o600 } else { 0o666 })
+}
+
+pub(super) fn create_private_dirs(path: &Path) -> io::Result<()> {
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub(super) fn may_write(dir: &Dir, name: &OsStr) -> bool {
+    // Any other error is left for the write itself to meet.
+    let answer = rustix::fs::accessat(dir, name, rustix::fs::Access::WRITE_OK, AtFlags::EACCESS);
+    !matches!(answer, Err(Errno::ACCESS | Errno::PERM | Errno::ROFS))
+}
+
+pub(super) fn exchange(dir: &Dir, from: &OsStr, to: &OsStr) -> io::Result<()> {
+    Ok(rustix::fs::renameat_with(dir, from, dir, to, RenameFlags::EXCHANGE)?)
+}
+
+pub(super) fn rename_no_replace(dir: &Dir, from: &OsStr, to: &OsStr) -> io::Result<()> {
+    Ok(rustix::fs::renameat_with(dir, from, dir, to, RenameFlags::NOREPLACE)?)
+}
+
+pub(super) fn sync_dir(dir: &Dir) -> io::Result<()> {
+    // On Linux the handle is an O_PATH one, which cannot be synced.
+    let readable =
+        rustix::fs::openat(dir, ".", OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+    File::from(readable).sync_all()
+}
+
+/// A write past the file-size limit raises SIGXFSZ, which kills. A library must not take over its host's
+/// signals, so it never makes that write.
+pub(super) fn check_size_limit(end: u64) -> io::Result<()> {
+    match rustix::process::getrlimit(rustix::process::Resource::Fsize).current {
+        Some(limit) if end > limit => Err(Errno::FBIG.into()),
+        _ => Ok(()),
+    }
+}
+
+/// In this order, because a new owner clears capabilities and the set-id bits, and an ACL rewrites the mode.
+pub(super) fn copy_metadata(model: &File, access: Access, file: &File) -> io::Result<()> {
+    let now = file.metadata()?;
+    if (now.uid(), now.gid()) != (access.owner, access.group) {
+        std::os::unix::fs::fchown(file, Some(access.owner), Some(access.group))?;
+    }
+    let wanted = attribute_names(model)?;
+    // Such as an ACL inherited from the directory.
+    for extra in attribute_names(file)?.iter().filter(|name| !wanted.contains(name)) {
+        file.remove_xattr(extra)?;
+    }
+    for name in &wanted {
+        // A security label that is right already may not be ours to set.
+        if let Some(value) = model.get_xattr(name)?
+            && file.get_xattr(name)?.as_ref() != Some(&value)
+        {
+            file.set_xattr(name, &value)?;
+        }
+    }
+    set_mode(file, access)
+}
+
+pub(super) fn set_mode(file: &File, access: Access) -> io::Result<()> {
+    let is_right = || Ok::<_, io::Error>(file.metadata()?.mode() & 0o7777 == access.mode);
+    if is_right()? {
+        return Ok(());
+    }
+    file.set_permissions(Permissions::from_mode(access.mode))?;
+    // Linux drops set-group-id in silence for a group that the caller is not in.
+    if is_right()? { Ok(()) } else { Err(Errno::PERM.into()) }
+}
+
+fn attribute_names(file: &File) -> io::Result<Vec<OsString>> {
+    match file.list_xattr() {
+        Ok(names) => {
+            Ok(names.filter(|name| !DERIVED_ATTRIBUTES.iter().any(|derived| name == derived)).collect())
+        }
+        Err(error) if is_unsupported(&error) => Ok(Vec::new()),
+        Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,114 @@
+//! One agent's handle on a workspace.
+
+use serde_json::Value;
+
+use crate::call::Call;
+use crate::cancel::{Cancel, CancelToken};
+use crate::ledger::Ledger;
+use crate::refusal::Refusal;
+use crate::reply::{Change, Reading, Reply};
+use crate::request::{EditRequest, ReadRequest, WriteRequest};
+use crate::{Workspace, tools};
+
+/// The tools of one agent, with the ledger of what it has been shown.
+///
+/// Calls block, and may run on several threads at once. A clone is the same agent; [`FileTools::fork`] and
+/// [`FileTools::agent`] give another.
+#[derive(Clone, Debug)]
+pub struct FileTools {
+    pub(crate) workspace: Workspace,
+    ledger: Ledger,
+    cancel: Cancel,
+}
+
+impl FileTools {
+    /// Reads a text file's lines, or lists a directory.
+    pub fn read(&self, request: ReadRequest) -> Result<Reading, Refusal> {
+        self.run(|call| call.read(&request))
+    }
+
+    /// Replaces text in a file.
+    pub fn edit(&self, request: EditRequest) -> Result<Change, Refusal> {
+        self.run(|call| call.edit(&request))
+    }
+
+    /// Creates a file, or replaces all of one.
+    pub fn write(&self, request: WriteRequest) -> Result<Change, Refusal> {
+        self.run(|call| call.write(&request))
+    }
+
+    /// Runs a tool as a model called it: by name, with arguments in JSON.
+    ///
+    /// The arguments are read leniently. If they include `agent`, the call is made as [`FileTools::agent`] of that name.
+    pub fn call(&self, tool: &str, arguments: Value) -> Reply {
+        self.invoke(tools::Invocation::new(tool, arguments))
+    }
+
+    /// The tools for a sub-agent, which starts out knowing what this agent knows now.
+    /// Nothing flows back or forth afterwards.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        Self { ledger: self.ledger.fork(), ..self.clone() }
+    }
+
+    /// The tools of the agent with this name, among those that come from the same [`Workspace::tools`] or
+    /// state directory. At its first use, `a/b` starts as a fork of `a`, and any other name starts empty.
+    #[must_use]
+    pub fn agent(&self, name: &str) -> Self {
+        Self { ledger: self.ledger.named(name), ..self.clone() }
+    }
+
+    /// The same tools, for a host that cannot tell its conversations apart. A repeated read is then answered
+    /// with a stub for only two minutes, since an earlier one may have gone to another conversation.
+    #[must_use]
+    pub fn shared(&self) -> Self {
+        let mut tools = self.clone();
+        tools.ledger.shared = true;
+        tools
+    }
+
+    /// The same tools, whose calls also stop when `token` is cancelled.
+    #[must_use]
+    pub fn with_cancel(&self, token: CancelToken) -> Self {
+        let mut tools = self.clone();
+        tools.cancel.0.push(token);
+        tools
+    }
+
+    /// Forgets all that the agent was shown. Only a stored ledger can fail to.
+    pub fn clear_ledger(&self) -> Result<(), Refusal> {
+        self.ledger.clear()
+    }
+
+    /// Makes the next read of anything return its text, never a stub. Call it after compacting the agent's context.
+    pub fn clear_dedup(&self) -> Result<(), Refusal> {
+        self.ledger.forget_reads()
+    }
+
+    pub(crate) fn new(workspace: Workspace, ledger: Ledger) -> Self {
+        Self { workspace, ledger, cancel: Cancel::default() }
+    }
+
+    pub(crate) fn invoke(&self, invocation: Result<tools::Invocation, Refusal>) -> Reply {
+        let reply = invocation.and_then(|invocation| match invocation.agent() {
+            Some(name) => self.agent(name).run(|call| invocation.run(call)),
+            None => self.run(|call| invocation.run(call)),
+        });
+        reply.unwrap_or_else(|refusal| Reply::Refusal(refusal.within(self.workspace.0.settings.budget())))
+    }
+
+    fn run<T>(&self, tool: impl FnOnce(&Call<'_>) -> Result<T, Refusal>) -> Result<T, Refusal> {
+        let workspace = &*self.workspace.0;
+        let call = Call {
+            workspace,
+            settings: &workspace.settings,
+            roots: workspace.roots(),
+            ledger: &self.ledger,
+            cancel: &self.cancel,
+        };
+        self.cancel
+            .check()
+            .and_then(|()| tool(&call))
+            .map_err(|refusal| refusal.within(call.settings.budget()))
+    }
+}

@@ -1,0 +1,268 @@
+//! The second layer: what each agent has been shown of each file, and whether the file is still that.
+//!
+//! What was shown is kept as ranges of the file's bytes, not as line numbers. So a part of a long line needs no
+//! special case, and an edit moves the ranges exactly, without a diff.
+
+mod guard;
+mod memory;
+mod stored;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use surefile_text::{Document, Encoding, RangeSet, carry_over, changed_lines};
+
+pub(crate) use guard::{LARGEST_FILE, Original, OutsideChange, Purpose, Unchanged};
+
+use crate::fingerprint::Fingerprint;
+use crate::refusal::Refusal;
+use crate::settings::{Dedup, Settings};
+use crate::state::StateDir;
+
+/// A larger file is read in pieces, and the ledger keeps only its hash.
+pub(crate) const LARGEST_KEPT: u64 = 8 << 20;
+/// In a ledger that several conversations may share, an older read was likely another's.
+const SHARED_STUB_LIFE: Duration = Duration::from_secs(120);
+const MOST_READS: usize = 64;
+
+/// One agent's ledger. Clones share it.
+#[derive(Clone, Debug)]
+pub(crate) struct Ledger {
+    store: Arc<dyn Store>,
+    agent: String,
+    /// Whether several conversations may be using it.
+    pub(crate) shared: bool,
+    bounds: Bounds,
+}
+
+/// What an agent knows of one file.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) encoding: Encoding,
+    /// Kept while it fits, to tell what someone else changed.
+    pub(crate) content: Option<Arc<Vec<u8>>>,
+    pub(crate) seen: RangeSet,
+    reads: Vec<PastRead>,
+}
+
+/// A read whose repeat may be answered with a stub.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct PastRead {
+    bytes: Range<u64>,
+    at: SystemTime,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Bounds {
+    files: usize,
+    bytes: usize,
+}
+
+/// Where the ledgers of a family of agents live. An agent named `a/b` starts as a snapshot of `a`.
+trait Store: std::fmt::Debug + Send + Sync {
+    /// Replaces an entry, as one step, and marks it as the most recently used.
+    fn update(
+        &self,
+        agent: &str,
+        path: &Path,
+        change: &mut dyn FnMut(Option<Entry>) -> Option<Entry>,
+    ) -> Result<(), Refusal>;
+    fn get(&self, agent: &str, path: &Path) -> Result<Option<Entry>, Refusal>;
+    /// Every entry, the least recently used first.
+    fn entries(&self, agent: &str) -> Result<Vec<(PathBuf, Entry)>, Refusal>;
+    fn clear(&self, agent: &str) -> Result<(), Refusal>;
+    fn forget_reads(&self, agent: &str) -> Result<(), Refusal>;
+    /// Makes the agent's ledger now if this is the first use of its name.
+    fn enrol(&self, agent: &str);
+}
+
+impl Ledger {
+    pub(crate) fn in_memory(settings: &Settings) -> Self {
+        let bounds = Bounds::of(settings);
+        Self {
+            store: Arc::new(memory::Memory::new(bounds, Vec::new())),
+            agent: String::new(),
+            shared: false,
+            bounds,
+        }
+    }
+
+    pub(crate) fn stored(settings: &Settings, state: &StateDir, agent: &str) -> Self {
+        let bounds = Bounds::of(settings);
+        Self {
+            store: Arc::new(stored::Stored::open(state, bounds)),
+            agent: String::new(),
+            shared: false,
+            bounds,
+        }
+        .named(agent)
+    }
+
+    /// The ledger of another agent of the same family.
+    pub(crate) fn named(&self, agent: &str) -> Self {
+        self.store.enrol(agent);
+        Self { agent: agent.into(), shared: false, ..self.clone() }
+    }
+
+    /// A snapshot in memory. A ledger that cannot be read gives an empty one, which allows less, never more.
+    pub(crate) fn fork(&self) -> Self {
+        let entries = self.store.entries(&self.agent).unwrap_or_default();
+        let store = Arc::new(memory::Memory::new(self.bounds, entries));
+        Self { store, agent: String::new(), shared: false, bounds: self.bounds }
+    }
+
+    pub(crate) fn clear(&self) -> Result<(), Refusal> {
+        self.store.clear(&self.agent)
+    }
+
+    pub(crate) fn forget_reads(&self) -> Result<(), Refusal> {
+        self.store.forget_reads(&self.agent)
+    }
+
+    pub(crate) fn entry(&self, path: &Path) -> Result<Option<Entry>, Refusal> {
+        self.store.get(&self.agent, path)
+    }
+
+    pub(crate) fn put(&self, path: &Path, mut entry: Option<Entry>) -> Result<(), Refusal> {
+        self.store.update(&self.agent, path, &mut |_| entry.take())
+    }
+
+    /// Records a read, which ends `not_read` and `stale`, and says whether a stub will do for it.
+    pub(crate) fn record_read(
+        &self,
+        path: &Path,
+        now: Entry,
+        shown: Range<u64>,
+        dedup: Dedup,
+    ) -> Result<bool, Refusal> {
+        let mut is_repeat = false;
+        self.store.update(&self.agent, path, &mut |before| {
+            let mut entry = match before {
+                Some(before) if before.fingerprint == now.fingerprint => before.refreshed(&now),
+                Some(before) => Entry { seen: before.still_seen_in(&now), ..now.clone() },
+                None => now.clone(),
+            };
+            entry.seen.add(shown.clone());
+            is_repeat = entry.note_read(
+                shown.clone(),
+                dedup,
+                self.shared.then_some(SHARED_STUB_LIFE),
+                SystemTime::now(),
+            );
+            Some(entry)
+        })?;
+        Ok(is_repeat)
+    }
+
+    /// Records lines that some other reply showed. That never ends `not_read` or `stale`.
+    pub(crate) fn record_shown(&self, path: &Path, of: Fingerprint, shown: &[Range<usize>]) {
+        // If this is lost, the agent is merely asked to read those lines.
+        let _ = self.store.update(&self.agent, path, &mut |mut entry| {
+            if let Some(entry) = entry.as_mut().filter(|entry| entry.fingerprint == of) {
+                shown.iter().for_each(|range| entry.seen.add_bytes(range.clone()));
+            }
+            entry
+        });
+    }
+}
+
+impl Entry {
+    pub(crate) fn new(
+        fingerprint: Fingerprint,
+        encoding: Encoding,
+        content: Option<Vec<u8>>,
+        seen: RangeSet,
+    ) -> Self {
+        Self { fingerprint, encoding, content: content.map(Arc::new), seen, reads: Vec::new() }
+    }
+
+    /// The encoding that this content was taken for, if it is the same content.
+    pub(crate) fn encoding_of(entry: Option<&Self>, fingerprint: Fingerprint) -> Option<Encoding> {
+        entry.filter(|entry| entry.fingerprint == fingerprint).map(|entry| entry.encoding)
+    }
+
+    fn document(&self) -> Option<Document> {
+        Some(Document::new(self.content.as_ref()?.to_vec(), self.encoding))
+    }
+
+    fn refreshed(mut self, now: &Self) -> Self {
+        if self.encoding != now.encoding {
+            self.reads.clear();
+        }
+        Self { encoding: now.encoding, content: self.content.or_else(|| now.content.clone()), ..self }
+    }
+
+    /// Without both contents nothing can be known to be unchanged.
+    fn still_seen_in(&self, now: &Self) -> RangeSet {
+        let Some((old, new)) = self.document().zip(now.document()) else { return RangeSet::default() };
+        carry_over(&self.seen, &old, &new, &changed_lines(old.text(), new.text()))
+    }
+
+    /// Says whether this read is a repeat that gets the stub.
+    fn note_read(
+        &mut self,
+        bytes: Range<u64>,
+        dedup: Dedup,
+        life: Option<Duration>,
+        now: SystemTime,
+    ) -> bool {
+        if dedup == Dedup::Off {
+            return false;
+        }
+        let is_fresh =
+            |read: &PastRead| life.is_none_or(|life| now.duration_since(read.at).is_ok_and(|age| age < life));
+        self.reads.retain(is_fresh);
+        let earlier = self.reads.iter().position(|read| read.bytes == bytes);
+        match earlier {
+            // The agent may have lost the text, so asking once more gets it.
+            Some(index) if dedup == Dedup::Once => drop(self.reads.remove(index)),
+            Some(_) => {}
+            None => {
+                self.reads.drain(..self.reads.len().saturating_sub(MOST_READS - 1));
+                self.reads.push(PastRead { bytes, at: now });
+            }
+        }
+        earlier.is_some()
+    }
+
+    /// A sub-agent may not have its parent's replies before it, so it gets no stub for them.
+    fn inherited(self) -> Self {
+        Self { reads: Vec::new(), ..self }
+    }
+
+    fn content_len(&self) -> usize {
+        self.content.as_ref().map_or(0, |content| content.len())
+    }
+}
+
+impl Bounds {
+    fn of(settings: &Settings) -> Self {
+        Self { files: settings.ledger_files, bytes: settings.ledger_bytes }
+    }
+}
+
+/// The names that `agent` may start as a snapshot of, the nearest first.
+fn ancestors(agent: &str) -> impl Iterator<Item = &str> {
+    agent.rmatch_indices('/').map(|(at, _)| &agent[..at])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stub_in_a_shared_ledger_lasts_two_minutes() {
+        let after = |seconds, life| {
+            let mut entry = Entry::new(Fingerprint::of(b""), Encoding::Utf8, None, RangeSet::default());
+            entry.note_read(0..9, Dedup::Once, life, SystemTime::UNIX_EPOCH);
+            entry.note_read(0..9, Dedup::Once, life, SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
+        };
+        assert!(after(119, Some(SHARED_STUB_LIFE)));
+        assert!(!after(121, Some(SHARED_STUB_LIFE)));
+        assert!(after(86_400, None));
+    }
+}

@@ -1,0 +1,225 @@
+//! Ledgers that last from one process to the next, in SQLite.
+
+use std::ffi::OsStr;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
+use serde::{Deserialize, Serialize};
+use surefile_text::Encoding;
+
+use super::{Bounds, Entry, PastRead, Store, ancestors};
+use crate::database::{self, Format, path_bytes, path_from_bytes};
+use crate::fingerprint::Fingerprint;
+use crate::lock_anyway;
+use crate::refusal::{Problem, Refusal};
+use crate::state::StateDir;
+
+const FORMAT: Format = Format {
+    version: 1,
+    schema: "
+        CREATE TABLE agents (name TEXT PRIMARY KEY, used_at INTEGER NOT NULL);
+        CREATE TABLE files (
+            id INTEGER PRIMARY KEY,
+            agent TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+            path BLOB NOT NULL,
+            turn INTEGER NOT NULL,
+            record TEXT NOT NULL,
+            UNIQUE (agent, path)
+        );
+        CREATE INDEX files_by_turn ON files (agent, turn);
+        CREATE TABLE contents (file INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE, bytes BLOB NOT NULL);",
+};
+const ENTRIES: &str =
+    "SELECT record, bytes, path FROM files LEFT JOIN contents ON file = id WHERE agent = ?1";
+const IDLE_SECONDS: i64 = 30 * 86_400;
+
+#[derive(Debug)]
+pub(super) struct Stored {
+    /// A failure to open is kept for each call to meet, since a read can do without.
+    database: Result<(PathBuf, Mutex<Connection>), Refusal>,
+    bounds: Bounds,
+}
+
+/// An entry without its content, as JSON.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    fingerprint: Fingerprint,
+    encoding: String,
+    seen: Vec<Range<u64>>,
+    reads: Vec<PastRead>,
+}
+
+impl Stored {
+    pub(super) fn open(state: &StateDir, bounds: Bounds) -> Self {
+        let database = database::open(state, OsStr::new("ledger.sqlite3"), &FORMAT, unusable);
+        Self { database: database.map(|(path, connection)| (path, Mutex::new(connection))), bounds }
+    }
+
+    fn with<T>(
+        &self,
+        agent: &str,
+        work: impl FnOnce(&Transaction<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T, Refusal> {
+        let (path, connection) = self.database.as_ref().map_err(Refusal::clone)?;
+        let mut connection = lock_anyway(connection);
+        let run = || {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            enrol(&transaction, agent)?;
+            let result = work(&transaction)?;
+            transaction.commit()?;
+            Ok(result)
+        };
+        run().map_err(|error| unusable(path, &error))
+    }
+
+    fn shrink(&self, transaction: &Transaction<'_>, agent: &str) -> rusqlite::Result<()> {
+        let bound = |bound: usize| i64::try_from(bound).unwrap_or(i64::MAX);
+        transaction.execute(
+            "DELETE FROM files WHERE id IN (SELECT id FROM files WHERE agent = ?1 ORDER BY turn DESC LIMIT -1 OFFSET ?2)",
+            params![agent, bound(self.bounds.files)],
+        )?;
+        transaction.execute(
+            "DELETE FROM contents WHERE file IN (SELECT id FROM (
+                SELECT id, sum(length(bytes)) OVER (ORDER BY turn DESC) AS total
+                FROM files JOIN contents ON file = id WHERE agent = ?1) WHERE total > ?2)",
+            params![agent, bound(self.bounds.bytes)],
+        )?;
+        Ok(())
+    }
+}
+
+impl Store for Stored {
+    fn update(
+        &self,
+        agent: &str,
+        path: &Path,
+        change: &mut dyn FnMut(Option<Entry>) -> Option<Entry>,
+    ) -> Result<(), Refusal> {
+        self.with(agent, |transaction| {
+            let before = get(transaction, agent, path)?;
+            let stored_content =
+                before.as_ref().filter(|entry| entry.content.is_some()).map(|entry| entry.fingerprint);
+            let Some(entry) = change(before) else {
+                let key = params![agent, path_bytes(path)];
+                return transaction
+                    .execute("DELETE FROM files WHERE agent = ?1 AND path = ?2", key)
+                    .map(drop);
+            };
+            let id: i64 = transaction.query_row(
+                "INSERT INTO files (agent, path, turn, record)
+                 VALUES (?1, ?2, (SELECT coalesce(max(turn), 0) + 1 FROM files WHERE agent = ?1), ?3)
+                 ON CONFLICT DO UPDATE SET turn = excluded.turn, record = excluded.record RETURNING id",
+                params![agent, path_bytes(path), record_of(&entry)?],
+                |row| row.get(0),
+            )?;
+            if stored_content == Some(entry.fingerprint) {
+                return Ok(());
+            }
+            transaction.execute("DELETE FROM contents WHERE file = ?1", [id])?;
+            if let Some(content) = entry.content.filter(|content| content.len() <= self.bounds.bytes) {
+                transaction
+                    .execute("INSERT INTO contents VALUES (?1, ?2)", params![id, content.as_slice()])?;
+            }
+            self.shrink(transaction, agent)
+        })
+    }
+
+    fn get(&self, agent: &str, path: &Path) -> Result<Option<Entry>, Refusal> {
+        self.with(agent, |transaction| get(transaction, agent, path))
+    }
+
+    fn entries(&self, agent: &str) -> Result<Vec<(PathBuf, Entry)>, Refusal> {
+        self.with(agent, |transaction| {
+            let mut query = transaction.prepare(&format!("{ENTRIES} ORDER BY turn"))?;
+            query.query_map([agent], |row| Ok((path_from_bytes(row.get(2)?), entry_of(row)?)))?.collect()
+        })
+    }
+
+    fn clear(&self, agent: &str) -> Result<(), Refusal> {
+        self.with(agent, |transaction| {
+            transaction.execute("DELETE FROM files WHERE agent = ?1", [agent]).map(drop)
+        })
+    }
+
+    fn forget_reads(&self, agent: &str) -> Result<(), Refusal> {
+        self.with(agent, |transaction| forget_reads(transaction, agent))
+    }
+
+    fn enrol(&self, agent: &str) {
+        // Every later call enrols too, and reports the trouble.
+        let _ = self.with(agent, |_| Ok(()));
+    }
+}
+
+fn enrol(transaction: &Transaction<'_>, agent: &str) -> rusqlite::Result<()> {
+    let touch =
+        |name: &str| transaction.execute("UPDATE agents SET used_at = unixepoch() WHERE name = ?1", [name]);
+    if touch(agent)? > 0 {
+        return Ok(());
+    }
+    transaction.execute("DELETE FROM agents WHERE used_at < unixepoch() - ?1", [IDLE_SECONDS])?;
+    transaction.execute("INSERT INTO agents VALUES (?1, unixepoch())", [agent])?;
+    for parent in ancestors(agent) {
+        if touch(parent)? > 0 {
+            let names = [agent, parent];
+            transaction.execute(
+                "INSERT INTO files SELECT NULL, ?1, path, turn, record FROM files WHERE agent = ?2",
+                names,
+            )?;
+            transaction.execute(
+                "INSERT INTO contents SELECT child.id, bytes FROM files AS child
+                 JOIN files AS parent ON parent.agent = ?2 AND parent.path = child.path
+                 JOIN contents ON file = parent.id WHERE child.agent = ?1",
+                names,
+            )?;
+            return forget_reads(transaction, agent);
+        }
+    }
+    Ok(())
+}
+
+fn forget_reads(transaction: &Transaction<'_>, agent: &str) -> rusqlite::Result<()> {
+    transaction
+        .execute(
+            "UPDATE files SET record = json_set(record, '$.reads', json('[]')) WHERE agent = ?1",
+            [agent],
+        )
+        .map(drop)
+}
+
+fn get(transaction: &Transaction<'_>, agent: &str, path: &Path) -> rusqlite::Result<Option<Entry>> {
+    transaction
+        .query_row(&format!("{ENTRIES} AND path = ?2"), params![agent, path_bytes(path)], entry_of)
+        .optional()
+}
+
+fn entry_of(row: &Row<'_>) -> rusqlite::Result<Entry> {
+    let damaged = |error| rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, error);
+    let record: Record =
+        serde_json::from_str(&row.get::<_, String>(0)?).map_err(|error| damaged(error.into()))?;
+    Ok(Entry {
+        fingerprint: record.fingerprint,
+        encoding: Encoding::for_label(&record.encoding)
+            .ok_or_else(|| damaged("an unknown encoding".into()))?
+            .0,
+        content: row.get::<_, Option<Vec<u8>>>(1)?.map(Arc::new),
+        seen: record.seen.into_iter().collect(),
+        reads: record.reads,
+    })
+}
+
+fn record_of(entry: &Entry) -> rusqlite::Result<String> {
+    let record = Record {
+        fingerprint: entry.fingerprint,
+        encoding: entry.encoding.name().into(),
+        seen: entry.seen.ranges().to_vec(),
+        reads: entry.reads.clone(),
+    };
+    serde_json::to_string(&record).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
+
+fn unusable(path: &Path, error: &rusqlite::Error) -> Refusal {
+    Problem::LedgerUnusable { path, cause: error.to_string() }.into()
+}

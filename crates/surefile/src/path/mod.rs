@@ -1,0 +1,209 @@
+//! The first layer: from the path that a caller sent to a place inside the roots that may be used.
+
+mod encoding_hints;
+mod spelling;
+mod walk;
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use surefile_text::names::{look, nearest};
+
+use crate::disk::{self, Dir, Kind, Status};
+use crate::refusal::{Problem, Refusal};
+use crate::settings::{Mode, Settings, SetupError};
+
+/// The directories that may be used. The first is the working directory.
+#[derive(Debug)]
+pub(crate) struct Roots {
+    roots: Vec<Root>,
+    /// The state directory, which is never to be used even if a root holds it.
+    state: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+struct Root {
+    /// With every link resolved.
+    path: PathBuf,
+    identity: (u64, u64),
+}
+
+/// A path inside the roots, with every link resolved and its directory held open.
+#[derive(Debug)]
+pub(crate) struct Location {
+    path: PathBuf,
+    /// The last directory on the way that exists. For a directory, that is itself.
+    dir: Dir,
+    /// The directories from a root down to `dir`'s parent.
+    above: Vec<Dir>,
+    /// The names below `dir`. All but the last are directories that do not exist.
+    rest: Vec<OsString>,
+    /// What the last name was during the walk.
+    status: Option<Status>,
+    /// The path as seen from each root that holds it.
+    relative: Vec<PathBuf>,
+}
+
+/// A file that may be changed, or created.
+#[derive(Debug)]
+pub(crate) struct Permitted(Location);
+
+impl Roots {
+    pub(crate) fn open(paths: &[PathBuf], state: Option<&Path>) -> Result<Self, SetupError> {
+        let mut roots: Vec<Root> = Vec::new();
+        for given in paths {
+            let open = || {
+                let path = disk::real_path(&spelling::with_home(given))?;
+                Ok(Root { identity: Dir::at(&path)?.own_status()?.identity, path })
+            };
+            let root = open().map_err(|error: std::io::Error| {
+                SetupError(format!(
+                    "cannot use {} as a root: {error}; name a directory that exists",
+                    given.display()
+                ))
+            })?;
+            if roots.iter().all(|other| other.path != root.path) {
+                roots.push(root);
+            }
+        }
+        Ok(Self { roots, state: state.map(folded) })
+    }
+
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        self.roots.iter().map(|root| root.path.clone()).collect()
+    }
+
+    pub(crate) fn permit_read(&self, asked: &Path, settings: &Settings) -> Result<Location, Refusal> {
+        let location =
+            walk::resolve(self, asked, &spelling::absolute(self, asked, settings)?, walk::Names::Alike)?;
+        if spelling::names_a_directory(asked) && location.status.is_some() {
+            return Err(Problem::NotADirectory { path: &location.path }.into());
+        }
+        Ok(location)
+    }
+
+    pub(crate) fn permit_change(&self, asked: &Path, settings: &Settings) -> Result<Permitted, Refusal> {
+        let location = self.permit_read(asked, settings)?;
+        if settings.mode == Mode::ReadOnly {
+            return Err(Problem::ReadOnlyMode.into());
+        }
+        location.require_no_other_kind()?;
+        if spelling::names_a_directory(asked) {
+            return Err(Problem::BadPath {
+                path: asked,
+                why: "ends as a directory's does. Add the file's name",
+            }
+            .into());
+        }
+        Ok(Permitted(location))
+    }
+
+    /// Finds a path that was resolved earlier, unless it has come to lead elsewhere.
+    pub(crate) fn find_again(&self, resolved: &Path) -> Result<Option<Location>, Refusal> {
+        let location = walk::resolve(self, resolved, resolved, walk::Names::Exact)?;
+        Ok((location.path == resolved).then_some(location))
+    }
+
+    pub(crate) fn hold(&self, resolved: &Path) -> bool {
+        self.roots.iter().any(|root| resolved.starts_with(&root.path))
+    }
+
+    /// The names in a directory that a caller may know of, each with whether it is a directory.
+    pub(crate) fn visible_entries(&self, dir: &Dir) -> std::io::Result<Vec<(OsString, bool)>> {
+        let mut entries = dir.entries()?;
+        if self.state.as_ref().is_some_and(|state| state.parent() == Some(&folded(dir.path()))) {
+            entries.retain(|(name, _)| !self.is_state(&dir.path().join(name)));
+        }
+        Ok(entries)
+    }
+
+    /// The refusal for a file that is missing, with the names that may have been meant.
+    pub(crate) fn not_found(&self, location: &Location) -> Refusal {
+        let entries = self.visible_entries(&location.dir).unwrap_or_default();
+        let wants_directory = location.rest.len() > 1;
+        let names = entries
+            .iter()
+            .filter(|(_, is_dir)| *is_dir || !wants_directory)
+            .filter_map(|(name, _)| name.to_str());
+        let wanted = location.rest.first().map(|name| name.to_string_lossy()).unwrap_or_default();
+        let near =
+            nearest(&wanted, names).into_iter().take(3).map(|name| location.dir.path().join(name)).collect();
+        let missing_dir = wants_directory.then(|| location.dir.path().join(&location.rest[0]));
+        Problem::NotFound { path: &location.path, missing_dir, near, within: location.dir.path() }.into()
+    }
+
+    fn is_state(&self, path: &Path) -> bool {
+        self.state.as_ref().is_some_and(|state| folded(path).starts_with(state))
+    }
+
+    fn outside(&self, asked: &Path) -> Refusal {
+        Problem::OutsideRoots { path: asked, roots: self.paths() }.into()
+    }
+}
+
+impl Location {
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The last directory on the way that exists.
+    pub(crate) fn dir(&self) -> &Dir {
+        &self.dir
+    }
+
+    pub(crate) fn name(&self) -> &OsStr {
+        self.path.file_name().unwrap_or_default()
+    }
+
+    /// The directories between [`Location::dir`] and the file, which do not exist.
+    pub(crate) fn missing_dirs(&self) -> &[OsString] {
+        self.rest.split_last().map_or(&[], |(_, dirs)| dirs)
+    }
+
+    pub(crate) fn is_directory(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    /// Whether a setting's patterns name this file, from any root.
+    pub(crate) fn matches(&self, patterns: &crate::patterns::Patterns) -> bool {
+        self.relative.iter().any(|relative| patterns.matches(relative))
+    }
+
+    /// Opens the file, unless it is missing. It may have appeared since the walk, even with its directories.
+    pub(crate) fn open(&self) -> Result<Option<(disk::File, Status)>, Refusal> {
+        self.require_no_other_kind()?;
+        let open = || {
+            let dir =
+                self.missing_dirs().iter().try_fold(self.dir.clone(), |dir, name| dir.open_dir(name))?;
+            dir.open(self.name())
+        };
+        disk::if_exists(open()).map_err(|error| self.cannot_read(error))
+    }
+
+    pub(crate) fn cannot_read(&self, error: std::io::Error) -> Refusal {
+        Problem::Io { doing: "read", path: &self.path, error }.into()
+    }
+
+    fn require_no_other_kind(&self) -> Result<(), Refusal> {
+        let what = match self.status.map(|status| status.kind) {
+            _ if self.is_directory() => "a directory",
+            Some(Kind::Special(what)) => what,
+            _ => return Ok(()),
+        };
+        Err(Problem::NotRegular { path: &self.path, what }.into())
+    }
+}
+
+impl std::ops::Deref for Permitted {
+    type Target = Location;
+
+    fn deref(&self) -> &Location {
+        &self.0
+    }
+}
+
+/// The same for every spelling that a disk which ignores case and normal form takes for one name.
+pub(crate) fn folded(path: &Path) -> PathBuf {
+    let text = path.to_string_lossy();
+    if text.is_ascii() { text.to_ascii_lowercase().into() } else { look(&text).to_lowercase().into() }
+}

@@ -1,0 +1,47 @@
+//! From a path as it was typed to an absolute one, without touching the disk.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Roots;
+use crate::refusal::{Problem, Refusal};
+use crate::settings::Settings;
+
+/// Linux's PATH_MAX. A file any deeper could be made through handles, but few programs could open it.
+const LONGEST_PATH: usize = 4096;
+
+pub(super) fn absolute(roots: &Roots, asked: &Path, settings: &Settings) -> Result<PathBuf, Refusal> {
+    let bad = |why| Err(Problem::BadPath { path: asked, why }.into());
+    let bytes = asked.as_os_str().as_encoded_bytes();
+    match bytes {
+        [] => return bad("is empty. Name a file"),
+        _ if bytes.contains(&0) => return bad("holds a NUL, which no name can. Send it without"),
+        _ if bytes.len() > LONGEST_PATH => return bad("is longer than 4096 bytes. Send only the path"),
+        _ if bytes.starts_with(b"file://") => return bad("is a URL. Send the plain path"),
+        // Merely looking at a UNC path makes Windows log in to the host that it names.
+        [b'\\' | b'/', b'\\' | b'/', ..] if !roots.hold(asked) => return Err(roots.outside(asked)),
+        // Elsewhere, this would become a file with a very odd name.
+        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() && !asked.is_absolute() => {
+            return Err(roots.outside(asked));
+        }
+        _ => {}
+    }
+    if settings.absolute_paths
+        && (!asked.is_absolute() || asked.components().any(|part| part == Component::ParentDir))
+    {
+        return bad("must be absolute here, with no ~ and no \"..\". Send it in full");
+    }
+    let working = roots.roots.first().ok_or_else(|| roots.outside(asked))?;
+    Ok(working.path.join(with_home(asked)))
+}
+
+/// Only `~` by itself is the home directory: `~$report.docx` is a name.
+pub(super) fn with_home(path: &Path) -> PathBuf {
+    let expanded = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    expanded.unwrap_or_else(|| path.into())
+}
+
+pub(super) fn names_a_directory(asked: &Path) -> bool {
+    let bytes = asked.as_os_str().as_encoded_bytes();
+    let last = bytes.rsplit(|&byte| std::path::is_separator(byte.into())).next();
+    matches!(last, Some(b"" | b"." | b".."))
+}

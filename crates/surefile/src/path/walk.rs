@@ -1,0 +1,191 @@
+//! Following a path one name at a time.
+//!
+//! Inside a root each step goes through the handle of the directory before it, and `..` goes back to a handle
+//! that is already held, so a link swapped in mid-call leads nowhere new. Outside, only links are read, since
+//! a root may be known by another name; whether anything else exists there makes no difference to the answer.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use surefile_text::names::look;
+
+use super::{Location, Root, Roots};
+use crate::disk::{self, Dir, Kind, Status};
+use crate::refusal::{Problem, Refusal};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Names {
+    Exact,
+    /// A missing name stands for the only one that looks the same.
+    Alike,
+}
+
+pub(super) fn resolve(
+    roots: &Roots,
+    asked: &Path,
+    absolute: &Path,
+    names: Names,
+) -> Result<Location, Refusal> {
+    let mut walk =
+        Walk { roots, names, path: PathBuf::new(), dirs: Vec::new(), rest: Vec::new(), status: None };
+    let mut ahead = absolute.to_path_buf();
+    for _ in 0..=MOST_LINKS {
+        match walk.follow(&ahead)? {
+            Some(after_link) => ahead = after_link,
+            None => return walk.finish().ok_or_else(|| roots.outside(asked)),
+        }
+    }
+    if walk.dirs.is_empty() {
+        return Err(roots.outside(asked));
+    }
+    Err(Problem::Io {
+        doing: "follow",
+        path: asked,
+        error: io::Error::other("its symbolic links form a loop"),
+    }
+    .into())
+}
+
+struct Walk<'a> {
+    roots: &'a Roots,
+    names: Names,
+    path: PathBuf,
+    /// Empty outside the roots.
+    dirs: Vec<Dir>,
+    /// The names walked below the last of `dirs`.
+    rest: Vec<OsString>,
+    /// What the first of those is.
+    status: Option<Status>,
+}
+
+impl Walk<'_> {
+    /// Walks to the end of `path`, or to its first link, and then returns what is still ahead.
+    fn follow(&mut self, path: &Path) -> Result<Option<PathBuf>, Refusal> {
+        let mut components = path.components();
+        while let Some(component) = components.next() {
+            match component {
+                Component::CurDir => {}
+                Component::Prefix(_) | Component::RootDir => {
+                    self.dirs.clear();
+                    self.path.push(component);
+                    self.enter_root()?;
+                }
+                Component::ParentDir => self.go_up()?,
+                Component::Normal(name) => {
+                    if let Some(target) = self.go_down(name)? {
+                        return Ok(Some(target.join(components.as_path())));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn go_up(&mut self) -> Result<(), Refusal> {
+        self.require_directory()?;
+        if self.path.pop() && self.rest.pop().is_none() {
+            self.dirs.pop();
+        }
+        Ok(())
+    }
+
+    /// Steps into `name`, or returns its target if it is a link.
+    fn go_down(&mut self, name: &OsStr) -> Result<Option<PathBuf>, Refusal> {
+        self.require_directory()?;
+        let path = self.path.join(name);
+        let Some(dir) = self.dirs.last() else {
+            // The way to a root was resolved when it was opened.
+            let leads_to_root = self.roots.roots.iter().any(|root| root.path.starts_with(&path));
+            let target = if leads_to_root { None } else { disk::link_target(&path) };
+            if target.is_none() {
+                self.path = path;
+                self.enter_root()?;
+            }
+            return Ok(target);
+        };
+        if self.roots.is_state(&path) {
+            return Err(Problem::StateDenied.into());
+        }
+        let failed = |error| Refusal::from(Problem::Io { doing: "look up", path: &path, error });
+        let status = if self.rest.is_empty() { dir.status(name).map_err(failed)? } else { None };
+        match status.map(|status| status.kind) {
+            Some(Kind::Symlink) => return dir.link_target(name).map(Some).map_err(failed),
+            Some(Kind::Directory) => self.dirs.push(dir.open_dir(name).map_err(failed)?),
+            None if let Some(alike) = self.only_alike(dir, name) => return Ok(Some(alike.into())),
+            _ => {
+                self.rest.push(name.into());
+                self.status = status;
+            }
+        }
+        self.path = path;
+        Ok(None)
+    }
+
+    fn only_alike(&self, dir: &Dir, name: &OsStr) -> Option<OsString> {
+        let name = name.to_string_lossy();
+        let could_differ = !name.is_ascii() || name.contains(' ');
+        if self.names == Names::Exact || !self.rest.is_empty() || !could_differ {
+            return None;
+        }
+        let wanted = look(&name);
+        let entries = self.roots.visible_entries(dir).ok()?;
+        let mut alike =
+            entries.into_iter().map(|(name, _)| name).filter(|name| look(&name.to_string_lossy()) == wanted);
+        alike.next().filter(|_| alike.next().is_none())
+    }
+
+    fn enter_root(&mut self) -> Result<(), Refusal> {
+        if let Some(root) = self.roots.roots.iter().find(|root| root.path == self.path) {
+            if self.roots.is_state(&root.path) {
+                return Err(Problem::StateDenied.into());
+            }
+            self.dirs.push(open(root).map_err(|error| Problem::Io {
+                doing: "open the root",
+                path: &root.path,
+                error,
+            })?);
+        }
+        Ok(())
+    }
+
+    fn require_directory(&self) -> Result<(), Refusal> {
+        match self.status {
+            Some(_) => Err(Problem::NotADirectory { path: &self.path }.into()),
+            None => Ok(()),
+        }
+    }
+
+    fn finish(mut self) -> Option<Location> {
+        let dir = self.dirs.pop()?;
+        let relative = self.roots.roots.iter().filter_map(|root| self.path.strip_prefix(&root.path).ok());
+        let relative = relative.map(PathBuf::from).collect();
+        Some(Location {
+            path: self.path,
+            dir,
+            above: self.dirs,
+            rest: self.rest,
+            status: self.status,
+            relative,
+        })
+    }
+}
+
+/// A root is opened for each call, so that one which was deleted and cloned again still works.
+fn open(root: &Root) -> io::Result<Dir> {
+    let dir = Dir::at(&root.path)?;
+    let identity = dir.own_status()?.identity;
+    let is_in_its_place = || {
+        Ok::<_, io::Error>(
+            disk::real_path(&root.path)? == root.path
+                && Dir::at(&root.path)?.own_status()?.identity == identity,
+        )
+    };
+    if identity == root.identity || is_in_its_place()? {
+        return Ok(dir);
+    }
+    Err(io::Error::other("a symbolic link has taken its place"))
+}

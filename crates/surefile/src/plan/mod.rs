@@ -1,0 +1,83 @@
+//! The third layer: working out a file's new bytes. Nothing here touches the disk.
+
+mod edit;
+mod write;
+
+use std::ops::Range;
+
+pub(crate) use edit::Miss;
+use surefile_text::{Encoding, Passage, RangeSet, Splices};
+
+use crate::fingerprint::Fingerprint;
+use crate::ledger::{LARGEST_FILE, Unchanged};
+use crate::refusal::{Problem, Refusal};
+use crate::save::Job;
+
+/// A change that has passed every check, ready to be committed.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    base: Unchanged,
+    result: Outcome,
+    fingerprint: Fingerprint,
+}
+
+/// What a plan does to its file.
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub(crate) splices: Splices,
+    pub(crate) encoding: Encoding,
+    /// What the agent will have seen of the new bytes.
+    pub(crate) seen: RangeSet,
+    pub(crate) passages: Vec<Passage>,
+    /// The ranges of the new text that a reply should show.
+    pub(crate) changed: Vec<Range<usize>>,
+    /// How many places an edit replaced.
+    pub(crate) places: usize,
+}
+
+impl Plan {
+    pub(crate) fn base(&self) -> &Unchanged {
+        &self.base
+    }
+
+    pub(crate) fn outcome(&self) -> &Outcome {
+        &self.result
+    }
+
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    /// Whether the bytes on disk would differ afterwards.
+    pub(crate) fn changes_anything(&self) -> bool {
+        self.base.original().is_none_or(|old| old.fingerprint != self.fingerprint)
+    }
+
+    pub(crate) fn job(&self) -> Job<'_> {
+        Job {
+            file: self.base.file(),
+            old: self.base.original(),
+            splices: &self.result.splices,
+            fingerprint: self.fingerprint,
+        }
+    }
+
+    pub(crate) fn into_parts(self) -> (Unchanged, Outcome) {
+        (self.base, self.result)
+    }
+
+    fn new(base: Unchanged, result: Outcome) -> Result<Self, Refusal> {
+        let old = base.original().map_or(&[][..], |old| old.document.bytes());
+        require_within_limit(&base, result.splices.new_len(old.len()))?;
+        let fingerprint = Fingerprint::of_pieces(result.splices.pieces(old));
+        Ok(Self { base, result, fingerprint })
+    }
+}
+
+fn require_within_limit(base: &Unchanged, len: usize) -> Result<(), Refusal> {
+    if len as u64 > LARGEST_FILE {
+        Err(Problem::FileTooLarge { path: base.file().path() }.into())
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! Refusals: their codes, the facts of each, and the one place where they are worded.
+
+mod problem;
+mod wording;
+
+use std::fmt;
+
+pub(crate) use problem::Problem;
+use surefile_text::Budget;
+pub(crate) use wording::{counted, shown};
+
+/// Why a call was not carried out. A refused call has changed nothing.
+///
+/// It prints as the text for the model: `error[CODE]: `, what happened, and what to do next.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    code: Code,
+    text: String,
+    /// Where the lines from a file go: after what happened, before what to do.
+    body_at: usize,
+}
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// The kind of a [`Refusal`]. Later releases add to these.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Code {
+            /// The code as it stands in a reply, such as `not_read`.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// An argument is missing, unknown or unusable.
+    BadArguments = "bad_arguments",
+    /// There is no such file.
+    NotFound = "not_found",
+    /// The path leads outside the roots.
+    OutsideRoots = "outside_roots",
+    /// The path may not be used.
+    Denied = "denied",
+    /// The file, or the whole workspace, is read-only.
+    ReadOnly = "read_only",
+    /// A person must approve the change, and there is nobody to ask.
+    NeedsApproval = "needs_approval",
+    /// The agent has not read the file.
+    NotRead = "not_read",
+    /// The agent was not shown the text that it would replace.
+    Unseen = "unseen",
+    /// The file changed after the agent read it.
+    Stale = "stale",
+    /// The text to replace is not in the file.
+    NoMatch = "no_match",
+    /// The text to replace is in the file more than once.
+    Ambiguous = "ambiguous",
+    /// The new text equals the old.
+    NoChange = "no_change",
+    /// The file is not text.
+    Binary = "binary",
+    /// The path names a directory, a device, a pipe or a socket.
+    NotRegular = "not_regular",
+    /// A limit is exceeded.
+    TooLarge = "too_large",
+    /// The file's encoding cannot hold the new text.
+    Unencodable = "unencodable",
+    /// The call was cancelled.
+    Cancelled = "cancelled",
+    /// The system failed, or forbade an operation.
+    Io = "io",
+}
+
+impl Refusal {
+    /// The kind of refusal.
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
+    /// The text for the model.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The room that is left for lines from a file.
+    pub(crate) fn room(&self, budget: Budget) -> Budget {
+        budget.less(&self.text).less("\n")
+    }
+
+    /// Puts in lines that each end with an LF.
+    pub(crate) fn with_body(mut self, mut body: String) -> Self {
+        if body.pop().is_some() {
+            self.text.replace_range(self.body_at..=self.body_at, &format!("\n{body}\n"));
+        }
+        self
+    }
+
+    /// Adds a sentence at the end.
+    pub(crate) fn and(mut self, sentence: &str) -> Self {
+        self.text.extend(["\n", sentence]);
+        self
+    }
+
+    /// Shortens what happened, if need be, rather than what to do.
+    pub(crate) fn within(mut self, budget: Budget) -> Self {
+        if !budget.fits(&self.text) {
+            let (cause, next_step) = self.text.split_at(self.body_at);
+            let code_len = cause.find(' ').unwrap_or_default();
+            let kept = budget.less("…").less(next_step).prefix(cause).len().max(code_len);
+            self.text = budget.prefix(&format!("{}…{next_step}", &cause[..kept])).to_owned();
+            self.body_at = self.text.floor_char_boundary(kept);
+        }
+        self
+    }
+}
+
+impl From<Problem<'_>> for Refusal {
+    fn from(problem: Problem<'_>) -> Self {
+        let (code, cause, next_step) = problem.words();
+        let start = format!("error[{code}]: {cause}");
+        Self { code, body_at: start.len(), text: format!("{start} {next_step}") }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}

@@ -1,0 +1,156 @@
+//! Everything that can stop a call, with its facts.
+
+use std::io;
+use std::ops::{Range, RangeInclusive};
+use std::path::{Path, PathBuf};
+
+use surefile_text::{Position, Unencodable};
+
+#[derive(Debug)]
+pub(crate) enum Problem<'a> {
+    // The call.
+    UnknownTool {
+        name: &'a str,
+        known: Vec<&'static str>,
+    },
+    NotAnObject {
+        tool: &'a str,
+    },
+    UnknownArgument {
+        tool: &'a str,
+        name: &'a str,
+        near: Option<&'static str>,
+        known: Vec<&'static str>,
+    },
+    MissingArgument {
+        tool: &'a str,
+        name: &'static str,
+    },
+    BadValue {
+        name: &'static str,
+        wanted: &'a str,
+    },
+    Cancelled,
+    #[cfg_attr(not(feature = "tokio"), expect(dead_code, reason = "only the async face catches panics"))]
+    Panicked,
+
+    // The path.
+    BadPath {
+        path: &'a Path,
+        why: &'static str,
+    },
+    OutsideRoots {
+        path: &'a Path,
+        roots: Vec<PathBuf>,
+    },
+    StateDenied,
+    NotFound {
+        path: &'a Path,
+        missing_dir: Option<PathBuf>,
+        near: Vec<PathBuf>,
+        within: &'a Path,
+    },
+    NotADirectory {
+        path: &'a Path,
+    },
+    NotRegular {
+        path: &'a Path,
+        what: &'static str,
+    },
+    Binary {
+        path: &'a Path,
+        what: &'static str,
+        len: u64,
+    },
+    ReadOnlyMode,
+    ReadOnlyFile {
+        path: &'a Path,
+    },
+
+    // The ledger.
+    NotRead {
+        path: &'a Path,
+    },
+    Deleted {
+        path: &'a Path,
+    },
+    Stale {
+        path: &'a Path,
+        lines: Option<RangeInclusive<u64>>,
+    },
+    StaleInForm {
+        path: &'a Path,
+    },
+    PartlySeen {
+        path: &'a Path,
+        gaps: Vec<Range<Position>>,
+    },
+    UnseenButShown {
+        path: &'a Path,
+    },
+    Unseen {
+        path: &'a Path,
+        span: Range<Position>,
+    },
+
+    // The plan.
+    NoChange {
+        but_for_endings: bool,
+    },
+    EmptyOldString {
+        path: &'a Path,
+    },
+    NoMatch {
+        path: &'a Path,
+    },
+    Ambiguous {
+        path: &'a Path,
+        count: usize,
+        lines: Vec<usize>,
+    },
+    Unencodable {
+        path: &'a Path,
+        cause: Unencodable,
+    },
+    FileTooLarge {
+        path: &'a Path,
+    },
+
+    // The commit.
+    NeedsApproval {
+        path: &'a Path,
+    },
+    ChangedWhileSaving {
+        path: &'a Path,
+    },
+    Busy {
+        path: &'a Path,
+    },
+    Unrecovered {
+        path: &'a Path,
+        journal: PathBuf,
+    },
+    Io {
+        doing: &'static str,
+        path: &'a Path,
+        error: io::Error,
+    },
+    StateUnusable {
+        dir: Option<&'a Path>,
+        error: io::Error,
+    },
+    LedgerUnusable {
+        path: &'a Path,
+        cause: String,
+    },
+    NewerFormat {
+        path: &'a Path,
+        found: u32,
+        known: u32,
+    },
+}
+
+impl Problem<'_> {
+    /// How many unseen stretches [`Problem::PartlySeen`] names.
+    pub(crate) const GAPS_NAMED: usize = 4;
+}

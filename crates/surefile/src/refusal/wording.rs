@@ -1,0 +1,226 @@
+//! The words of every refusal. A model acts on them: say what happened, then the next call.
+
+use std::io::ErrorKind;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use surefile_text::names::escaped;
+use surefile_text::{Position, Unencodable};
+
+use super::{Code, Problem};
+use crate::state::STATE_VARIABLE;
+
+const LONGEST_QUOTE: usize = 400;
+
+impl Problem<'_> {
+    /// The code, what happened, and what to do next.
+    pub(super) fn words(self) -> (Code, String, String) {
+        macro_rules! say {
+            ($code:ident, $cause:literal $(, $fact:expr)* => $next:literal $(, $detail:expr)*) => {
+                (Code::$code, format!($cause $(, $fact)*), format!($next $(, $detail)*))
+            };
+        }
+        match self {
+            Self::UnknownTool { name, known } => say!(BadArguments,
+                "there is no tool `{}`.", quoted(name) => "Use one of: {}.", known.join(", ")),
+            Self::NotAnObject { tool } => say!(BadArguments,
+                "the arguments of {tool} are not a JSON object." => "Send them by name, as in {{\"file_path\": …}}."),
+            Self::UnknownArgument { tool, name, near: Some(near), .. } => say!(BadArguments,
+                "{tool} has no argument `{}`.", quoted(name) => "Did you mean `{near}`?"),
+            Self::UnknownArgument { tool, name, known, .. } => say!(BadArguments,
+                "{tool} has no argument `{}`.", quoted(name) => "It takes: {}.", known.join(", ")),
+            Self::MissingArgument { tool, name } => say!(BadArguments,
+                "{tool} needs `{name}`." => "Repeat the call with it."),
+            Self::BadValue { name, wanted } => say!(BadArguments,
+                "`{name}` must be {wanted}." => "Repeat the call with that."),
+            Self::Cancelled => say!(Cancelled,
+                "the call was cancelled; nothing was written." => "Repeat it if it is still wanted."),
+            Self::Panicked => say!(Io,
+                "surefile failed inside this call, which is a bug in surefile."
+                => "Read the file to see how it stands, and tell the user."),
+
+            Self::BadPath { path, why } => {
+                let (cause, next_step) = why.split_once(". ").unwrap_or((why, "Send another"));
+                say!(BadArguments, "the path \"{}\" {cause}.", shown(path) => "{next_step}.")
+            }
+            Self::OutsideRoots { path, roots } if roots.is_empty() => say!(OutsideRoots,
+                "{} cannot be used, because no directory has been made a root.", shown(path)
+                => "Ask the user to name the project's directory, as in `surefile serve DIR`."),
+            Self::OutsideRoots { path, roots } => say!(OutsideRoots,
+                "{} leads outside the roots.", shown(path) => "Use a path under: {}", listed(&roots)),
+            Self::StateDenied => say!(Denied,
+                "that path is in surefile's own state directory, which no tool may use." => "Use another path."),
+            Self::NotFound { path, missing_dir, near, within } => {
+                let also = missing_dir.map(|dir| format!(", nor does {}", shown(&dir))).unwrap_or_default();
+                match near.is_empty() {
+                    true => {
+                        say!(NotFound, "{} does not exist{also}.", shown(path) => "Read {} to list what does.", shown(within))
+                    }
+                    false => {
+                        say!(NotFound, "{} does not exist{also}.", shown(path) => "Did you mean: {}", listed(&near))
+                    }
+                }
+            }
+            Self::NotADirectory { path } => say!(NotFound,
+                "{} is not a directory, so nothing is inside it.", shown(path) => "End the path there, or use another."),
+            Self::NotRegular { path, what } => say!(NotRegular,
+                "{} is {what}, not a regular file.", shown(path) => "Name a regular file."),
+            Self::Binary { path, what, len } => say!(Binary,
+                "{} is {what} ({}), not text.", shown(path), counted(len, "byte")
+                => "Use a shell command on it instead, such as `file` or `xxd`."),
+            Self::ReadOnlyMode => say!(ReadOnly,
+                "surefile is in read-only mode." => "Describe the change to the user instead, or ask them to set `mode`."),
+            Self::ReadOnlyFile { path } => say!(ReadOnly,
+                "{} is read-only.", shown(path) => "If it should change, ask the user to make it writable."),
+
+            Self::NotRead { path } => say!(NotRead,
+                "you have not read {}.", shown(path) => "Read it, then repeat the call."),
+            Self::Deleted { path } => say!(Stale,
+                "{} was deleted after you read it; nothing was written.", shown(path) => "To create it anew, repeat the call."),
+            Self::Stale { path, lines } => {
+                let enough = |lines: std::ops::RangeInclusive<u64>| {
+                    format!(
+                        " (offset={}, limit={} is enough)",
+                        lines.start(),
+                        lines.end() - lines.start() + 1
+                    )
+                };
+                say!(Stale, "{} changed after you read it; nothing was written.", shown(path)
+                    => "Read it again{}, then repeat the call.", lines.map(enough).unwrap_or_default())
+            }
+            Self::StaleInForm { path } => say!(Stale,
+                "the line endings or encoding of {} changed after you read it; nothing was written.", shown(path)
+                => "Read it again (limit=1 is enough), then repeat the call."),
+            Self::PartlySeen { path, gaps } => {
+                let named: Vec<_> = gaps.iter().take(Self::GAPS_NAMED).map(line_numbers).collect();
+                let more = if gaps.len() > named.len() { " and more" } else { "" };
+                let all = gaps[0].start..gaps[named.len() - 1].end;
+                say!(Unseen, "this needs all of {} to have been shown, and you have not seen lines {}{more}.", shown(path), named.join(", ")
+                    => "Read them ({}), then repeat the call.", if more.is_empty() { read_call(&all) } else { start_call(all.start) })
+            }
+            Self::UnseenButShown { path } => say!(Unseen,
+                "you had not been shown the lines of {} that this edit replaces. Here they are:", shown(path)
+                => "If it is still right, repeat the same call."),
+            Self::Unseen { path, span } => say!(Unseen,
+                "this edit replaces text that you have not been shown, in lines {} of {}.", line_numbers(&span), shown(path)
+                => "Read them ({}), then repeat the call.", read_call(&span)),
+
+            Self::NoChange { but_for_endings: false } => say!(NoChange,
+                "old_string and new_string are the same." => "Put the text that you want in new_string."),
+            Self::NoChange { but_for_endings: true } => say!(NoChange,
+                "old_string and new_string differ only in line endings, which an edit keeps."
+                => "To change those, use write with line_ending."),
+            Self::EmptyOldString { path } => say!(BadArguments,
+                "old_string is empty, but {} is not.", shown(path)
+                => "To insert, put a neighbouring line in both strings; to replace everything, use write."),
+            Self::NoMatch { path } => say!(NoMatch,
+                "old_string is not in {}.", shown(path) => "Read the lines again, and copy them exactly, without their numbers."),
+            Self::Ambiguous { path, count, lines } => {
+                let more = if count > lines.len() { ", …" } else { "" };
+                let mut lines: Vec<_> = lines.iter().map(usize::to_string).collect();
+                lines.dedup();
+                let noun = if lines.len() == 1 { "line" } else { "lines" };
+                say!(Ambiguous, "old_string matches {count} places in {} ({noun} {}{more}).", shown(path), lines.join(", ")
+                    => "Add neighbouring text until it matches one, or set replace_all.")
+            }
+            Self::Unencodable { path, cause: Unencodable::Character(character, encoding) } => {
+                say!(Unencodable,
+                "{encoding}, the encoding of {}, cannot hold {character:?} (U+{:04X}).", shown(path), u32::from(character)
+                => "Use an escape or another character, or convert the file: write it with encoding=\"utf-8\".")
+            }
+            Self::Unencodable { path, cause: Unencodable::InvalidByte } => say!(Unencodable,
+                "{} holds invalid bytes, shown as \u{FFFD}, and this would store that sign in place of one.", shown(path)
+                => "Leave those where they are, or put the intended characters there."),
+            Self::FileTooLarge { path } => say!(TooLarge,
+                "{} is or would be over 1 GiB, the limit for a file that is changed.", shown(path)
+                => "Use a shell command such as `sed`, or split the file."),
+
+            Self::NeedsApproval { path } => say!(NeedsApproval,
+                "changing {} needs the user's approval, and there is no way to ask.", shown(path)
+                => "The user can allow it with mode = \"allow\", or with --yes on the command line."),
+            Self::ChangedWhileSaving { path } => say!(Stale,
+                "another program changed {} just as it was being saved; its version was kept.", shown(path)
+                => "Read it, then repeat the call."),
+            Self::Busy { path } => say!(Io,
+                "another surefile process has kept {} locked for a minute.", shown(path)
+                => "Repeat the call later; if that fails too, tell the user that a surefile process is stuck."),
+            Self::Unrecovered { path, journal } => say!(Io,
+                "an interrupted change to {} and other files cannot be rolled back from within these roots.", shown(path)
+                => "Ask the user to start surefile once with roots that hold every file named in {}.", shown(&journal)),
+            Self::Io { doing, path, error } => {
+                let next_step = match error.kind() {
+                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                        "Free some disk space, then repeat the call."
+                    }
+                    ErrorKind::FileTooLarge => "Write less, or ask the user to raise the file-size limit.",
+                    ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                        "Ask the user for access, or use another path."
+                    }
+                    ErrorKind::InvalidFilename => "Use a shorter or plainer name.",
+                    _ => "Repeat the call once; if it fails again, tell the user.",
+                };
+                say!(Io, "could not {doing} {}: {error}.", shown(path) => "{next_step}")
+            }
+            Self::StateUnusable { dir, error } => {
+                let dir = dir.map(|dir| format!(" {}", shown(dir))).unwrap_or_default();
+                say!(Io, "changes need surefile's state directory{dir}, which cannot be written: {error}."
+                    => "Ask the user to mend that, or to set {STATE_VARIABLE} to a writable directory.")
+            }
+            Self::LedgerUnusable { path, cause } => say!(Io,
+                "the record of what was read, {}, cannot be used: {cause}.", shown(path)
+                => "Ask the user to delete it, which only means reading files again, or to set {STATE_VARIABLE} to a writable directory."),
+            Self::NewerFormat { path, found, known } => say!(Io,
+                "{} is from a newer surefile (format {found}; this one knows {known}).", shown(path)
+                => "Ask the user to upgrade surefile, or to set {STATE_VARIABLE} to another directory."),
+        }
+    }
+}
+
+/// A path that is safe to put in a reply.
+pub(crate) fn shown(path: &Path) -> String {
+    quoted(&path.to_string_lossy())
+}
+
+/// Such as "1 line" or "2 lines".
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    if text.len() <= LONGEST_QUOTE {
+        return escaped(text, &[]).into_owned();
+    }
+    let start = &text[..text.floor_char_boundary(LONGEST_QUOTE / 2)];
+    let end = &text[text.ceil_char_boundary(text.len() - LONGEST_QUOTE / 2)..];
+    format!("{}…{}", escaped(start, &[]), escaped(end, &[]))
+}
+
+fn listed(paths: &[PathBuf]) -> String {
+    paths.iter().map(|path| shown(path)).collect::<Vec<_>>().join(", ")
+}
+
+/// A span that ends at the start of a line does not hold that line.
+fn last_line(span: &Range<Position>) -> u64 {
+    (span.end.line - u64::from(span.end.column == 1)).max(span.start.line)
+}
+
+fn line_numbers(span: &Range<Position>) -> String {
+    match last_line(span) {
+        last if last == span.start.line => last.to_string(),
+        last => format!("{}-{last}", span.start.line),
+    }
+}
+
+fn start_call(start: Position) -> String {
+    match start.column {
+        1 => format!("offset={}", start.line),
+        column => format!("offset={}, column={column}", start.line),
+    }
+}
+
+fn read_call(span: &Range<Position>) -> String {
+    format!("{}, limit={}", start_call(span.start), last_line(span) - span.start.line + 1)
+}

@@ -1,0 +1,100 @@
+//! What can be asked of the tools.
+
+use std::path::PathBuf;
+
+/// A request for [`FileTools::read`](crate::FileTools::read). Zero, for any number, is the same as leaving it out.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ReadRequest {
+    pub(crate) path: PathBuf,
+    pub(crate) offset: i64,
+    pub(crate) limit: u64,
+    pub(crate) column: u64,
+}
+
+/// A request for [`FileTools::edit`](crate::FileTools::edit).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct EditRequest {
+    pub(crate) path: PathBuf,
+    pub(crate) old: String,
+    pub(crate) new: String,
+    pub(crate) replace_all: bool,
+    pub(crate) dry_run: bool,
+}
+
+/// A request for [`FileTools::write`](crate::FileTools::write).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct WriteRequest {
+    pub(crate) path: PathBuf,
+    pub(crate) content: String,
+    pub(crate) line_ending: Option<LineEnding>,
+    pub(crate) encoding: Option<String>,
+}
+
+/// How lines end in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LineEnding {
+    /// `\n`
+    Lf,
+    /// `\r\n`
+    Crlf,
+}
+
+impl ReadRequest {
+    /// Reads from the top: up to 2,000 lines, as far as the budget allows.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), offset: 0, limit: 0, column: 0 }
+    }
+
+    /// Starts at this line, counted from 1, or from the end if it is negative.
+    pub fn offset(self, offset: i64) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// Reads at most this many lines.
+    pub fn limit(self, limit: u64) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// Starts at this character of the first line, counted from 1.
+    pub fn column(self, column: u64) -> Self {
+        Self { column, ..self }
+    }
+}
+
+impl EditRequest {
+    /// Replaces the one place where `old` stands. An empty `old` only creates a file, or fills an empty one.
+    pub fn new(path: impl Into<PathBuf>, old: impl Into<String>, new: impl Into<String>) -> Self {
+        Self { path: path.into(), old: old.into(), new: new.into(), replace_all: false, dry_run: false }
+    }
+
+    /// Replaces every place instead.
+    pub fn replace_all(self, replace_all: bool) -> Self {
+        Self { replace_all, ..self }
+    }
+
+    /// Makes every check and reports the change, but saves nothing.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
+    }
+}
+
+impl WriteRequest {
+    /// A new file holds exactly `content`. An existing one keeps its encoding and line endings.
+    pub fn new(path: impl Into<PathBuf>, content: impl Into<String>) -> Self {
+        Self { path: path.into(), content: content.into(), line_ending: None, encoding: None }
+    }
+
+    /// Ends every line this way instead.
+    pub fn line_ending(self, line_ending: LineEnding) -> Self {
+        Self { line_ending: Some(line_ending), ..self }
+    }
+
+    /// Uses this encoding instead: a name such as `utf-8`, `utf-8-bom`, `utf-16le`, `gbk` or `windows-1252`.
+    pub fn encoding(self, name: impl Into<String>) -> Self {
+        Self { encoding: Some(name.into()), ..self }
+    }
+}

@@ -1,0 +1,171 @@
+//! Putting new content under a file's own name, unless another program got there first.
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::time::{Duration, Instant};
+
+use super::journal::Event;
+use super::stage::Method;
+use super::{Job, Save};
+use crate::disk::{self, Dir, File, Kind, Status};
+use crate::fingerprint::Fingerprint;
+use crate::ledger::Original;
+use crate::refusal::{Problem, Refusal, shown};
+
+/// How long to go on trying while another program, such as a virus scanner, holds the file.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+enum Replaced {
+    /// The old file is now under the temporary name.
+    Swapped,
+    /// The old file is gone.
+    Renamed,
+    /// Nothing was done, because the file is no longer what it was.
+    Overtaken,
+}
+
+/// How hard to look for a change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Look {
+    /// Trust an equal size and time, because the content is checked later.
+    Quick,
+    Thorough,
+}
+
+impl Save<'_> {
+    pub(super) fn install(&mut self, index: usize) -> Result<(), Refusal> {
+        let job = &self.jobs[index];
+        let (dir, temp) = (self.staged[index].dir.clone(), self.journal.files[index].temp.clone());
+        let temp = OsStr::new(&temp);
+        let Some(old) = job.old else {
+            return dir.rename_to_new(temp, job.file.name()).map_err(|error| match error.kind() {
+                ErrorKind::AlreadyExists => job.overtaken(),
+                _ => job.failed(error),
+            });
+        };
+        if self.staged[index].method == Method::Rename {
+            match replace_patiently(&dir, temp, job.file.name(), old) {
+                Ok(Replaced::Swapped) => return self.check_displaced(index, temp, old),
+                Ok(Replaced::Renamed) => return Ok(()),
+                Ok(Replaced::Overtaken) => return Err(job.overtaken()),
+                Err(error) if error.kind() == ErrorKind::NotFound => return Err(job.overtaken()),
+                // A bind mount, or a sticky directory.
+                Err(error) if disk::is_refused(&error) => {
+                    dir.remove(temp).map_err(|error| job.failed(error))?
+                }
+                Err(error) => return Err(job.failed(error)),
+            }
+            self.staged[index].method = Method::InPlace;
+        }
+        self.write_in_place(index, old)
+    }
+
+    /// A writer that takes no lock may have slipped in after the last look. If so, its file goes back.
+    fn check_displaced(&mut self, index: usize, temp: &OsStr, old: &Original) -> Result<(), Refusal> {
+        let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
+        let trouble = match is_unchanged(&staged.dir, temp, old, Look::Thorough) {
+            Ok(true) => return Ok(()),
+            Ok(false) => match staged.dir.exchange(temp, job.file.name()) {
+                Ok(()) => return Err(job.overtaken()),
+                Err(error) => format!(
+                    "another program changed it at the same moment, and could not be given way ({error})"
+                ),
+            },
+            Err(error) => format!(
+                "whether another program changed it at the same moment could not be checked ({error})"
+            ),
+        };
+        staged.keep_temp = true;
+        let (path, temp) = (shown(job.file.path()), shown(&staged.dir.path().join(temp)));
+        self.report
+            .warnings
+            .push(format!("{path} was saved, but {trouble}. The version that it replaced is in {temp}."));
+        Ok(())
+    }
+
+    fn write_in_place(&mut self, index: usize, old: &Original) -> Result<(), Refusal> {
+        let job = &self.jobs[index];
+        let dir = self.staged[index].dir.clone();
+        let (file, status) = dir.open_writable(job.file.name()).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => job.overtaken(),
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                Problem::ReadOnlyFile { path: job.file.path() }.into()
+            }
+            _ => job.failed(error),
+        })?;
+        if status.identity != old.status.identity {
+            return Err(job.overtaken());
+        }
+        if !self.journal.is_batch() {
+            self.keep_old(index)?;
+        }
+        self.note(Event::InPlace(index))?;
+        let is_still_old = || {
+            let is_same_file =
+                dir.status(job.file.name())?.is_some_and(|now| now.identity == status.identity);
+            Ok(is_same_file && is_unchanged(&dir, job.file.name(), old, Look::Thorough)?)
+        };
+        let ready = self.sync_journal().and_then(|()| is_still_old().map_err(|error| job.failed(error)));
+        if !matches!(ready, Ok(true)) {
+            // Whatever the file holds now is not this save's doing, and must not be rolled back.
+            self.journal.retract(Event::InPlace(index));
+            return Err(ready.err().unwrap_or_else(|| job.overtaken()));
+        }
+        overwrite(job, &file, self.context.settings.sync).map_err(|error| job.failed(error))?;
+        if let Err(error) = file.keep_mode(&old.status) {
+            self.report.warnings.push(format!(
+                "{} was saved, but may have lost a set-id bit ({error}).",
+                shown(job.file.path())
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn replace_patiently(dir: &Dir, temp: &OsStr, name: &OsStr, old: &Original) -> io::Result<Replaced> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match replace(dir, temp, name, old) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock && Instant::now() < deadline => {
+                std::thread::sleep(PATIENCE / 50)
+            }
+            other => return other,
+        }
+    }
+}
+
+fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: &Original) -> io::Result<Replaced> {
+    if !is_unchanged(dir, name, old, Look::Quick)? {
+        return Ok(Replaced::Overtaken);
+    }
+    match dir.exchange(temp, name) {
+        Err(error) if disk::is_unsupported(&error) => {}
+        other => return other.map(|()| Replaced::Swapped),
+    }
+    if !is_unchanged(dir, name, old, Look::Thorough)? {
+        return Ok(Replaced::Overtaken);
+    }
+    dir.rename(temp, name).map(|()| Replaced::Renamed)
+}
+
+/// A new mode, owner or link counts as a change, since the staged file would undo it. A `touch` does not.
+fn is_unchanged(dir: &Dir, name: &OsStr, old: &Original, look: Look) -> io::Result<bool> {
+    let is_alike =
+        |now: &Status| (now.kind, now.len, now.access) == (Kind::File, old.status.len, old.status.access);
+    let Some(now) = dir.status(name)?.filter(|now| is_alike(now) && now.links <= old.status.links) else {
+        return Ok(false);
+    };
+    if look == Look::Quick && now == old.status {
+        return Ok(true);
+    }
+    Ok(Fingerprint::of_file(&dir.open(name)?.0, now.len)? == old.fingerprint)
+}
+
+/// Writes from the first changed byte on, and shortens the file only at the end.
+fn overwrite(job: &Job<'_>, file: &File, sync: bool) -> io::Result<()> {
+    let old = job.old_bytes();
+    let start = job.splices.iter().next().map_or(0, |(range, _)| range.start);
+    file.write_at(start as u64, job.splices.pieces(old).skip(usize::from(start > 0)))?;
+    file.set_len(job.splices.new_len(old.len()) as u64)?;
+    if sync { file.sync() } else { Ok(()) }
+}

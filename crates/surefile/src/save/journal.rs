@@ -1,0 +1,235 @@
+//! The record of a save in progress, from which an interrupted one is cleared up.
+//!
+//! A journal is a file of JSON lines: a header, then one line for each point that the save has passed. Whoever
+//! holds the locks of all its files owns it, so a journal whose locks can be won belongs to no live save.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::disk::{Dir, File, Visibility};
+use crate::fingerprint::Fingerprint;
+use crate::ledger::LARGEST_FILE;
+
+pub(super) const VERSION: u32 = 1;
+pub(super) const DIR: &str = "journals";
+const SUFFIX: &str = ".jsonl";
+const LONGEST: u64 = 256 << 20;
+
+#[derive(Debug)]
+pub(super) struct Journal {
+    dir: Dir,
+    id: String,
+    /// The open file and its length, while the save that wrote it runs.
+    writer: Option<(File, u64)>,
+    pub(super) files: Vec<Intent>,
+    events: BTreeSet<Event>,
+}
+
+/// What is to happen to one file.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Intent {
+    #[serde(with = "any_path")]
+    pub(super) path: PathBuf,
+    /// The name of the temporary file beside it.
+    pub(super) temp: String,
+    /// How many of the directories above it are to be made.
+    pub(super) new_dirs: usize,
+    /// `None` for a file that is to be created.
+    pub(super) old: Option<Fingerprint>,
+    pub(super) inode: Option<u64>,
+    pub(super) new: Fingerprint,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Event {
+    /// Every temporary file is complete. From here on its name may hold the user's file instead.
+    Staged,
+    /// The file with this index is about to be overwritten where it is.
+    InPlace(usize),
+    /// The change stands, and only tidying is left.
+    Committed,
+}
+
+/// What every version's header has, so that an older release can tell which files to keep away from.
+#[derive(Deserialize)]
+pub(super) struct Outline {
+    pub(super) version: u32,
+    pub(super) files: Vec<Named>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Named {
+    #[serde(with = "any_path")]
+    pub(super) path: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header<Files> {
+    version: u32,
+    files: Files,
+}
+
+impl Journal {
+    /// Writes the header, unsynced.
+    pub(super) fn begin(dir: Dir, files: Vec<Intent>) -> io::Result<Self> {
+        let id = random_name();
+        let file = dir.create(OsStr::new(&format!("{id}{SUFFIX}")), Visibility::Private)?;
+        let header = serde_json::to_vec(&Header { version: VERSION, files: &files })?;
+        let mut journal = Self { dir, id, writer: Some((file, 0)), files, events: BTreeSet::new() };
+        if let Err(error) = journal.append(header) {
+            let _ = journal.remove();
+            return Err(error);
+        }
+        Ok(journal)
+    }
+
+    /// The id and outline of each journal in the directory.
+    pub(super) fn list(dir: &Dir) -> io::Result<Vec<(String, Outline)>> {
+        let mut found = Vec::new();
+        for (name, _) in dir.entries()? {
+            let Some(id) = name.to_str().and_then(|name| name.strip_suffix(SUFFIX)) else { continue };
+            let Some(bytes) = dir.read(&name, LONGEST)? else { continue };
+            match lines(&bytes).next().and_then(|header| serde_json::from_slice(header).ok()) {
+                Some(outline) => found.push((id.to_owned(), outline)),
+                // Nothing is done before the header is whole. Its writer is either about to finish, or dead.
+                None if is_old(dir, &name) => dir.remove(&name)?,
+                None => {}
+            }
+        }
+        Ok(found)
+    }
+
+    /// Reads a journal whose locks are held, unless its save has finished meanwhile.
+    pub(super) fn load(dir: &Dir, id: &str) -> io::Result<Option<Self>> {
+        let Some(bytes) = dir.read(OsStr::new(&format!("{id}{SUFFIX}")), LONGEST)? else { return Ok(None) };
+        let mut lines = lines(&bytes);
+        let header: Header<Vec<Intent>> = serde_json::from_slice(lines.next().unwrap_or_default())?;
+        let events = lines.map_while(|line| serde_json::from_slice(line).ok()).collect();
+        Ok(Some(Self { dir: dir.clone(), id: id.into(), writer: None, files: header.files, events }))
+    }
+
+    pub(super) fn path_of(dir: &Dir, id: &str) -> PathBuf {
+        dir.path().join(format!("{id}{SUFFIX}"))
+    }
+
+    pub(super) fn is_live(&self) -> bool {
+        self.writer.is_some()
+    }
+
+    /// Whether the files must change all together or not at all.
+    pub(super) fn is_batch(&self) -> bool {
+        self.files.len() > 1
+    }
+
+    pub(super) fn has(&self, event: Event) -> bool {
+        self.events.contains(&event)
+    }
+
+    pub(super) fn note(&mut self, event: Event) -> io::Result<()> {
+        self.append(serde_json::to_vec(&event)?)?;
+        self.events.insert(event);
+        Ok(())
+    }
+
+    /// Takes back, for this process, a step that was announced and then not made.
+    pub(super) fn retract(&mut self, event: Event) {
+        self.events.remove(&event);
+    }
+
+    /// Makes the journal and its copies durable.
+    pub(super) fn sync(&self) -> io::Result<()> {
+        self.writer.iter().try_for_each(|(file, _)| file.sync())?;
+        self.dir.sync()
+    }
+
+    pub(super) fn keep_old(&self, index: usize, bytes: &[u8], sync: bool) -> io::Result<()> {
+        let copy = self.dir.create(&self.copy_name(index), Visibility::Private)?;
+        copy.write_at(0, [bytes].into_iter())?;
+        if sync { copy.sync() } else { Ok(()) }
+    }
+
+    /// The copy of a file's old bytes, which must be whole.
+    pub(super) fn old_bytes(&self, index: usize) -> io::Result<Vec<u8>> {
+        let bytes = self.dir.read(&self.copy_name(index), LARGEST_FILE)?;
+        let whole = bytes.filter(|bytes| Some(Fingerprint::of(bytes)) == self.files[index].old);
+        whole.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "the copy of its old content is lost"))
+    }
+
+    pub(super) fn copy_path(&self, index: usize) -> PathBuf {
+        self.dir.path().join(self.copy_name(index))
+    }
+
+    /// A name for a file that outlasts the journal.
+    pub(super) fn lasting_name(&self, index: usize) -> String {
+        format!("{}-{index}", self.id)
+    }
+
+    /// The journal goes last, since it is how its copies are found.
+    pub(super) fn remove(self) -> io::Result<()> {
+        for index in 0..self.files.len() {
+            self.dir.remove(&self.copy_name(index))?;
+        }
+        self.dir.remove(OsStr::new(&format!("{}{SUFFIX}", self.id)))
+    }
+
+    fn copy_name(&self, index: usize) -> OsString {
+        format!("{}-{index}.old", self.id).into()
+    }
+
+    fn append(&mut self, mut line: Vec<u8>) -> io::Result<()> {
+        let (file, len) = self.writer.as_mut().ok_or(io::ErrorKind::PermissionDenied)?;
+        line.push(b'\n');
+        file.write_at(*len, [line.as_slice()].into_iter())?;
+        *len += line.len() as u64;
+        Ok(())
+    }
+}
+
+pub(super) fn random_name() -> String {
+    format!("{:016x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id()))
+}
+
+/// A line counts only once its LF is written.
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"))
+}
+
+fn is_old(dir: &Dir, name: &OsStr) -> bool {
+    let age = || dir.status(name).ok()??.modified?.elapsed().ok();
+    age().is_some_and(|age| age > Duration::from_secs(3600))
+}
+
+/// A path as a JSON string, or in the platform's own units if it is not Unicode.
+mod any_path {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        Text(String),
+        Units(OsString),
+    }
+
+    pub(super) fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => text.serialize(serializer),
+            None => path.as_os_str().serialize(serializer),
+        }
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        Ok(match Stored::deserialize(deserializer)? {
+            Stored::Text(text) => text.into(),
+            Stored::Units(units) => units.into(),
+        })
+    }
+}

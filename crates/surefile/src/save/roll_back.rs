@@ -1,0 +1,218 @@
+//! Clearing up after a save that did not finish. The same steps serve the save itself and a later process.
+//!
+//! Each step looks at what is on disk before it acts, so all of it can be interrupted and repeated.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+
+use super::Context;
+use super::journal::{Event, Intent, Journal};
+use crate::disk::{Dir, Kind, Status, Visibility};
+use crate::fingerprint::Fingerprint;
+use crate::ledger::LARGEST_FILE;
+use crate::refusal::{Problem, Refusal, shown};
+
+/// Rolls the journal's files back unless it is committed, removes what the save left beside them, and then
+/// removes the journal. `dir_of` gives a file's directory if that exists. What a person should know goes in `notes`.
+pub(super) fn settle(
+    context: &Context<'_>,
+    journal: Journal,
+    dir_of: impl Fn(usize) -> Result<Option<Dir>, Refusal>,
+    notes: &mut Vec<String>,
+) -> Result<(), Refusal> {
+    let mut outcome = Ok(());
+    for (index, intent) in journal.files.iter().enumerate().rev() {
+        let failed = |error| {
+            Refusal::from(Problem::Io { doing: "clear up an interrupted save of", path: &intent.path, error })
+        };
+        let settled = dir_of(index).and_then(|dir| match dir {
+            Some(dir) => {
+                Remains { context, journal: &journal, index, intent, dir }.settle(notes).map_err(failed)
+            }
+            None => Ok(()),
+        });
+        if settled.is_err() && intent.old.is_some() && may_roll_back(&journal, index) {
+            let (path, copy) = (shown(&intent.path), shown(&journal.copy_path(index)));
+            notes.push(format!("{path} may not have its old content back yet. That is kept in {copy}, and the next change restores it."));
+        }
+        outcome = outcome.and(settled);
+    }
+    outcome?;
+    if !journal.has(Event::Committed) {
+        journal.files.iter().rev().try_for_each(|intent| remove_new_dirs(context, intent))?;
+    }
+    journal.remove().map_err(|error| context.state.unusable(error))
+}
+
+/// One file that is renamed into place is whole either way, so it is left as it is.
+fn may_roll_back(journal: &Journal, index: usize) -> bool {
+    let is_touched = journal.is_batch() && journal.has(Event::Staged) || journal.has(Event::InPlace(index));
+    is_touched && !journal.has(Event::Committed)
+}
+
+fn remove_new_dirs(context: &Context<'_>, intent: &Intent) -> Result<(), Refusal> {
+    for path in intent.path.ancestors().skip(1).take(intent.new_dirs) {
+        let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
+        if let Some(parent) = context.roots.find_again(parent)?.filter(|parent| parent.is_directory()) {
+            match parent.dir().remove_dir_if_empty(name) {
+                // Neither could ever have been made.
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename
+                    ) => {}
+                Err(error) if crate::disk::is_refused(&error) => {}
+                other => other.map_err(|error| Problem::Io {
+                    doing: "remove the unused directory",
+                    path,
+                    error,
+                })?,
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What a save left of one file.
+struct Remains<'a> {
+    context: &'a Context<'a>,
+    journal: &'a Journal,
+    index: usize,
+    intent: &'a Intent,
+    dir: Dir,
+}
+
+/// What a name holds. Only a regular file has a fingerprint.
+#[derive(Clone, Copy)]
+struct Held {
+    status: Status,
+    fingerprint: Option<Fingerprint>,
+}
+
+impl Remains<'_> {
+    fn settle(&self, notes: &mut Vec<String>) -> io::Result<()> {
+        if may_roll_back(self.journal, self.index) {
+            self.roll_back(notes)?;
+        }
+        self.remove_temp(notes)?;
+        if self.context.settings.sync && may_roll_back(self.journal, self.index) {
+            self.dir.sync()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn roll_back(&self, notes: &mut Vec<String>) -> io::Result<()> {
+        let Intent { path, old, new, inode, .. } = self.intent;
+        let now = self.held(self.name())?;
+        let content = now.and_then(|now| now.fingerprint);
+        if content == *old {
+            return Ok(());
+        }
+        if self.journal.has(Event::InPlace(self.index))
+            && now.is_some_and(|now| Some(now.status.identity.1) == *inode)
+        {
+            return self.restore_in_place(content == Some(*new), notes);
+        }
+        let temp = self.held(self.temp())?;
+        let is_still_staged = temp.is_some_and(|temp| {
+            temp.fingerprint == Some(*new)
+                && now.is_none_or(|now| now.status.identity != temp.status.identity)
+        });
+        if is_still_staged {
+            return Ok(());
+        }
+        if content != Some(*new) {
+            notes.push(format!(
+                "{} was part of an interrupted change, and was left alone: someone has changed it since.",
+                shown(path)
+            ));
+            return Ok(());
+        }
+        match old {
+            None => self.dir.remove(self.name())?,
+            // Even if it is not the old content: then it is the later work of a writer that slipped in.
+            Some(_) if temp.is_some() => self.dir.rename(self.temp(), self.name())?,
+            Some(_) => self.restore_by_rename()?,
+        }
+        if !self.journal.is_live() {
+            notes.push(format!("an interrupted change to {} was rolled back.", shown(path)));
+        }
+        Ok(())
+    }
+
+    fn restore_in_place(&self, is_new: bool, notes: &mut Vec<String>) -> io::Result<()> {
+        let old = self.journal.old_bytes(self.index)?;
+        let (file, status) = self.dir.open_writable(self.name())?;
+        let mut note = format!("an interrupted change to {} was rolled back.", shown(&self.intent.path));
+        // It is either torn or someone's later work, and there is no telling which.
+        if !is_new && !self.journal.is_live() {
+            let bytes = file.read_all(status.len, 2 * LARGEST_FILE)?.ok_or(io::ErrorKind::FileTooLarge)?;
+            note += &format!(" What the file held is kept in {}.", shown(&self.rescue(&bytes)?));
+        }
+        file.write_at(0, [old.as_slice()].into_iter())?;
+        file.set_len(old.len() as u64)?;
+        file.sync()?;
+        notes.extend((!self.journal.is_live()).then_some(note));
+        Ok(())
+    }
+
+    /// Named by its content, so that a second try cannot overwrite what the first one kept.
+    fn rescue(&self, bytes: &[u8]) -> io::Result<std::path::PathBuf> {
+        let dir = self.context.state.part("rescued").map_err(io::Error::other)?;
+        let name =
+            format!("{}-{}", self.journal.lasting_name(self.index), String::from(Fingerprint::of(bytes)));
+        let copy = dir.open_or_create(OsStr::new(&name))?;
+        copy.write_at(0, [bytes].into_iter())?;
+        copy.sync()?;
+        dir.sync()?;
+        Ok(dir.path().join(name))
+    }
+
+    /// For a file system that cannot swap names, where the old file is gone.
+    fn restore_by_rename(&self) -> io::Result<()> {
+        let name = format!("{}.old", self.intent.temp);
+        let name = OsStr::new(&name);
+        let restore = || {
+            let (model, status) = self.dir.open(self.name())?;
+            let file = self.dir.create(name, Visibility::Private)?;
+            file.write_at(0, [self.journal.old_bytes(self.index)?.as_slice()].into_iter())?;
+            file.copy_metadata(&model, &status)?;
+            file.sync()?;
+            self.dir.rename(name, self.name())
+        };
+        self.dir.remove(name)?;
+        restore().inspect_err(|_| drop(self.dir.remove(name)))
+    }
+
+    /// Removes the temporary file if it is provably ours, or holds only what the save replaced.
+    fn remove_temp(&self, notes: &mut Vec<String>) -> io::Result<()> {
+        let Some(temp) = self.held(self.temp())? else { return Ok(()) };
+        let is_known = temp
+            .fingerprint
+            .is_some_and(|content| content == self.intent.new || Some(content) == self.intent.old);
+        if is_known || !self.journal.has(Event::Staged) {
+            return self.dir.remove(self.temp());
+        }
+        let (temp, path) = (shown(&self.dir.path().join(self.temp())), shown(&self.intent.path));
+        notes.push(format!("{temp} holds a version of {path} that another program wrote during a save. Compare the two, then delete it."));
+        Ok(())
+    }
+
+    fn held(&self, name: &OsStr) -> io::Result<Option<Held>> {
+        let Some(status) = self.dir.status(name)? else { return Ok(None) };
+        let is_needed = status.kind == Kind::File && self.journal.has(Event::Staged);
+        let fingerprint =
+            if is_needed { Some(Fingerprint::of_file(&self.dir.open(name)?.0, status.len)?) } else { None };
+        Ok(Some(Held { status, fingerprint }))
+    }
+
+    fn name(&self) -> &OsStr {
+        Path::file_name(&self.intent.path).unwrap_or_default()
+    }
+
+    fn temp(&self) -> &OsStr {
+        OsStr::new(&self.intent.temp)
+    }
+}

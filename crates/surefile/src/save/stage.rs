@@ -1,0 +1,104 @@
+//! Choosing how a file is saved, and writing its new content beside it.
+
+use std::ffi::OsStr;
+use std::io;
+
+use super::{Job, Save};
+use crate::disk::{self, Dir, File, Visibility};
+use crate::ledger::Original;
+use crate::refusal::{Refusal, counted, shown};
+use crate::settings::HardLinks;
+
+/// Under these, a file's other name is a package manager's store, which every project shares.
+const PACKAGE_DIRS: [&str; 2] = ["node_modules", "site-packages"];
+
+pub(super) struct Staged {
+    /// The file's directory.
+    pub(super) dir: Dir,
+    pub(super) method: Method,
+    /// Whether the temporary name may hold someone else's work.
+    pub(super) keep_temp: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Method {
+    Rename,
+    InPlace,
+}
+
+impl Save<'_> {
+    pub(super) fn stage(&mut self, index: usize) -> Result<(), Refusal> {
+        let job = &self.jobs[index];
+        let dir = self.make_dirs(job).map_err(|error| job.failed(error))?;
+        self.staged.push(Staged { dir: dir.clone(), method: Method::InPlace, keep_temp: false });
+        if job.old.is_some_and(|old| self.must_keep_inode(job, old)) {
+            return Ok(());
+        }
+        let temp = OsStr::new(&self.journal.files[index].temp);
+        let file = match job.old {
+            None => Some(create(job, &dir, temp, Visibility::Usual).map_err(|error| job.failed(error))?),
+            Some(old) => create_like(job, old, &dir, temp)?,
+        };
+        if let Some(file) = file {
+            self.staged[index].method = Method::Rename;
+            if self.context.settings.sync {
+                file.sync().map_err(|error| job.failed(error))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn make_dirs(&self, job: &Job<'_>) -> io::Result<Dir> {
+        job.file.missing_dirs().iter().try_fold(job.file.dir().clone(), |parent, name| {
+            let dir = parent.create_dir(name)?;
+            if self.context.settings.sync {
+                parent.sync()?;
+            }
+            Ok(dir)
+        })
+    }
+
+    fn must_keep_inode(&mut self, job: &Job<'_>, old: &Original) -> bool {
+        let settings = self.context.settings;
+        let is_named = job.file.matches(&settings.in_place);
+        if old.status.links <= 1 {
+            return is_named;
+        }
+        let in_package =
+            || job.file.path().iter().any(|name| PACKAGE_DIRS.iter().any(|package| name == *package));
+        let keep = is_named
+            || settings.hard_links == HardLinks::Keep
+            || settings.hard_links == HardLinks::Auto && !in_package();
+        let (path, others) = (shown(job.file.path()), counted(old.status.links - 1, "other name"));
+        self.report.notes.push(match keep {
+            true => format!("{path} is a hard link, and was written in place: its {others} changed too."),
+            false => {
+                format!("{path} was a hard link, and is now detached: its {others} kept the old content.")
+            }
+        });
+        keep
+    }
+}
+
+fn create(job: &Job<'_>, dir: &Dir, temp: &OsStr, visibility: Visibility) -> io::Result<File> {
+    let file = dir.create(temp, visibility)?;
+    file.write_at(0, job.splices.pieces(job.old_bytes()))?;
+    Ok(file)
+}
+
+/// `None` if the system will not let a new file stand in for the old one. A full disk is no such case.
+fn create_like(job: &Job<'_>, old: &Original, dir: &Dir, temp: &OsStr) -> Result<Option<File>, Refusal> {
+    let failed = |error| job.failed(error);
+    let (model, _) =
+        disk::if_exists(dir.open(job.file.name())).map_err(failed)?.ok_or_else(|| job.overtaken())?;
+    let file = match create(job, dir, temp, Visibility::Private) {
+        Err(error) if disk::is_refused(&error) => return Ok(None),
+        other => other.map_err(failed)?,
+    };
+    match file.copy_metadata(&model, &old.status) {
+        Err(error) if disk::is_refused(&error) || disk::is_unsupported(&error) => {
+            dir.remove(temp).map(|()| None).map_err(failed)
+        }
+        other => other.map(|()| Some(file)).map_err(failed),
+    }
+}

@@ -1,0 +1,103 @@
+//! Each setting's key, and how its value is read.
+
+use surefile_text::Encoding;
+use surefile_text::names::nearest;
+use toml::Value;
+
+use super::{Dedup, ForcedEncoding, HardLinks, Mode, ReadGuard, Settings};
+use crate::patterns::Patterns;
+
+/// An error says what the value must be.
+type Setter = fn(&mut Settings, &Value) -> Result<(), String>;
+
+macro_rules! key {
+    ($name:literal, $field:ident, $read:expr $(, $argument:expr)?) => {
+        ($name, |settings, value| $read(value $(, $argument)?).map(|value| settings.$field = value))
+    };
+}
+
+const KEYS: &[(&str, Setter)] = &[
+    key!("mode", mode, choice, &[("ask", Mode::Ask), ("allow", Mode::Allow), ("read-only", Mode::ReadOnly)]),
+    key!("paths", absolute_paths, choice, &[("expand", false), ("absolute", true)]),
+    key!(
+        "read_guard",
+        read_guard,
+        choice,
+        &[("seen", ReadGuard::Seen), ("whole", ReadGuard::Whole), ("off", ReadGuard::Off)]
+    ),
+    key!("stale", merge_stale, choice, &[("refuse", false), ("merge", true)]),
+    key!("write", write_verbatim, choice, &[("keep-form", false), ("verbatim", true)]),
+    key!("dedup", dedup, choice, &[("once", Dedup::Once), ("always", Dedup::Always), ("off", Dedup::Off)]),
+    key!("sync", sync, flag),
+    key!("agent_argument", agent_argument, flag),
+    // With less room than this, a reply could not even say how to go on.
+    key!("max_tokens", max_tokens, at_least, 100),
+    key!("max_bytes", max_bytes, at_least, 300),
+    key!("ledger_files", ledger_files, at_least, 1),
+    key!("ledger_bytes", ledger_bytes, at_least, 0),
+    key!(
+        "hard_links",
+        hard_links,
+        choice,
+        &[("auto", HardLinks::Auto), ("keep", HardLinks::Keep), ("detach", HardLinks::Detach)]
+    ),
+    key!("in_place", in_place, patterns),
+    key!("encodings", encodings, encodings),
+];
+
+pub(super) fn apply(settings: &mut Settings, key: &str, value: &Value) -> Result<(), String> {
+    let names = || KEYS.iter().map(|(name, _)| *name);
+    match (KEYS.iter().find(|(name, _)| *name == key), nearest(key, names()).first()) {
+        (Some((_, set)), _) => set(settings, value).map_err(|wanted| format!("`{key}` {wanted}")),
+        (None, Some(near)) => Err(format!("there is no setting `{key}`; did you mean `{near}`?")),
+        (None, None) => Err(format!(
+            "there is no setting `{key}`; the settings are {}",
+            Vec::from_iter(names()).join(", ")
+        )),
+    }
+}
+
+fn choice<T: Copy>(value: &Value, choices: &[(&str, T)]) -> Result<T, String> {
+    let chosen = choices
+        .iter()
+        .find(|(word, _)| value.as_str().is_some_and(|given| given.trim().eq_ignore_ascii_case(word)));
+    let words = || choices.iter().map(|(word, _)| format!("\"{word}\"")).collect::<Vec<_>>().join(", ");
+    chosen.map(|(_, meaning)| *meaning).ok_or_else(|| format!("must be one of {}", words()))
+}
+
+fn flag(value: &Value) -> Result<bool, String> {
+    value.as_bool().ok_or_else(|| "must be true or false, without quotes".to_owned())
+}
+
+fn at_least<T: TryFrom<i64>>(value: &Value, least: i64) -> Result<T, String> {
+    let number =
+        value.as_integer().filter(|&number| number >= least).and_then(|number| number.try_into().ok());
+    number.ok_or_else(|| format!("must be a whole number, at least {least}, without quotes or a unit"))
+}
+
+fn patterns(value: &Value) -> Result<Patterns, String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let lines: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
+    Patterns::new(lines.ok_or("must be a list of patterns, such as [\"*.conf\"]")?).map_err(bad_pattern)
+}
+
+fn encodings(value: &Value) -> Result<Vec<ForcedEncoding>, String> {
+    const WANTED: &str = "must map patterns to encodings, such as { \"*.csv\" = \"shift_jis\" }";
+    let mut rows = Vec::from_iter(value.as_table().ok_or(WANTED)?);
+    rows.sort_by_key(|(pattern, _)| std::cmp::Reverse(pattern.len()));
+    let read = |(pattern, label): (&String, &Value)| {
+        let label = label.as_str().ok_or(WANTED)?;
+        let unknown = || {
+            format!("names an unknown encoding, \"{label}\"; use a name such as \"gbk\" or \"windows-1251\"")
+        };
+        Ok((
+            Patterns::new([pattern.as_str()]).map_err(bad_pattern)?,
+            Encoding::for_label(label).ok_or_else(unknown)?,
+        ))
+    };
+    rows.into_iter().map(read).collect()
+}
+
+fn bad_pattern(cause: String) -> String {
+    format!("holds a bad pattern: {cause}")
+}

@@ -1,0 +1,191 @@
+//! A tool's parameters: their schema, and a lenient reading of what a model sends for them.
+
+use serde_json::{Map, Value, json};
+use surefile_text::names::nearest;
+
+use crate::refusal::{Problem, Refusal};
+
+/// Every tool takes it, whether or not its schema says so.
+pub(super) const AGENT: Parameter = Parameter::optional(
+    "agent",
+    Kind::Name,
+    "Your name, if several agents share these tools. A sub-agent named parent/child starts with what parent has read.",
+);
+
+/// What other file tools call the same things, with case and separators taken out.
+const OTHER_NAMES: [(&str, &str); 3] = [
+    ("file_path", "file filename targetfile absolutepath"),
+    ("old_string", "old oldtext search find"),
+    ("new_string", "new newtext replace replacement"),
+];
+
+#[derive(Debug)]
+pub(super) struct Parameter {
+    name: &'static str,
+    kind: Kind,
+    is_required: bool,
+    /// `None` for one that is accepted but not listed.
+    description: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Kind {
+    Path,
+    /// Text that may be empty.
+    Text,
+    /// Text that means nothing when empty.
+    Name,
+    Choice(&'static [&'static str]),
+    Integer,
+    /// An integer that is not negative.
+    Count,
+    Flag,
+}
+
+/// Values that have the kinds of their parameters. One that means nothing is left out.
+#[derive(Debug)]
+pub(super) struct Arguments(Vec<(&'static Parameter, Value)>);
+
+impl Parameter {
+    pub(super) const fn required(name: &'static str, kind: Kind, description: &'static str) -> Self {
+        Self { name, kind, is_required: true, description: Some(description) }
+    }
+
+    pub(super) const fn optional(name: &'static str, kind: Kind, description: &'static str) -> Self {
+        Self { name, kind, is_required: false, description: Some(description) }
+    }
+
+    pub(super) const fn unlisted(name: &'static str, kind: Kind) -> Self {
+        Self { name, kind, is_required: false, description: None }
+    }
+
+    fn read(&self, value: Value) -> Result<Option<Value>, Refusal> {
+        let word = value.as_str().map(str::trim);
+        if value.is_null()
+            || !matches!(self.kind, Kind::Text) && (word == Some("") || value == 0 && !self.is_required)
+        {
+            return Ok(None);
+        }
+        let (read, wanted) = match self.kind {
+            // A whole number is the only other value whose text is certain.
+            Kind::Path | Kind::Text | Kind::Name if value.is_i64() => {
+                return Ok(Some(value.to_string().into()));
+            }
+            Kind::Path | Kind::Text | Kind::Name => (value.is_string().then_some(value), "a string".into()),
+            Kind::Choice(words) => {
+                let chosen =
+                    words.iter().find(|choice| word.is_some_and(|word| word.eq_ignore_ascii_case(choice)));
+                (chosen.map(|&choice| choice.into()), format!("one of: {}", words.join(", ")))
+            }
+            Kind::Integer => (integer(&value).map(Value::from), "a whole number".into()),
+            Kind::Count => (
+                integer(&value).filter(|&count| count >= 0).map(Value::from),
+                "a whole number, 1 or more".into(),
+            ),
+            Kind::Flag => (flag(&value).map(Value::from), "true or false".into()),
+        };
+        read.map(Some).ok_or_else(|| Problem::BadValue { name: self.name, wanted: &wanted }.into())
+    }
+}
+
+impl Arguments {
+    pub(super) fn parse(tool: &str, parameters: &'static [Parameter], value: Value) -> Result<Self, Refusal> {
+        let object = match value {
+            Value::Object(object) => object,
+            Value::Null => Map::new(),
+            Value::String(text) => serde_json::from_str(&text).map_err(|_| Problem::NotAnObject { tool })?,
+            _ => return Err(Problem::NotAnObject { tool }.into()),
+        };
+        let mut values = Vec::new();
+        for (name, value) in object {
+            let known = parameters.iter().chain([&AGENT]).find(|parameter| parameter.name == name);
+            let parameter = known.ok_or_else(|| unknown(tool, &name, parameters))?;
+            values.extend(parameter.read(value)?.map(|value| (parameter, value)));
+        }
+        let arguments = Self(values);
+        match parameters
+            .iter()
+            .find(|parameter| parameter.is_required && arguments.get(parameter.name).is_none())
+        {
+            Some(missing) => Err(Problem::MissingArgument { tool, name: missing.name }.into()),
+            None => Ok(arguments),
+        }
+    }
+
+    /// Takes a text out, so that a large one is not copied.
+    pub(super) fn take_text(&mut self, name: &str) -> Option<String> {
+        match self.0.iter_mut().find(|(parameter, _)| parameter.name == name)?.1.take() {
+            Value::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Zero if it was left out.
+    pub(super) fn integer(&self, name: &str) -> i64 {
+        self.get(name).and_then(Value::as_i64).unwrap_or_default()
+    }
+
+    pub(super) fn flag(&self, name: &str) -> bool {
+        self.get(name).and_then(Value::as_bool).unwrap_or_default()
+    }
+
+    pub(super) fn agent(&self) -> Option<&str> {
+        self.get(AGENT.name)?.as_str()
+    }
+
+    #[cfg(feature = "tokio")]
+    pub(super) fn paths(&self) -> std::collections::BTreeSet<std::path::PathBuf> {
+        let paths = self.0.iter().filter(|(parameter, _)| matches!(parameter.kind, Kind::Path));
+        paths.filter_map(|(_, value)| value.as_str()).map(Into::into).collect()
+    }
+
+    fn get(&self, name: &str) -> Option<&Value> {
+        self.0.iter().find(|(parameter, _)| parameter.name == name).map(|(_, value)| value)
+    }
+}
+
+/// Flat, because clients and model APIs each reject some other part of JSON Schema.
+pub(super) fn schema<'a>(parameters: impl Iterator<Item = &'a Parameter>) -> Value {
+    let (mut properties, mut required) = (Map::new(), Vec::new());
+    for parameter in parameters {
+        let Some(description) = parameter.description else { continue };
+        let mut property = match parameter.kind {
+            Kind::Path | Kind::Text | Kind::Name => json!({"type": "string"}),
+            Kind::Choice(words) => json!({"type": "string", "enum": words}),
+            Kind::Integer | Kind::Count => json!({"type": "integer"}),
+            Kind::Flag => json!({"type": "boolean"}),
+        };
+        property["description"] = description.into();
+        properties.insert(parameter.name.into(), property);
+        required.extend(parameter.is_required.then_some(parameter.name));
+    }
+    json!({"type": "object", "properties": properties, "required": required})
+}
+
+fn unknown(tool: &str, name: &str, parameters: &'static [Parameter]) -> Refusal {
+    let known: Vec<_> = parameters
+        .iter()
+        .filter(|parameter| parameter.description.is_some())
+        .map(|parameter| parameter.name)
+        .collect();
+    let plain = name.to_ascii_lowercase().replace(['_', '-'], "");
+    let elsewhere = OTHER_NAMES
+        .iter()
+        .find(|(ours, others)| known.contains(ours) && others.split(' ').any(|other| other == plain));
+    let near =
+        elsewhere.map(|(ours, _)| *ours).or_else(|| nearest(name, known.iter().copied()).first().copied());
+    Problem::UnknownArgument { tool, name, near, known }.into()
+}
+
+fn integer(value: &Value) -> Option<i64> {
+    let number = || value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+    value.as_i64().or_else(|| number().filter(|number| number.fract() == 0.0).map(|number| number as i64))
+}
+
+fn flag(value: &Value) -> Option<bool> {
+    let from_word = || value.as_str()?.trim().to_ascii_lowercase().parse().ok();
+    value
+        .as_bool()
+        .or_else(from_word)
+        .or_else(|| integer(value).filter(|number| (0..=1).contains(number)).map(|number| number == 1))
+}

@@ -1,0 +1,89 @@
+//! `write`.
+
+use surefile_text::{Encoding, Target, count_lines};
+
+use super::Tool;
+use super::arguments::{Kind, Parameter};
+use super::frame::Frame;
+use super::read::{encoding_trait, endings_trait};
+use crate::call::Call;
+use crate::ledger::Purpose;
+use crate::refusal::{Problem, Refusal, counted, shown};
+use crate::reply::{Change, ChangedFile, Reply};
+use crate::request::{LineEnding, WriteRequest};
+
+pub(super) const TOOL: Tool = Tool {
+    name: "write",
+    description: "Create a file, along with any missing directories, or replace the whole of one that you have read \
+        in full. A replaced file keeps its encoding and line endings. To change only a part, use edit.",
+    parameters: &[
+        Parameter::required("file_path", Kind::Path, super::PATH),
+        Parameter::required("content", Kind::Text, "The complete text."),
+        Parameter::optional(
+            "line_ending",
+            Kind::Choice(&["lf", "crlf"]),
+            "Only to convert the line endings.",
+        ),
+        Parameter::optional(
+            "encoding",
+            Kind::Name,
+            "Only to convert the encoding: utf-8, utf-8-bom, utf-16le, gbk and so on.",
+        ),
+    ],
+    is_read_only: false,
+    run: |call, mut arguments| {
+        let [path, content] =
+            ["file_path", "content"].map(|name| arguments.take_text(name).unwrap_or_default());
+        let line_ending = arguments
+            .take_text("line_ending")
+            .map(|word| if word == "lf" { LineEnding::Lf } else { LineEnding::Crlf });
+        let request = WriteRequest {
+            line_ending,
+            encoding: arguments.take_text("encoding"),
+            ..WriteRequest::new(path, content)
+        };
+        call.write(&request).map(Reply::Change)
+    },
+};
+
+impl Call<'_> {
+    pub(crate) fn write(&self, request: &WriteRequest) -> Result<Change, Refusal> {
+        let target = target_of(request)?;
+        let file = self.roots.permit_change(&request.path, self.settings)?;
+        let locks = self.lock(&[file.path()])?;
+        let base = self.ledger.unchanged(file, Purpose::Write, self.settings)?;
+        let old_lines = base.original().map(|old| count_lines(old.document.text()));
+        let plan = base.write(&request.content, target, self.settings)?;
+        let changes_anything = plan.changes_anything();
+        let (saved, mut report) = self.commit(vec![plan], locks)?;
+
+        report.warnings.extend(self.workspace.take_warnings());
+        let mut frame = Frame::new(self.settings.budget(), report.warnings);
+        let mut files = Vec::new();
+        // The agent has just sent the text, so none of it is shown again.
+        for saved in saved {
+            let (path, document) = (shown(&saved.path), &saved.document);
+            let mut facts = vec![counted(count_lines(document.text()), "line")];
+            facts.extend(old_lines.map(|lines| format!("was {lines}")));
+            facts.extend(encoding_trait(document.form()));
+            facts.extend(endings_trait(document.endings()).map(str::to_owned));
+            frame.line(&match saved.created {
+                true => format!("Created {path} ({})", facts.join(", ")),
+                false if changes_anything => format!("Overwrote {path} ({})", facts.join(", ")),
+                false => format!("{path} already holds this content, so it was left as it is."),
+            });
+            files.push(ChangedFile { path: saved.path, created: saved.created, passages: saved.passages });
+        }
+        report.notes.iter().for_each(|note| frame.line(note));
+        let (text, warnings) = frame.finish();
+        Ok(Change { text, files, is_dry_run: false, warnings })
+    }
+}
+
+fn target_of(request: &WriteRequest) -> Result<Target, Refusal> {
+    let wanted =
+        "the name of an encoding, such as utf-8, utf-8-bom, utf-16le, gbk, shift_jis or windows-1252";
+    let named = |label| Encoding::for_label(label).ok_or(Problem::BadValue { name: "encoding", wanted });
+    let encoding = request.encoding.as_deref().map(named).transpose()?;
+    Ok(Target { encoding, crlf: request.line_ending.map(|ending| ending == LineEnding::Crlf) })
+}

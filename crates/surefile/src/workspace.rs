@@ -1,0 +1,143 @@
+//! The directories that agents work in, and all that they share.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use crate::cancel::Cancel;
+use crate::commit::Parties;
+use crate::ledger::Ledger;
+use crate::path::Roots;
+use crate::settings::{Settings, SetupError};
+use crate::state::StateDir;
+use crate::tools::{self, ToolDefinition};
+use crate::{FileTools, lock_anyway, save};
+
+/// Roots and settings, from which each agent gets its [`FileTools`]. Clones are cheap and share everything.
+#[derive(Clone)]
+pub struct Workspace(pub(crate) Arc<Shared>);
+
+/// Makes a [`Workspace`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct WorkspaceBuilder {
+    roots: Vec<PathBuf>,
+    settings: Settings,
+    state_dir: Option<PathBuf>,
+}
+
+pub(crate) struct Shared {
+    pub(crate) settings: Settings,
+    pub(crate) state: StateDir,
+    pub(crate) parties: Parties,
+    roots: Mutex<Arc<Roots>>,
+    /// What recovery found, until a reply can carry it.
+    warnings: Mutex<Vec<String>>,
+    #[cfg(feature = "tokio")]
+    pub(crate) queue: Arc<crate::asynchronous::Queue>,
+}
+
+impl Workspace {
+    /// Begins a workspace on these directories. Relative paths in calls start from the first.
+    ///
+    /// With no root, every path is refused until [`Workspace::set_roots`] gives one.
+    pub fn builder(roots: impl IntoIterator<Item = impl Into<PathBuf>>) -> WorkspaceBuilder {
+        WorkspaceBuilder {
+            roots: roots.into_iter().map(Into::into).collect(),
+            settings: Settings::new(),
+            state_dir: None,
+        }
+    }
+
+    /// The tools for one agent, who has read nothing yet. Its ledger lives in memory.
+    pub fn tools(&self) -> FileTools {
+        FileTools::new(self.clone(), Ledger::in_memory(&self.0.settings))
+    }
+
+    /// The tools for the agent of this name, whose ledger lives in the state directory and outlasts the process.
+    pub fn stored_tools(&self, agent: &str) -> FileTools {
+        FileTools::new(self.clone(), Ledger::stored(&self.0.settings, &self.0.state, agent))
+    }
+
+    /// The tools that [`FileTools::call`] knows, described for a model.
+    pub fn tool_definitions(&self) -> Vec<ToolDefinition> {
+        tools::definitions(&self.0.settings)
+    }
+
+    /// The roots, as absolute paths with every link resolved.
+    pub fn roots(&self) -> Vec<PathBuf> {
+        self.0.roots().paths()
+    }
+
+    /// Replaces the roots for every later call. Ledgers are kept.
+    pub fn set_roots(&self, roots: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<(), SetupError> {
+        let Shared { settings, state, .. } = &*self.0;
+        let roots = Roots::open(&roots.into_iter().map(Into::into).collect::<Vec<_>>(), state.path())?;
+        let mut notes = Vec::new();
+        save::recover(
+            &save::Context { roots: &roots, state, settings, cancel: &Cancel::default() },
+            &mut notes,
+        );
+        self.0.add_warnings(notes);
+        *lock_anyway(&self.0.roots) = Arc::new(roots);
+        Ok(())
+    }
+}
+
+impl WorkspaceBuilder {
+    /// Uses these settings instead of the defaults.
+    pub fn settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// Keeps locks, journals and stored ledgers here, not in `$SUREFILE_STATE_DIR` or the platform's place.
+    ///
+    /// Processes keep out of each other's way only if they use the same one.
+    pub fn state_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self { state_dir: Some(dir.into()), ..self }
+    }
+
+    /// Opens the roots, and clears up any save under them that was interrupted.
+    pub fn build(self) -> Result<Workspace, SetupError> {
+        self.build_with(Parties::default())
+    }
+
+    pub(crate) fn build_with(self, parties: Parties) -> Result<Workspace, SetupError> {
+        let workspace = Workspace(Arc::new(Shared {
+            settings: self.settings,
+            state: StateDir::new(self.state_dir),
+            parties,
+            roots: Mutex::new(Arc::new(Roots::open(&[], None)?)),
+            warnings: Mutex::default(),
+            #[cfg(feature = "tokio")]
+            queue: Arc::default(),
+        }));
+        workspace.set_roots(self.roots)?;
+        Ok(workspace)
+    }
+}
+
+impl Shared {
+    pub(crate) fn roots(&self) -> Arc<Roots> {
+        lock_anyway(&self.roots).clone()
+    }
+
+    pub(crate) fn add_warnings(&self, warnings: Vec<String>) {
+        let mut waiting = lock_anyway(&self.warnings);
+        for warning in warnings {
+            if !waiting.contains(&warning) {
+                waiting.push(warning);
+            }
+        }
+    }
+
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut lock_anyway(&self.warnings))
+    }
+}
+
+impl fmt::Debug for Workspace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Workspace").field("roots", &self.roots()).finish_non_exhaustive()
+    }
+}
