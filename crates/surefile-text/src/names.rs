@@ -25,7 +25,7 @@ pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
 }
 
 /// The text with control and direction characters escaped, but for those in `keep`, so that it can
-/// neither forge a line of a reply nor drive a terminal.
+/// neither forge a line of a reply nor drive a terminal. The escapes are JSON's, so JSON stays JSON.
 pub fn escaped<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
     let is_direction = |c| matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     let is_unsafe =
@@ -35,7 +35,11 @@ pub fn escaped<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
     }
     let mut safe = String::with_capacity(text.len() + 8);
     for character in text.chars() {
-        if is_unsafe(character) { safe.extend(character.escape_default()) } else { safe.push(character) }
+        match character {
+            _ if !is_unsafe(character) => safe.push(character),
+            '\n' | '\r' | '\t' => safe.extend(character.escape_default()),
+            _ => safe += &format!("\\u{:04x}", u32::from(character)),
+        }
     }
     Cow::Owned(safe)
 }
@@ -90,6 +94,6 @@ mod tests {
 
     #[test]
     fn control_characters_are_escaped() {
-        assert_eq!(escaped("a\n1\tb\u{1B}\u{202E}é", &['\t']), "a\\n1\tb\\u{1b}\\u{202e}é");
+        assert_eq!(escaped("a\n1\tb\u{1B}\u{202E}é", &['\t']), "a\\n1\tb\\u001b\\u202eé");
     }
 }

@@ -135,7 +135,7 @@ fn lay_out(text: &str, window: Window) -> (String, usize, Position) {
         let _ = write!(numbered, "{}\t", next.line);
         let label_end = numbered.len();
         let content = line.strip_suffix('\n').unwrap_or(line);
-        numbered.push_str(&content[..content.floor_char_boundary(window.budget.bytes())]);
+        numbered.push_str(&content[..content.ceil_char_boundary(window.budget.bytes())]);
         numbered.push('\n');
         if room.take(&numbered[row..]) {
             shown += line.len();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::diff::changed_text;
 use crate::document::Cursor;
-use crate::lines::{is_line_start, line_end, line_start};
+use crate::lines::{count_breaks, is_line_start, line_end, line_start};
 use crate::{Document, Endings, Splices, Unencodable};
 
 /// New text for a range of a document's text.
@@ -42,6 +42,13 @@ impl<'a> Replacement<'a> {
 }
 
 impl Document {
+    /// The bytes that `text` would take in this file. Only where line endings are mixed is it an estimate.
+    pub fn stored_len(&self, text: &str) -> usize {
+        let (encoding, mut bytes) = (self.form().encoding, Vec::new());
+        let len = encoding.encode(text, &mut bytes).map_or(text.len(), |()| bytes.len());
+        len + if self.endings() == Endings::Crlf { count_breaks(text) * encoding.unit() } else { 0 }
+    }
+
     /// The splices that make these replacements, which must be in order and must not overlap.
     pub fn splices(&self, replacements: &[Replacement<'_>]) -> Result<Splices, Unencodable> {
         let encoding = self.form().encoding;

@@ -49,6 +49,8 @@ mod request;
 mod save;
 mod settings;
 mod state;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod workspace;
 

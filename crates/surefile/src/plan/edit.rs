@@ -50,8 +50,10 @@ impl Unchanged {
             }
         };
         self.require_seen(document, starts.iter().map(|&start| start..start + old.len()), settings)?;
-        let kept = document.text().len() - starts.len() * old.len();
-        require_within_limit(&self, kept.saturating_add(starts.len().saturating_mul(new.len())) / 2)?;
+        // Known before anything is built, so that a huge result costs no memory.
+        let added = starts.len().saturating_mul(document.stored_len(&new));
+        let removed = starts.len().saturating_mul(document.stored_len(&old));
+        require_within_limit(&self, document.bytes().len().saturating_add(added).saturating_sub(removed))?;
 
         let replacements = Replacement::minimal(&old, &new, starts.iter().copied());
         let splices = document

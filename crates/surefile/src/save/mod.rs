@@ -10,8 +10,6 @@ mod lock;
 mod recovery;
 mod roll_back;
 mod stage;
-#[cfg(test)]
-mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;

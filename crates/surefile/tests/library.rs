@@ -1,0 +1,253 @@
+//! What only the library's own interface shows. The tools' behaviour is in `surefile-cli`'s scenarios.
+
+#![allow(clippy::disallowed_methods, reason = "tests act as another program")]
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::json;
+use surefile::{
+    Code, Content, EditRequest, FileTools, LineEnding, LineKind, Mode, ReadRequest, Settings, Workspace,
+    WriteRequest,
+};
+
+struct Project {
+    root: PathBuf,
+    workspace: Workspace,
+    dir: tempfile::TempDir,
+}
+
+fn project() -> Project {
+    let dir = tempfile::tempdir().unwrap();
+    let root = dir.path().canonicalize().unwrap().join("app");
+    fs::create_dir(&root).unwrap();
+    fs::write(root.join("a.txt"), (1..=80).map(|n| format!("line {n}.\n")).collect::<String>()).unwrap();
+    let builder = Workspace::builder([&root]).settings(Settings::new().with_mode(Mode::Allow));
+    Project { workspace: builder.state_dir(dir.path().join("state")).build().unwrap(), root, dir }
+}
+
+fn read(tools: &FileTools) -> Content {
+    tools.read(ReadRequest::new("a.txt")).unwrap().content().clone()
+}
+
+fn edit(tools: &FileTools, line: u32) -> Result<(), Code> {
+    let request = EditRequest::new("a.txt", format!("line {line}."), format!("LINE {line}."));
+    tools.edit(request).map(drop).map_err(|refusal| refusal.code())
+}
+
+#[test]
+fn a_read_gives_its_facts() {
+    let project = project();
+    let reading = project.workspace.tools().read(ReadRequest::new("a.txt").offset(3).limit(2)).unwrap();
+    let Content::Lines(lines) = reading.content() else { panic!("{reading:?}") };
+    let metadata = fs::metadata(reading.path()).unwrap();
+    assert_eq!(lines.lines, ["line 3.", "line 4."]);
+    assert_eq!(
+        (lines.first_line, lines.total_lines, lines.next, lines.encoding),
+        (3, 80, Some((5, 1)), "UTF-8")
+    );
+    assert_eq!(
+        (lines.read_bytes, lines.total_bytes, lines.modified),
+        (16, metadata.len(), metadata.modified().ok())
+    );
+}
+
+#[test]
+fn a_change_gives_its_hunks() {
+    let project = project();
+    let tools = project.workspace.tools();
+    read(&tools);
+    let change = tools.edit(EditRequest::new("a.txt", "0.\n", "0.\nnew\n").replace_all(true)).unwrap();
+    let hunks = change.files()[0].hunks();
+    let added: Vec<_> = hunks[1]
+        .lines
+        .iter()
+        .filter(|line| line.kind == LineKind::Added)
+        .map(|line| line.new_number)
+        .collect();
+    assert_eq!((hunks.len(), hunks[1].old_start, hunks[1].new_start, added), (8, 18, 19, vec![Some(22)]));
+    assert!(!change.files()[0].created());
+
+    let change = tools
+        .write(WriteRequest::new("b.txt", "é\n").encoding("latin1").line_ending(LineEnding::Crlf))
+        .unwrap();
+    assert!(change.files()[0].created() && change.files()[0].hunks()[0].lines[0].text == "é\n");
+    assert_eq!(fs::read(project.root.join("b.txt")).unwrap(), b"\xE9\r\n");
+}
+
+#[test]
+fn nothing_is_changed_until_the_host_says_how() {
+    let project = project();
+    let tools = Workspace::builder([&project.root])
+        .state_dir(project.dir.path().join("state"))
+        .build()
+        .unwrap()
+        .tools();
+    read(&tools);
+    assert_eq!(edit(&tools, 1), Err(Code::NeedsApproval));
+}
+
+#[test]
+fn a_fork_is_a_snapshot_and_a_clone_is_the_same_agent() {
+    let project = project();
+    for parent in [project.workspace.tools(), project.workspace.stored_tools("lead")] {
+        let early = parent.fork();
+        read(&parent.clone());
+        let child = parent.fork();
+        assert_eq!(edit(&early, 1), Err(Code::NotRead));
+        child.write(WriteRequest::new("a.txt", "the child's")).unwrap();
+        assert_eq!(edit(&parent, 1), Err(Code::Stale));
+        fs::write(project.root.join("a.txt"), "line 1.\n").unwrap();
+    }
+}
+
+#[test]
+fn a_host_can_clear_the_ledger_or_only_its_stubs() {
+    let project = project();
+    for (line, tools) in [(1, project.workspace.tools()), (2, project.workspace.stored_tools("lead"))] {
+        read(&tools);
+        tools.clear_dedup().unwrap();
+        assert!(matches!(read(&tools), Content::Lines(_)));
+        assert_eq!(read(&tools), Content::Unchanged);
+        tools.clear_dedup().unwrap();
+        assert_eq!(edit(&tools, line), Ok(()));
+        tools.clear_ledger().unwrap();
+        assert_eq!(edit(&tools, 3), Err(Code::NotRead));
+    }
+}
+
+#[test]
+fn threads_lose_no_update() {
+    let project = project();
+    let tools = project.workspace.tools();
+    read(&tools);
+    std::thread::scope(|scope| {
+        for share in 1..=4 {
+            let tools = &tools;
+            scope.spawn(move || (share..=80).step_by(4).for_each(|line| edit(tools, line).unwrap()));
+        }
+    });
+    assert_eq!(fs::read_to_string(project.root.join("a.txt")).unwrap().matches("LINE").count(), 80);
+}
+
+#[test]
+fn tools_describe_themselves_and_are_called_by_name() {
+    let project = project();
+    let described: Vec<_> = (project.workspace.tool_definitions().iter())
+        .map(|tool| {
+            (tool.name().to_owned(), tool.is_read_only(), tool.is_concurrency_safe(), tool.is_destructive())
+        })
+        .collect();
+    assert_eq!(described[..2], [("read".into(), true, true, false), ("edit".into(), false, false, true)]);
+    let has_agent = |workspace: &Workspace| {
+        workspace.tool_definitions()[0].input_schema()["properties"].get("agent").is_some()
+    };
+    let listing =
+        Workspace::builder([&project.root]).settings(Settings::new().set("agent_argument", "true").unwrap());
+    assert!(
+        !has_agent(&project.workspace)
+            && has_agent(&listing.state_dir(project.dir.path().join("state")).build().unwrap())
+    );
+    let reply = project.workspace.tools().call("Read", json!({}));
+    assert!(
+        reply.is_error()
+            && reply
+                .text()
+                .starts_with("error[bad_arguments]: there is no tool `Read`. Use one of: read, edit")
+    );
+}
+
+#[test]
+fn roots_can_change_and_the_state_directory_is_never_in_them() {
+    let project = project();
+    let tools = project.workspace.tools();
+    read(&tools);
+    assert!(
+        project
+            .workspace
+            .set_roots([project.root.join("a.txt")])
+            .unwrap_err()
+            .to_string()
+            .contains("a.txt as a root")
+    );
+    project.workspace.set_roots([project.root.as_path(), project.dir.path()]).unwrap();
+    assert_eq!(edit(&tools, 1), Ok(()));
+    assert!(!tools.read(ReadRequest::new("..")).unwrap().text().contains("state"));
+    assert!(!tools.read(ReadRequest::new("../stat")).unwrap_err().text().contains("state"));
+    assert_eq!(tools.read(ReadRequest::new("../state/locks")).unwrap_err().code(), Code::Denied);
+    assert_eq!(tools.write(WriteRequest::new("../STATE/x", "x")).unwrap_err().code(), Code::Denied);
+    project.workspace.set_roots([""; 0]).unwrap();
+    assert_eq!(edit(&tools, 2), Err(Code::OutsideRoots));
+}
+
+#[test]
+fn a_root_may_be_made_anew_but_not_turned_into_a_link() {
+    let project = project();
+    let (tools, moved) = (project.workspace.tools(), project.dir.path().join("moved"));
+    fs::rename(&project.root, &moved).unwrap();
+    std::os::unix::fs::symlink(project.dir.path(), &project.root).unwrap();
+    assert_eq!(tools.read(ReadRequest::new("a.txt")).unwrap_err().code(), Code::Io);
+    fs::remove_file(&project.root).unwrap();
+    fs::create_dir(&project.root).unwrap();
+    tools.write(WriteRequest::new("b.txt", "x")).unwrap();
+}
+
+#[test]
+fn a_change_is_limited_to_a_gibibyte_before_and_after() {
+    let project = project();
+    let tools = project.workspace.tools();
+    tools.write(WriteRequest::new("b.txt", "x".repeat(1 << 16))).unwrap();
+    let blown_up = EditRequest::new("b.txt", "x", "y".repeat((1 << 14) + 1)).replace_all(true);
+    assert_eq!(tools.edit(blown_up).unwrap_err().code(), Code::TooLarge);
+    fs::File::create(project.root.join("b.txt")).unwrap().set_len((1 << 30) + 1).unwrap();
+    assert_eq!(tools.write(WriteRequest::new("b.txt", "x")).unwrap_err().code(), Code::TooLarge);
+}
+
+#[test]
+fn a_bad_setting_names_its_file_line_and_cause() {
+    let project = project();
+    let path = project.root.join("config.toml");
+    let load = |bytes: &[u8]| {
+        fs::write(&path, bytes).unwrap();
+        Settings::new()
+            .load(&path)
+            .map(|settings| settings.mode())
+            .map_err(|error| error.to_string().replace(path.to_str().unwrap(), "FILE"))
+    };
+    let utf16: Vec<u8> = "\u{FEFF}mode = 'allow'\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [&b"\xEF\xBB\xBFmode = 'allow'\r\n"[..], b"# caf\xE9\nmode = 'allow'", &utf16] {
+        assert_eq!(load(bytes), Ok(Mode::Allow));
+    }
+    assert_eq!(
+        load(b"\nmax_token = 5").unwrap_err(),
+        "FILE, line 2: there is no setting `max_token`; did you mean `max_tokens`?"
+    );
+    assert_eq!(
+        load(b"stale = 'x'").unwrap_err(),
+        "FILE, line 1: `stale` must be one of \"refuse\", \"merge\""
+    );
+    assert!(load(b"\n\nmode = allow").unwrap_err().starts_with("FILE, line 3: "));
+    assert!(
+        load(b"in_place = ['[a']").unwrap_err().starts_with("FILE, line 1: `in_place` holds a bad pattern")
+    );
+    assert!(load(b"[encodings]\n'*' = 'x'").unwrap_err().contains("unknown encoding"));
+    assert!(Settings::new().set("in_place", "[a").unwrap_err().to_string().contains("not TOML"));
+}
+
+#[cfg(feature = "tokio")]
+#[tokio::test]
+async fn async_calls_on_one_file_keep_their_order_under_any_spelling() {
+    let project = project();
+    std::os::unix::fs::symlink("b.txt", project.root.join("link")).unwrap();
+    let tools = surefile::AsyncFileTools::new(project.workspace.tools());
+    let first = tools.write(WriteRequest::new("b.txt", "<0>"));
+    let step = |n: usize| {
+        tools.edit(EditRequest::new(["b.txt", "link"][n % 2], format!("<{n}>"), format!("<{}>", n + 1)))
+    };
+    let edits: Vec<_> = (0..40).map(step).collect();
+    assert!(tools.call("read", json!({"file_path": "b.txt"})).await.text().starts_with("1\t<40>"));
+    first.await.unwrap();
+    for edit in edits {
+        edit.await.unwrap();
+    }
+}
