@@ -85,6 +85,11 @@ def test_settings_come_from_the_user_then_config_then_set(site):
     assert code("--set", "mode=allow", "write", "a", "--config", config, "--set", "sync=false") is None
 
 
+def test_a_projects_own_settings_are_not_ignored_in_silence(site):
+    site.file(".surefile.toml", 'mode = "read-only"')
+    assert ".surefile.toml" in site.run("read", ".").stderr
+
+
 def test_relative_paths_start_at_the_first_root_and_a_tilde_at_home(site):
     site.file("one/a.txt", "1\n")
     site.file("two/a.txt", "2\n")

@@ -107,6 +107,17 @@ def test_a_waiting_call_reports_progress_holds_no_other_up_and_can_be_cancelled(
     assert (site.root / "a.txt").read_text() == "old\n"
 
 
+def test_any_number_of_calls_waiting_for_one_file_hold_no_other_up(site):
+    server = site.serve(".")
+    server.call("write", file_path="a.txt", content="")
+    site.file("b.txt", "other\n")
+    with site.locked():
+        for n in range(200):
+            server.send(server.tool_call("write", file_path="a.txt", content=str(n)))
+        assert server.call("read", file_path="b.txt") == "1\tother"
+    assert all(server.text().startswith("Overwrote") for _ in range(200))
+
+
 def test_a_cancelled_call_does_not_hold_its_batch_back(site):
     server = site.serve(".", revision="2025-03-26")
     server.call("write", file_path="a.txt", content="old")
@@ -131,6 +142,10 @@ def test_each_conversation_has_its_own_ledger(site, key):
 
     server.call("read", {key: "one"}, file_path="a.txt")
     server.call("read", {key: "two"}, file_path="a.txt", agent="lead")
+    for conversation, tool, more in [("three", "read", {}), ("four", "write", {"content": "b"})]:
+        arguments = json.dumps({"file_path": "a.txt", "agent": "lead", **more})
+        server.send(server.message("tools/call", {key: conversation}, name=tool, arguments=arguments))
+        assert server.text().startswith("1\ta" if tool == "read" else "error[not_read]")
     assert may_edit("one") and may_edit("two", agent="lead/child")
     assert not (may_edit(None) or may_edit("two") or may_edit("one/more") or may_edit("one", agent="lead"))
 

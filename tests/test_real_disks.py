@@ -93,6 +93,19 @@ def test_a_huge_file_is_read_in_little_memory(site):
     assert int(status["VmHWM"].split()[0]) < 32 * 1024
 
 
+def test_ten_thousand_edits_in_many_files_need_few_handles(site):
+    server = site.serve(".", "--set", "sync=false", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200)))
+    edits = [
+        {"file_path": f"dir/{file}", "old_string": f"<{n}>" if n else "", "new_string": f"<{n + 1}>"}
+        for n in range(20)
+        for file in range(500)
+    ]
+    (site.root / "dir").mkdir()
+    assert server.call("multi_edit", edits=[*edits, edits[0]]).startswith("error[too_large]")
+    assert server.call("multi_edit", edits=edits).startswith("All edits were made, in 500 files.")
+    assert [path.read_text() for path in (site.root / "dir").iterdir()] == ["<20>"] * 500
+
+
 @as_root
 def test_root_keeps_the_owner_and_respects_read_only(site):
     path, server = site.file("a.txt", "old"), site.serve(".")

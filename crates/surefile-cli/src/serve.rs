@@ -22,6 +22,7 @@ pub(crate) fn run(mut dirs: Vec<PathBuf>, common: Common) -> Result<ExitCode, Us
         output::to_stderr(&format!("surefile: only the client's roots can be used: {NO_DEFAULT}"));
     }
     let workspace = Workspace::builder(dirs).settings(settings).build()?;
+    setup::warn_of_unread_settings(&workspace);
     surefile_mcp::serve(workspace.clone(), source)?;
     Ok(if workspace.roots().is_empty() { ExitCode::from(2) } else { ExitCode::SUCCESS })
 }

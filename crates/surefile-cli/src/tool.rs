@@ -27,6 +27,7 @@ pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, 
         common.roots.push(".".into());
     }
     let workspace = Workspace::builder(common.roots).settings(settings).build()?;
+    setup::warn_of_unread_settings(&workspace);
     let tools = match flags.agent.filter(|name| !name.is_empty()) {
         Some(name) => workspace.stored_tools(&name),
         None => workspace.stored_tools(DEFAULT_AGENT).shared(),

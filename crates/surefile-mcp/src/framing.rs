@@ -85,7 +85,12 @@ fn parse_one(json: &[u8]) -> Frame {
         Ok(None) => Fault::NotAMessage,
         Err(error) if error.to_string().starts_with("recursion limit") => Fault::TooDeep,
         // Skipping over a string does not check what is in it.
-        Err(_) if serde_json::from_slice::<IgnoredAny>(json).is_ok() => Fault::NotUnicode,
+        Err(error)
+            if !error.to_string().starts_with("number")
+                && serde_json::from_slice::<IgnoredAny>(json).is_ok() =>
+        {
+            Fault::NotUnicode
+        }
         Err(error) => Fault::NotJson(error.to_string()),
     };
     reject(json, &fault)

@@ -54,6 +54,11 @@ impl Handler {
         let Some(id) = id else { return self.tools.shared() };
         // With no slash in it, one conversation is never taken for a sub-agent of another.
         let conversation = format!("\0{}\0", id.to_string().replace('/', "\\/"));
+        if let Some(object) =
+            arguments.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object)
+        {
+            *arguments = object;
+        }
         match arguments.get_mut("agent") {
             Some(Value::String(name)) if !name.trim().is_empty() => name.insert_str(0, &conversation),
             Some(name) if name.as_i64().is_some_and(|number| number != 0) => {

@@ -8,6 +8,7 @@ const SIGNATURES: &[(usize, &[u8], &str)] = &[
     (0, b"\xFF\xD8\xFF", "a JPEG image"),
     (0, b"II*\0", "a TIFF image"),
     (0, b"MM\0*", "a TIFF image"),
+    (0, b".snd\0", "a sound file"),
     (0, b"\x7FELF", "a program"),
     (0, b"\0asm", "a WebAssembly module"),
     (0, b"PK\x03\x04", "a ZIP archive"),

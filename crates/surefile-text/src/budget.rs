@@ -25,9 +25,9 @@ impl Budget {
         Self { bytes: self.bytes.min(bytes), ..self }
     }
 
-    /// Half of it.
-    pub fn half(self) -> Self {
-        Self { bytes: self.bytes / 2, token_parts: self.token_parts / 2 }
+    /// One of `count` equal parts of it.
+    pub fn share(self, count: usize) -> Self {
+        Self { bytes: self.bytes / count, token_parts: self.token_parts / count as u64 }
     }
 
     /// What is left after `text`, which may be nothing.

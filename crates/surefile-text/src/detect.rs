@@ -128,7 +128,7 @@ fn wide_without_bom(head: &[u8], hints: Hints<'_>) -> Option<Encoding> {
     }
     let has_nul = head.contains(&0);
     let configured = hints.configured.filter(|encoding| encoding.unit() > 1);
-    let configured = configured.filter(|_| has_nul || head.is_empty() || !binary::is_utf8(head));
+    let configured = configured.filter(|_| head.is_empty() || !is_plain_utf8(head));
     let sniffed =
         || [Encoding::UTF16_LE, Encoding::UTF16_BE].into_iter().find(|&wide| reads_as_utf16(head, wide));
     has_nul.then(sniffed).flatten().or(configured)
@@ -146,10 +146,14 @@ fn reads_as_utf16(head: &[u8], encoding: Encoding) -> bool {
     // Other scripts: the spaces and line breaks are ASCII, and as single bytes the rest is not plain text.
     let nuls = Encoding::Utf8.count(head, 0);
     let separators = text.bytes().filter(|byte| matches!(byte, b' ' | b'\n')).count();
-    let other_controls = head.iter().any(|&byte| byte != 0 && binary::is_odd_control(byte.into()));
-    let other_script =
-        separators > 0 && ascii >= 2 && ascii * 2 > nuls && (other_controls || !binary::is_utf8(head));
+    let without_nuls: Vec<_> = head.iter().copied().filter(|&byte| byte != 0).collect();
+    let is_ascii_enough = ascii >= 2 || text.ends_with('\n');
+    let other_script = separators > 0 && is_ascii_enough && ascii * 2 > nuls && !is_plain_utf8(&without_nuls);
     ascii >= 2 && mostly_ascii || other_script
+}
+
+fn is_plain_utf8(head: &[u8]) -> bool {
+    binary::is_utf8(head) && !head.iter().any(|&byte| binary::is_odd_control(byte.into()))
 }
 
 /// Whether this is UTF-8 with stray bytes. In a legacy encoding, few words happen to be valid UTF-8.
@@ -159,8 +163,15 @@ fn is_mostly_utf8(sample: &[u8]) -> bool {
         match str::from_utf8(run) {
             // Windows-1252's "ß" before a quotation mark is valid UTF-8, for a letter of N'Ko.
             Ok(_) if run[0] == 0xDF => {}
-            Ok(_) => clean_runs += 1,
-            Err(_) => broken_runs += 1,
+            Ok(_) => clean_runs += 4,
+            // The file was cut off within its last character.
+            Err(error)
+                if error.error_len().is_none()
+                    && run.len() > 1
+                    && run.as_ptr_range().end == sample.as_ptr_range().end => {}
+            // Legacy text is full of single bytes, but then next to none of it is valid.
+            Err(_) if run.len() == 1 => broken_runs += 1,
+            Err(_) => broken_runs += 4,
         }
     }
     let (text, invalid) = Encoding::Utf8.decode(sample);
@@ -185,9 +196,23 @@ fn declared(head: &[u8]) -> Option<Encoding> {
 }
 
 fn guess(sample: &[u8], complete: bool) -> Encoding {
-    let mut guesser = EncodingDetector::new(Iso2022JpDetection::Deny);
-    guesser.feed(sample, complete);
-    let guess = guesser.guess(None, Utf8Detection::Deny);
+    let guess_from = |sample: &[u8]| {
+        let mut guesser = EncodingDetector::new(Iso2022JpDetection::Deny);
+        guesser.feed(sample, complete);
+        guesser.guess(None, Utf8Detection::Deny)
+    };
+    // One character cut in half rules an encoding out for the guesser, so it gets a second try without those lines.
+    let but_for_a_few_lines = |&encoding: &&'static encoding_rs::Encoding| {
+        let lines = sample.split_inclusive(|&byte| byte == b'\n');
+        let (sound, broken): (Vec<_>, Vec<_>) =
+            lines.partition(|line| Encoding::Legacy(encoding).decode(line).1 == 0);
+        !broken.is_empty() && sound.len() >= 4 * broken.len() && guess_from(&sound.concat()) == encoding
+    };
+    let mut guess = guess_from(sample);
+    if guess.is_single_byte() {
+        use encoding_rs::{BIG5, EUC_JP, EUC_KR, GBK, SHIFT_JIS};
+        guess = [GBK, SHIFT_JIS, EUC_KR, BIG5, EUC_JP].into_iter().find(but_for_a_few_lines).unwrap_or(guess);
+    }
     // GB18030 is reported as GBK, whose encoder lacks its four-byte characters.
     let four_byte = |bytes: &[u8]| {
         bytes[0] > 0x80 && bytes[1].is_ascii_digit() && bytes[2] > 0x80 && bytes[3].is_ascii_digit()
@@ -222,6 +247,7 @@ mod tests {
             ("UTF-8", "plain\n"),
             ("UTF-16LE", "on\r\n"),
             ("UTF-16BE", "name = value\n"),
+            ("UTF-16LE", "привет\n"),
             ("UTF-16LE", "今天天气很好，我们去公园散步。\n明天再说。\n"),
             ("UTF-16BE", "Привет, это настройки сервера\n"),
             ("GBK", "# 请在启动之前检查这里的每一项设置。\n"),
@@ -242,7 +268,11 @@ mod tests {
     #[test]
     fn a_stray_byte_does_not_change_the_verdict() {
         assert_eq!(detected(b"na\xC3\xAFve \xFF\n", ""), "UTF-8");
+        assert_eq!(detected(b"na\xC3\xAFve\na \xFF b\nc \xFE d\n", ""), "UTF-8");
+        assert_eq!(detected(b"cut off \xE2\x82", ""), "UTF-8");
         assert_eq!(detected(b"a\0b\n", ""), "UTF-8");
+        let log = encoded("gbk", &"服务器已经启动，正在等待连接。\n".repeat(5));
+        assert_eq!(detected(&[&log[..7], b"\n", &log].concat(), ""), "GBK");
         assert_eq!(detected(b"abc\n\0def\nx", ""), "UTF-8");
         assert_eq!(detected(b"un caf\xE9 noir\n\0ok\n", ""), "windows-1252");
         assert_eq!(detected(&[&b"before\n"[..], &[0; 100], b"after\n"].concat(), "log"), "UTF-8");
@@ -283,6 +313,11 @@ mod tests {
         assert_eq!(with(b"ascii", latin1), "ISO-8859-1");
         assert_eq!(with(b"\xCF\xF0\xE8\xE2\xE5\xF2", latin1), "ISO-8859-1");
         assert_eq!(with("déjà".as_bytes(), latin1), "UTF-8");
+        let utf16 = Hints { configured: Some(Encoding::UTF16_LE), ..Hints::default() };
+        assert_eq!(
+            (with(&encoded("utf-16le", "привет"), utf16), with(b"ascii\n", utf16)),
+            ("UTF-16LE", "UTF-8")
+        );
         let forced = Hints { forced: Some(named("koi8-r")), ..latin1 };
         assert_eq!(with("déjà".as_bytes(), forced), "KOI8-R");
         assert_eq!(with(b"\xEF\xBB\xBFx", forced), "UTF-8");

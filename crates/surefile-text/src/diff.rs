@@ -1,15 +1,17 @@
 //! What differs between two texts, by lines and by words.
 
+use std::hash::Hash;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
-use crate::lines::{is_line_start, line_end, line_start};
+use crate::lines::{count_breaks, is_line_start, line_end, line_start};
 
 /// After this long a diff settles for a coarser answer, which is still a true one.
 const PATIENCE: Duration = Duration::from_secs(1);
-/// Beyond this many bytes, a list of words would take too much memory.
+/// Beyond this many lines, or bytes of words, comparing would take too much memory.
+const MOST_LINES: usize = 1 << 20;
 const LONGEST_WORD_DIFF: usize = 1 << 20;
 
 /// A stretch of the old text, and what stands for it in the new. Both are offsets into the texts.
@@ -23,20 +25,16 @@ pub struct Block {
 
 /// The runs of whole lines that differ.
 pub fn changed_lines(old: &str, new: &str) -> Vec<Block> {
-    lines_until(old, new, Instant::now() + PATIENCE)
+    lines_until(old, new, |text| text.split_inclusive('\n').collect(), deadline())
 }
 
 /// The smallest differences: lines first, then words within those, then characters at the words' ends.
 pub(crate) fn changed_text(old: &str, new: &str) -> Vec<Block> {
-    let deadline = Instant::now() + PATIENCE;
-    let words =
-        lines_until(old, new, deadline).into_iter().flat_map(|lines| words_until(old, new, lines, deadline));
+    let deadline = deadline();
+    let words = lines_until(old, new, split_lines_with_blanks, deadline)
+        .into_iter()
+        .flat_map(|lines| changed_words(old, new, lines, deadline));
     words.map(|block| trimmed(old, new, block)).collect()
-}
-
-/// The words that differ within a block.
-pub(crate) fn changed_words(old: &str, new: &str, block: Block) -> Vec<Block> {
-    words_until(old, new, block, Instant::now() + PATIENCE / 10)
 }
 
 /// The lines from the first difference to the last, or `None` for equal texts.
@@ -52,12 +50,20 @@ pub(crate) fn outer_lines(old: &str, new: &str) -> Option<Block> {
     Some(Block { old: start..old_end + rest_of_line, new: start..new_end + rest_of_line })
 }
 
-fn lines_until(old: &str, new: &str, deadline: Instant) -> Vec<Block> {
-    let split = |text| str::split_inclusive(text, '\n').collect();
-    outer_lines(old, new).map_or_else(Vec::new, |outer| compare(old, new, outer, split, deadline))
+fn lines_until(old: &str, new: &str, split: fn(&str) -> Vec<&str>, deadline: Instant) -> Vec<Block> {
+    match outer_lines(old, new) {
+        None => Vec::new(),
+        Some(outer)
+            if count_breaks(&old[outer.old.clone()]) + count_breaks(&new[outer.new.clone()]) > MOST_LINES =>
+        {
+            vec![outer]
+        }
+        Some(outer) => compare(old, new, outer, split, deadline),
+    }
 }
 
-fn words_until(old: &str, new: &str, block: Block, deadline: Instant) -> Vec<Block> {
+/// The words that differ within a block.
+pub(crate) fn changed_words(old: &str, new: &str, block: Block, deadline: Instant) -> Vec<Block> {
     if block.old.len() + block.new.len() > LONGEST_WORD_DIFF {
         return vec![block];
     }
@@ -75,20 +81,29 @@ fn compare<'a>(
         return vec![within];
     }
     let (old_parts, new_parts) = (split(&old[within.old.clone()]), split(&new[within.new.clone()]));
-    let (mut old_at, mut new_at) = (within.old.start, within.new.start);
-    let (mut old_index, mut new_index) = (0, 0);
-    let pass = |parts: &[&str], index: &mut usize, count: usize, at: &mut usize| {
-        let start = *at;
-        *at += parts[*index..*index + count].iter().map(|part| part.len()).sum::<usize>();
-        *index += count;
-        start..*at
+    // Each is the number of parts passed, and the offset that they end at.
+    let (mut in_old, mut in_new) = ((0, within.old.start), (0, within.new.start));
+    let offset = |parts: &[&str], (passed, at): &mut (usize, usize), index: usize| {
+        *at += parts[*passed..index].iter().map(|part| part.len()).sum::<usize>();
+        *passed = index;
+        *at
     };
+    let in_offsets = |block: Block| Block {
+        old: offset(&old_parts, &mut in_old, block.old.start)..offset(&old_parts, &mut in_old, block.old.end),
+        new: offset(&new_parts, &mut in_new, block.new.start)..offset(&new_parts, &mut in_new, block.new.end),
+    };
+    changed_items(&old_parts, &new_parts, deadline).into_iter().map(in_offsets).collect()
+}
+
+/// The runs of items that differ, by their indices. Items that are unique on both sides are paired first, so that
+/// a blank line or a brace cannot draw the diff away from a line that did not change.
+pub(crate) fn changed_items<T: Eq + Hash + Ord>(old: &[T], new: &[T], deadline: Instant) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    for operation in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_parts, &new_parts, Some(deadline))
-    {
-        let old = pass(&old_parts, &mut old_index, operation.old_range().len(), &mut old_at);
-        let new = pass(&new_parts, &mut new_index, operation.new_range().len(), &mut new_at);
+    let (mut old_at, mut new_at) = (0, 0);
+    for operation in similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline)) {
+        let (old, new) =
+            (old_at..old_at + operation.old_range().len(), new_at..new_at + operation.new_range().len());
+        (old_at, new_at) = (old.end, new.end);
         match blocks.last_mut() {
             _ if operation.tag() == DiffTag::Equal => {}
             Some(last) if last.old.end == old.start => (last.old.end, last.new.end) = (old.end, new.end),
@@ -96,6 +111,22 @@ fn compare<'a>(
         }
     }
     blocks
+}
+
+/// When a diff that starts now should give up.
+pub(crate) fn deadline() -> Instant {
+    Instant::now() + PATIENCE
+}
+
+/// An empty line goes with the one before it. By itself it could be paired at the cost of a line that has text.
+fn split_lines_with_blanks(mut text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    while !text.is_empty() {
+        let rest = text[line_end(text, 0)..].trim_start_matches('\n');
+        lines.push(&text[..text.len() - rest.len()]);
+        text = rest;
+    }
+    lines
 }
 
 /// Runs of ASCII letters and digits, and every other character by itself.
@@ -116,7 +147,7 @@ fn trimmed(old: &str, new: &str, Block { old: from, new: to }: Block) -> Block {
     Block { old: from.start + prefix..from.end - suffix, new: to.start + prefix..to.end - suffix }
 }
 
-fn common_prefix(a: &str, b: &str) -> usize {
+pub(crate) fn common_prefix(a: &str, b: &str) -> usize {
     a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count())
 }
 

@@ -92,6 +92,20 @@ impl Document {
         }
     }
 
+    /// Text that an agent sent, with its line breaks as they are in [`Document::text`].
+    pub fn as_text<'a>(&self, sent: &'a str) -> Cow<'a, str> {
+        match self.endings() {
+            Endings::Cr if sent.contains('\r') => Cow::Owned(lines::with_lf(sent).replace('\r', "\n")),
+            _ if self.shows_crlf() => Cow::Borrowed(sent),
+            _ => lines::with_lf(sent),
+        }
+    }
+
+    /// Whether lines end in CR CR LF, as after a conversion too many. The first CR is then text.
+    pub(crate) fn shows_crlf(&self) -> bool {
+        self.endings() != Endings::Lf && has_crlf(self.text())
+    }
+
     /// The bytes, as on disk.
     pub fn bytes(&self) -> &[u8] {
         match &self.body {

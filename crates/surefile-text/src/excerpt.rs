@@ -61,10 +61,10 @@ impl Excerpt {
         let runs = std::iter::from_fn(|| {
             let mut run = changes.next()?;
             let is_close = |run: &Range<usize>, next: &Range<usize>| {
-                text.get(run.end..next.start).is_some_and(|gap| gap.len() <= MARGIN && count_breaks(gap) <= 1)
+                text.get(run.end..next.start).is_none_or(|gap| gap.len() <= MARGIN && count_breaks(gap) <= 1)
             };
             while let Some(next) = changes.next_if(|next| is_close(&run, next)) {
-                run.end = next.end;
+                run.end = run.end.max(next.end);
             }
             Some(text.floor_char_boundary(run.start)..text.ceil_char_boundary(run.end))
         });
@@ -85,13 +85,21 @@ fn rows(
     most_lines: usize,
 ) -> (Vec<Range<usize>>, bool) {
     let mut rows: Vec<Range<usize>> = Vec::new();
+    // The line of the place before. Another place on it needs no search through what may be a very long line.
+    let mut known = 0..0;
     for place in places {
         let last = place.end.saturating_sub(1).max(place.start);
-        let mut at = lines_back(text, place.start, context);
-        let end = lines_on(text, last, context);
-        let first_line = line_start(text, place.start);
+        let is_known = known.contains(&place.start) && known.contains(&last);
+        let (mut at, end) = match is_known {
+            true => (known.start, known.end),
+            false => (lines_back(text, place.start, context), lines_on(text, last, context)),
+        };
+        let first_line = if is_known { known.start } else { line_start(text, place.start) };
         while at < end {
-            let line = at..line_end(text, at);
+            let line = at..if is_known { end } else { line_end(text, at) };
+            if line.contains(&last) {
+                known = line.clone();
+            }
             let touched = line.start >= first_line && line.start <= last;
             let (from, to) = match touched {
                 true => (place.start.saturating_sub(MARGIN), place.end + MARGIN),

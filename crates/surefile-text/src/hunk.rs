@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::diff::{changed_words, outer_lines};
+use crate::diff::{changed_words, deadline, outer_lines};
 use crate::lines::{count_breaks, lines_back, lines_on};
-use crate::{Block, Replacement, changed_lines};
+use crate::{Block, Budget, Replacement, Unified, changed_lines};
 
 const CONTEXT: usize = 3;
 
@@ -97,9 +97,17 @@ impl Passage {
         Self::around(old, replacement.as_slice())
     }
 
+    /// See [`Unified::write`].
+    pub fn write_diff(&self, out: &mut String, context: usize, room: &mut Budget) -> bool {
+        let blocks = changed_lines(&self.old, &self.new);
+        Unified { old: &self.old, new: &self.new, blocks: &blocks, first_line: self.new_start }
+            .write(out, context, room)
+    }
+
     /// Compares the two sides.
     pub fn hunks(&self) -> Vec<Hunk> {
         let blocks = changed_lines(&self.old, &self.new);
+        let deadline = deadline();
         let is_near = |a: &Block, b: &Block| count_breaks(&self.old[a.old.end..b.old.start]) <= 2 * CONTEXT;
         let mut writer =
             HunkWriter { old_number: self.old_start, new_number: self.new_start, lines: Vec::new() };
@@ -112,7 +120,7 @@ impl Passage {
             for block in group {
                 let is_replacement = !block.old.is_empty() && !block.new.is_empty();
                 let words = if is_replacement {
-                    changed_words(&self.old, &self.new, block.clone())
+                    changed_words(&self.old, &self.new, block.clone(), deadline)
                 } else {
                     Vec::new()
                 };

@@ -93,9 +93,9 @@ impl LineIndex {
         Form { encoding, bom_len: self.bom_len, cr_lines: self.cr_lines() }
     }
 
-    /// One CR within the only line is more likely a character than a line break.
+    /// CRs within the only line may as well be a progress bar's, so it takes one at the very end.
     pub(crate) fn cr_lines(&self) -> bool {
-        self.end.lfs == 0 && (self.end.crs > 1 || self.ends_with_cr)
+        self.end.lfs == 0 && self.ends_with_cr
     }
 
     /// An offset at or before the start of `line`, and how many line breaks lie between the two.

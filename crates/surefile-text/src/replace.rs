@@ -31,6 +31,16 @@ impl<'a> Replacement<'a> {
         starts.into_iter().flat_map(at).collect()
     }
 
+    /// The text with the replacements made.
+    pub fn apply(replacements: &[Self], text: &str) -> String {
+        let (mut result, mut at) = (String::with_capacity(text.len()), 0);
+        for replacement in replacements {
+            result.extend([&text[at..replacement.range.start], &replacement.text]);
+            at = replacement.range.end;
+        }
+        result + &text[at..]
+    }
+
     /// Where the text of each replacement stands once all are made.
     pub fn new_ranges(replacements: &[Self]) -> impl Iterator<Item = Range<usize>> {
         replacements.iter().scan((0, 0), |(old_end, new_end), replacement| {

@@ -36,7 +36,7 @@ impl Document {
             asked => asked.unwrap_or(own),
         };
         let content = with_endings(without_needless_mark(content, encoding, bom), target.crlf);
-        let endings_given = target.crlf.is_some() || has_crlf(&content);
+        let endings_given = target.crlf.is_some() || has_crlf(&content) && !self.shows_crlf();
         let whole = |bytes| Splices::whole(self.bytes().len(), bytes);
 
         let one_spelling = matches!(encoding, Encoding::Utf8 | Encoding::Wide { .. }) && self.invalid() == 0;
@@ -54,7 +54,8 @@ impl Document {
             return encode_new(&content, Target { encoding: Some((encoding, bom)), crlf: None }).map(whole);
         }
 
-        let splices = self.splices(&Replacement::minimal(self.text(), &with_lf(&content), [0]))?;
+        let text = if endings_given { with_lf(&content) } else { Cow::Borrowed(content.as_ref()) };
+        let splices = self.splices(&Replacement::minimal(self.text(), &text, [0]))?;
         if !endings_given && (encoding, bom) == own {
             return Ok(splices);
         }

@@ -51,7 +51,7 @@ fn an_edit_changes_only_its_own_bytes() {
         for breaks in [&["\n"][..], &["\r\n"], &["\r"], &["\n", "\r\n", "\rx"]] {
             for _ in 0..60 {
                 let [head, old, tail] = [(); 3].map(|()| words(&mut random, letters, breaks, 12));
-                let head = format!("{0}{0}{head}", breaks[0]);
+                let (head, tail) = (format!("{}{head}", breaks[0]), format!("{tail}{}", breaks[0]));
                 let before = document(label, &bytes_of(label, &format!("{head}<{old}>{tail}"), true));
                 let text = before.text().to_owned();
                 let old = &text[text.find('<').unwrap()..=text.find('>').unwrap()];

@@ -1,14 +1,14 @@
 //! The fourth layer, and the only way to a save: approval, history, the save, the ledger, then listeners.
 
-use std::ops::Range;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 
-use surefile_text::{Document, Passage};
+use surefile_text::Document;
 
 use crate::call::Call;
 use crate::fingerprint::Fingerprint;
-use crate::ledger::{Entry, LARGEST_KEPT, OutsideChange};
-use crate::plan::Plan;
+use crate::ledger::{Entry, LARGEST_KEPT};
+use crate::plan::{Outcome, Plan};
 use crate::refusal::{Problem, Refusal};
 use crate::save::{self, Locks, Report};
 use crate::settings::Mode;
@@ -36,10 +36,10 @@ pub(crate) struct Saved {
     pub(crate) created: bool,
     pub(crate) document: Document,
     pub(crate) fingerprint: Fingerprint,
-    pub(crate) passages: Vec<Passage>,
-    /// The ranges of the new text that a reply should show.
-    pub(crate) changed: Vec<Range<usize>>,
-    pub(crate) merged: Option<OutsideChange>,
+    /// What is left of the plan once its bytes are saved and its ledger entry is made.
+    pub(crate) outcome: Outcome,
+    /// The outside change that `stale = "merge"` let through.
+    pub(crate) outside_diff: Option<String>,
 }
 
 impl Call<'_> {
@@ -81,28 +81,22 @@ impl Call<'_> {
     /// The ledger gets the bytes that were written. Reading them back could adopt someone else's change.
     fn enter_in_ledger(&self, plan: Plan, report: &mut Report) -> Saved {
         let fingerprint = plan.fingerprint();
-        let (base, outcome) = plan.into_parts();
-        let (file, old, merged) = base.into_parts();
+        let (base, mut outcome) = plan.into_parts();
+        let outside_diff = base.outside_diff(self.settings.budget().share(4));
+        let (file, old) = base.into_parts();
         let created = old.is_none();
-        let bytes = outcome.splices.apply(old.map(|old| old.document.into_bytes()).unwrap_or_default());
+        let bytes =
+            take(&mut outcome.splices).apply(old.map(|old| old.document.into_bytes()).unwrap_or_default());
         let content = (bytes.len() as u64 <= LARGEST_KEPT).then(|| bytes.clone());
-        if let Err(refusal) = self
-            .ledger
-            .put(file.path(), Some(Entry::new(fingerprint, outcome.encoding, content, outcome.seen)))
-        {
+        let mut entry = Entry::new(fingerprint, outcome.encoding, content, take(&mut outcome.seen));
+        entry.own_edits = take(&mut outcome.own_edits);
+        report.warnings.append(&mut outcome.warnings);
+        if let Err(refusal) = self.ledger.put(file.path(), Some(entry)) {
             report
                 .warnings
                 .push(format!("saved, but the file must be read again before the next change. {refusal}"));
         }
         let document = Document::new(bytes, outcome.encoding);
-        Saved {
-            path: file.path().into(),
-            created,
-            document,
-            fingerprint,
-            passages: outcome.passages,
-            changed: outcome.changed,
-            merged,
-        }
+        Saved { path: file.path().into(), created, document, fingerprint, outcome, outside_diff }
     }
 }

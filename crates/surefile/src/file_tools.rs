@@ -1,13 +1,16 @@
 //! One agent's handle on a workspace.
 
+use std::path::Path;
+
 use serde_json::Value;
+use surefile_text::Hunk;
 
 use crate::call::Call;
 use crate::cancel::{Cancel, CancelToken};
 use crate::ledger::Ledger;
 use crate::refusal::Refusal;
 use crate::reply::{Change, Reading, Reply};
-use crate::request::{EditRequest, ReadRequest, WriteRequest};
+use crate::request::{EditRequest, MultiEditRequest, ReadRequest, TextEdit, WriteRequest};
 use crate::{Workspace, tools};
 
 /// The tools of one agent, with the ledger of what it has been shown.
@@ -29,7 +32,18 @@ impl FileTools {
 
     /// Replaces text in a file.
     pub fn edit(&self, request: EditRequest) -> Result<Change, Refusal> {
+        self.multi_edit(request.into_list())
+    }
+
+    /// Makes edits in any number of files: all of them, or none.
+    pub fn multi_edit(&self, request: MultiEditRequest) -> Result<Change, Refusal> {
         self.run(|call| call.edit(&request))
+    }
+
+    /// The hunks that these edits would give, for a host to draw its own diff. Nothing is saved, and since the
+    /// agent does not see them, the file need not have been read and nothing comes to count as seen.
+    pub fn preview(&self, path: impl AsRef<Path>, edits: &[TextEdit]) -> Result<Vec<Hunk>, Refusal> {
+        self.run(|call| call.preview(path.as_ref(), edits))
     }
 
     /// Creates a file, or replaces all of one.

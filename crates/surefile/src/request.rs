@@ -16,11 +16,26 @@ pub struct ReadRequest {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct EditRequest {
-    pub(crate) path: PathBuf,
+    path: PathBuf,
+    edit: TextEdit,
+    dry_run: bool,
+}
+
+/// A request for [`FileTools::multi_edit`](crate::FileTools::multi_edit).
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct MultiEditRequest {
+    pub(crate) edits: Vec<(PathBuf, TextEdit)>,
+    pub(crate) dry_run: bool,
+}
+
+/// One replacement of text, in a file that is named elsewhere.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct TextEdit {
     pub(crate) old: String,
     pub(crate) new: String,
     pub(crate) replace_all: bool,
-    pub(crate) dry_run: bool,
 }
 
 /// A request for [`FileTools::write`](crate::FileTools::write).
@@ -66,19 +81,53 @@ impl ReadRequest {
 }
 
 impl EditRequest {
-    /// Replaces the one place where `old` stands. An empty `old` only creates a file, or fills an empty one.
+    /// See [`TextEdit::new`].
     pub fn new(path: impl Into<PathBuf>, old: impl Into<String>, new: impl Into<String>) -> Self {
-        Self { path: path.into(), old: old.into(), new: new.into(), replace_all: false, dry_run: false }
+        Self { path: path.into(), edit: TextEdit::new(old, new), dry_run: false }
     }
 
     /// Replaces every place instead.
     pub fn replace_all(self, replace_all: bool) -> Self {
-        Self { replace_all, ..self }
+        Self { edit: self.edit.replace_all(replace_all), ..self }
     }
 
     /// Makes every check and reports the change, but saves nothing.
     pub fn dry_run(self, dry_run: bool) -> Self {
         Self { dry_run, ..self }
+    }
+
+    pub(crate) fn into_list(self) -> MultiEditRequest {
+        MultiEditRequest::new().edit(self.path, self.edit).dry_run(self.dry_run)
+    }
+}
+
+impl MultiEditRequest {
+    /// No edits yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an edit, to be made in the result of those before it.
+    pub fn edit(mut self, path: impl Into<PathBuf>, edit: TextEdit) -> Self {
+        self.edits.push((path.into(), edit));
+        self
+    }
+
+    /// Makes every check and reports the change, but saves nothing.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
+    }
+}
+
+impl TextEdit {
+    /// Replaces the one place where `old` stands. An empty `old` only creates a file, or fills an empty one.
+    pub fn new(old: impl Into<String>, new: impl Into<String>) -> Self {
+        Self { old: old.into(), new: new.into(), replace_all: false }
+    }
+
+    /// Replaces every place instead.
+    pub fn replace_all(self, replace_all: bool) -> Self {
+        Self { replace_all, ..self }
     }
 }
 

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use surefile::{
-    Code, Content, EditRequest, FileTools, LineEnding, LineKind, Mode, ReadRequest, Settings, Workspace,
-    WriteRequest,
+    Code, Content, EditRequest, FileTools, LineEnding, LineKind, Mode, MultiEditRequest, ReadRequest,
+    Settings, TextEdit, Workspace, WriteRequest,
 };
 
 struct Project {
@@ -73,6 +73,26 @@ fn a_change_gives_its_hunks() {
         .unwrap();
     assert!(change.files()[0].created() && change.files()[0].hunks()[0].lines[0].text == "é\n");
     assert_eq!(fs::read(project.root.join("b.txt")).unwrap(), b"\xE9\r\n");
+}
+
+#[test]
+fn a_preview_gives_the_hunks_of_the_change_and_leaves_no_trace() {
+    let project = project();
+    let tools = project.workspace.tools();
+    let edits = [TextEdit::new("line 5.", "line five."), TextEdit::new("  line 70.\n", "  row 70.\n")];
+    let hunks = tools.preview("a.txt", &edits).unwrap();
+    let words = hunks
+        .iter()
+        .flat_map(|hunk| &hunk.lines)
+        .flat_map(|line| line.changed_words.iter().map(|word| &line.text[word.clone()]));
+    assert_eq!(words.collect::<Vec<_>>(), ["5", "five", "line", "row"]);
+    assert_eq!(tools.preview("a.txt", &[TextEdit::new("line 1", "x")]).unwrap_err().code(), Code::Ambiguous);
+    assert_eq!(edit(&tools, 1), Err(Code::NotRead));
+
+    read(&tools);
+    let request =
+        edits.into_iter().fold(MultiEditRequest::new(), |request, edit| request.edit("a.txt", edit));
+    assert_eq!(tools.multi_edit(request).unwrap().files()[0].hunks(), hunks);
 }
 
 #[test]

@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use crate::refusal::{Problem, Refusal};
 use crate::tools::Invocation;
-use crate::{CancelToken, Change, EditRequest, FileTools, ReadRequest, Reading, Reply, WriteRequest};
+use crate::{
+    CancelToken, Change, EditRequest, FileTools, MultiEditRequest, ReadRequest, Reading, Reply, WriteRequest,
+};
 
 /// [`FileTools`] for async code. It needs the `tokio` feature.
 ///
@@ -46,9 +48,16 @@ impl AsyncFileTools {
 
     /// See [`FileTools::edit`].
     pub fn edit(&self, request: EditRequest) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
-        self.start(Claim { paths: [request.path.clone()].into(), is_read_only: false }, move |tools| {
-            tools.edit(request)
-        })
+        self.multi_edit(request.into_list())
+    }
+
+    /// See [`FileTools::multi_edit`].
+    pub fn multi_edit(
+        &self,
+        request: MultiEditRequest,
+    ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
+        let paths = request.edits.iter().map(|(path, _)| path.clone()).collect();
+        self.start(Claim { paths, is_read_only: false }, move |tools| tools.multi_edit(request))
     }
 
     /// See [`FileTools::write`].
@@ -80,26 +89,21 @@ impl AsyncFileTools {
     {
         let cancel = CancelOnDrop(CancelToken::new());
         let tools = self.0.with_cancel(cancel.0.clone());
-        let task = self.0.workspace.0.queue.join(|ticket| {
-            tokio::task::spawn_blocking(move || {
-                // Resolving touches the disk, so it happens here. A path that is refused needs no turn.
-                let workspace = &tools.workspace.0;
-                let roots = workspace.roots();
-                let resolve = |path: PathBuf| {
-                    Some(crate::path::folded(roots.permit_read(&path, &workspace.settings).ok()?.path()))
-                };
-                ticket.wait_for_turn(Claim {
-                    paths: claim.paths.into_iter().filter_map(resolve).collect(),
-                    ..claim
-                });
-                work(&tools)
-            })
+        let ticket = self.0.workspace.0.queue.join();
+        let (sender, result) = tokio::sync::oneshot::channel();
+        tokio::task::spawn_blocking(move || {
+            // Resolving touches the disk, so it happens here. A path that is refused needs no turn.
+            let workspace = &tools.workspace.0;
+            let roots = workspace.roots();
+            let resolve = |path: PathBuf| {
+                Some(crate::path::folded(roots.permit_read(&path, &workspace.settings).ok()?.path()))
+            };
+            let claim = Claim { paths: claim.paths.into_iter().filter_map(resolve).collect(), ..claim };
+            ticket.run(claim, move || drop(sender.send(work(&tools))));
         });
         async move {
             let _cancel = cancel;
-            task.await.unwrap_or_else(|error| {
-                Err(if error.is_panic() { Problem::Panicked } else { Problem::Cancelled }.into())
-            })
+            result.await.unwrap_or_else(|_| Err(Problem::Panicked.into()))
         }
     }
 }

@@ -1,19 +1,26 @@
-//! The order of arrival, kept for calls that touch the same file.
+//! The order of arrival, kept for calls that touch the same file. A call that waits holds no thread.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use tokio::runtime::Handle;
 
 use crate::lock_anyway;
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Queue {
-    /// The number of the next ticket.
-    entrance: Mutex<u64>,
-    /// Every unfinished call. Its claim is `None` until its paths are resolved.
-    calls: Mutex<BTreeMap<u64, Option<Claim>>>,
-    changed: Condvar,
+    /// Every unfinished call, by its number.
+    calls: Mutex<BTreeMap<u64, Slot>>,
+}
+
+#[derive(Default)]
+struct Slot {
+    /// `None` until its paths are resolved.
+    claim: Option<Claim>,
+    /// Starts the call, if it is waiting for its turn.
+    start: Option<Box<dyn FnOnce() + Send>>,
 }
 
 /// The files and directories that a call touches.
@@ -30,36 +37,59 @@ pub(super) struct Ticket {
 }
 
 impl Queue {
-    /// Tasks must reach the pool in the order of their tickets, or later ones could fill it while they wait.
-    pub(super) fn join<T>(self: &Arc<Self>, spawn: impl FnOnce(Ticket) -> T) -> T {
-        let mut next = lock_anyway(&self.entrance);
-        *next += 1;
-        lock_anyway(&self.calls).insert(*next, None);
-        spawn(Ticket { queue: self.clone(), number: *next })
+    pub(super) fn join(self: &Arc<Self>) -> Ticket {
+        let mut calls = lock_anyway(&self.calls);
+        let number = calls.last_key_value().map_or(0, |(last, _)| last + 1);
+        calls.insert(number, Slot::default());
+        Ticket { queue: self.clone(), number }
+    }
+
+    /// Starts the calls that nothing is in the way of any more.
+    fn advance(&self) {
+        let mut calls = lock_anyway(&self.calls);
+        let waiting = calls.iter().filter(|(_, slot)| slot.start.is_some()).map(|(number, _)| *number);
+        let ready: Vec<_> = waiting.filter(|&number| is_clear(&calls, number)).collect();
+        let starts: Vec<_> = ready.iter().filter_map(|number| calls.get_mut(number)?.start.take()).collect();
+        drop(calls);
+        starts.into_iter().for_each(|start| start());
     }
 }
 
 impl Ticket {
-    /// Blocks until no earlier call is in the way.
-    pub(super) fn wait_for_turn(&self, claim: Claim) {
-        let mut calls = lock_anyway(&self.queue.calls);
-        calls.insert(self.number, Some(claim.clone()));
-        self.queue.changed.notify_all();
-        let is_blocked = |calls: &mut BTreeMap<u64, Option<Claim>>| {
-            calls
-                .range(..self.number)
-                .rev()
-                .any(|(_, earlier)| earlier.as_ref().is_none_or(|earlier| earlier.conflicts_with(&claim)))
+    /// Does the work on this thread if no earlier call is in the way, and otherwise later, on the blocking pool.
+    pub(super) fn run(self, claim: Claim, work: impl FnOnce() + Send + 'static) {
+        let (queue, number) = (self.queue.clone(), self.number);
+        let work = move || {
+            let _until_done = self;
+            work();
         };
-        drop(self.queue.changed.wait_while(calls, is_blocked).unwrap_or_else(PoisonError::into_inner));
+        let mut calls = lock_anyway(&queue.calls);
+        calls.entry(number).or_default().claim = Some(claim);
+        let now = if is_clear(&calls, number) {
+            Some(work)
+        } else {
+            let runtime = Handle::current();
+            calls.entry(number).or_default().start =
+                Some(Box::new(move || drop(runtime.spawn_blocking(work))));
+            None
+        };
+        drop(calls);
+        queue.advance();
+        now.into_iter().for_each(|work| work());
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
         lock_anyway(&self.queue.calls).remove(&self.number);
-        self.queue.changed.notify_all();
+        self.queue.advance();
     }
+}
+
+fn is_clear(calls: &BTreeMap<u64, Slot>, number: u64) -> bool {
+    let mut claims = calls.range(..=number).rev().map(|(_, slot)| slot.claim.as_ref());
+    let own = claims.next().flatten();
+    claims.all(|earlier| earlier.zip(own).is_some_and(|(earlier, own)| !earlier.conflicts_with(own)))
 }
 
 impl Claim {

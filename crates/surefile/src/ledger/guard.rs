@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use surefile_text::{Document, Hunk, Passage, Position, RangeSet, carry_over, changed_lines};
+use surefile_text::{Block, Budget, Document, Position, RangeSet, Unified, carry_over, changed_lines};
 
-use super::{Entry, LARGEST_KEPT, Ledger};
-use crate::diff_text;
+use super::{Entry, LARGEST_KEPT, Ledger, OwnEdits};
 use crate::disk::Status;
 use crate::fingerprint::Fingerprint;
 use crate::path::Permitted;
@@ -13,6 +12,9 @@ use crate::refusal::{Problem, Refusal};
 use crate::settings::{ReadGuard, Settings};
 
 pub(crate) const LARGEST_FILE: u64 = 1 << 30;
+const LONGEST_DIFF: usize = 4000;
+/// If an outside change spans more lines, an edit is told to read only its first part: any read ends `stale`.
+const LONGEST_REREAD: u64 = 100;
 
 /// What a change is about to do, which decides what it must have seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +33,7 @@ pub(crate) struct Unchanged {
     file: Permitted,
     original: Option<Original>,
     seen: RangeSet,
+    own_edits: OwnEdits,
     guarded: bool,
     merged: Option<OutsideChange>,
 }
@@ -46,7 +49,7 @@ pub(crate) struct Original {
 #[derive(Debug)]
 pub(crate) struct OutsideChange {
     pub(crate) before: Document,
-    pub(crate) hunks: Vec<Hunk>,
+    blocks: Vec<Block>,
 }
 
 impl Ledger {
@@ -58,29 +61,24 @@ impl Ledger {
     ) -> Result<Unchanged, Refusal> {
         let guarded = settings.read_guard != ReadGuard::Off;
         let entry = self.entry(file.path())?;
-        let mut base = Unchanged {
-            original: load(&file, entry.as_ref(), settings)?,
-            file,
-            seen: RangeSet::default(),
-            guarded,
-            merged: None,
-        };
+        let mut base = Unchanged { guarded, ..Unchanged::load(file, entry.as_ref(), settings)? };
         let path = base.file.path();
         let Some(Original { document, fingerprint, .. }) = &base.original else {
-            // Whatever the reply, it tells the agent that the file is gone.
-            if entry.is_some() {
+            if entry.is_some() && guarded && purpose != Purpose::Edit {
                 self.put(path, None)?;
-                if guarded && purpose != Purpose::Edit {
-                    return Err(Problem::Deleted { path }.into());
-                }
+                return Err(Problem::Deleted { path }.into());
             }
             return Ok(base);
         };
-        if purpose == Purpose::Fill && !document.text().is_empty() {
+        // Reading would not help, so this goes before the guard.
+        let is_known = entry.as_ref().is_some_and(|entry| entry.fingerprint == *fingerprint);
+        if purpose == Purpose::Fill && !document.text().is_empty() && !is_known {
             return Err(Problem::EmptyOldString { path }.into());
         }
         match entry {
-            Some(entry) if entry.fingerprint == *fingerprint => base.seen = entry.seen,
+            Some(entry) if entry.fingerprint == *fingerprint => {
+                (base.seen, base.own_edits) = (entry.seen, entry.own_edits)
+            }
             _ if !guarded => {}
             // There is nothing in an empty file to lose.
             None if document.text().is_empty() => {}
@@ -92,17 +90,12 @@ impl Ledger {
                     .filter(|_| comparable)
                     .map(|before| OutsideChange::new(before, document));
                 match &base.merged {
-                    Some(OutsideChange { before, .. })
+                    Some(OutsideChange { before, blocks })
                         if settings.merge_stale && purpose == Purpose::Edit =>
                     {
-                        base.seen = carry_over(
-                            &entry.seen,
-                            before,
-                            document,
-                            &changed_lines(before.text(), document.text()),
-                        );
+                        base.seen = carry_over(&entry.seen, before, document, blocks);
                     }
-                    _ => return Err(base.stale(settings)),
+                    _ => return Err(base.stale(purpose, settings)),
                 }
             }
         }
@@ -110,6 +103,12 @@ impl Ledger {
             base.require_all_seen(document, settings)?;
         }
         Ok(base)
+    }
+
+    /// The file with no guard at all, for a preview. Its plan is never committed.
+    pub(crate) fn unguarded(&self, file: Permitted, settings: &Settings) -> Result<Unchanged, Refusal> {
+        let entry = self.entry(file.path()).unwrap_or_default();
+        Unchanged::load(file, entry.as_ref(), settings)
     }
 }
 
@@ -127,6 +126,10 @@ impl Unchanged {
         &self.seen
     }
 
+    pub(crate) fn own_edits(&self) -> &OwnEdits {
+        &self.own_edits
+    }
+
     /// Whether the text that an edit replaces must have been shown.
     pub(crate) fn is_guarded(&self) -> bool {
         self.guarded
@@ -138,21 +141,47 @@ impl Unchanged {
     }
 
     /// The refusal for a file that changed after it was read.
-    pub(crate) fn stale(&self, settings: &Settings) -> Refusal {
+    pub(crate) fn stale(&self, purpose: Purpose, settings: &Settings) -> Refusal {
         let path = self.file.path();
-        let Some(OutsideChange { hunks, .. }) = &self.merged else {
-            return Problem::Stale { path, lines: None }.into();
-        };
-        let Some(lines) = diff_text::lines_to_read(hunks) else {
-            return Problem::StaleInForm { path }.into();
-        };
+        let Some(change) = self.outside_change() else { return Problem::Stale { path, lines: None }.into() };
+        let Some(mut lines) = change.span() else { return Problem::StaleInForm { path }.into() };
+        if purpose == Purpose::Edit && lines.end() - lines.start() > LONGEST_REREAD {
+            let first = Unified { blocks: &change.blocks[..1], ..change }.span().unwrap_or(lines);
+            lines = *first.start()..=(*first.end()).min(first.start() + LONGEST_REREAD);
+        }
         let refusal = Refusal::from(Problem::Stale { path, lines: Some(lines) });
-        let diff = diff_text::render(hunks, 0, refusal.room(settings.budget()));
-        refusal.with_body(diff)
+        let diff = self.outside_diff(refusal.room(settings.budget()).share(2));
+        refusal.with_body(diff.unwrap_or_default())
     }
 
-    pub(crate) fn into_parts(self) -> (Permitted, Option<Original>, Option<OutsideChange>) {
-        (self.file, self.original, self.merged)
+    /// The diff of the outside change, as far as there is room, unless the text is the same.
+    pub(crate) fn outside_diff(&self, room: Budget) -> Option<String> {
+        const MORE: &str = "[more changes follow]\n";
+        let change = self.outside_change().filter(|change| !change.blocks.is_empty())?;
+        let mut diff = String::new();
+        let is_complete = change.write(&mut diff, 0, &mut room.at_most(LONGEST_DIFF).less(MORE));
+        Some(if is_complete || !room.fits(MORE) { diff } else { diff + MORE })
+    }
+
+    pub(crate) fn into_parts(self) -> (Permitted, Option<Original>) {
+        (self.file, self.original)
+    }
+
+    fn load(file: Permitted, entry: Option<&Entry>, settings: &Settings) -> Result<Self, Refusal> {
+        let original = load(&file, entry, settings)?;
+        Ok(Self {
+            file,
+            original,
+            seen: RangeSet::default(),
+            own_edits: OwnEdits::default(),
+            guarded: false,
+            merged: None,
+        })
+    }
+
+    fn outside_change(&self) -> Option<Unified<'_>> {
+        let (OutsideChange { before, blocks }, now) = self.merged.as_ref().zip(self.original.as_ref())?;
+        Some(Unified { old: before.text(), new: now.document.text(), blocks, first_line: 1 })
     }
 
     fn require_all_seen(&self, document: &Document, settings: &Settings) -> Result<(), Refusal> {
@@ -163,7 +192,7 @@ impl Unchanged {
             self.seen.gaps(document.text_bytes()).take(Problem::GAPS_NAMED + 1).map(positions).collect();
         match &self.merged {
             _ if gaps.is_empty() => Ok(()),
-            Some(_) => Err(self.stale(settings)),
+            Some(_) => Err(self.stale(Purpose::Write, settings)),
             None => Err(Problem::PartlySeen { path: self.file.path(), gaps }.into()),
         }
     }
@@ -171,10 +200,7 @@ impl Unchanged {
 
 impl OutsideChange {
     fn new(before: Document, now: &Document) -> Self {
-        Self {
-            hunks: Passage::between(before.text(), now.text()).iter().flat_map(Passage::hunks).collect(),
-            before,
-        }
+        Self { blocks: changed_lines(before.text(), now.text()), before }
     }
 }
 

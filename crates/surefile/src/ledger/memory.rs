@@ -107,14 +107,16 @@ impl Files {
     fn take(&mut self, path: &Path) -> Option<Entry> {
         let entry = self.entries.pop(path)?;
         self.with_content.pop(path);
-        self.content_bytes -= entry.content_len();
+        self.content_bytes -= entry.size();
         Some(entry)
     }
 
     fn put(&mut self, path: PathBuf, mut entry: Entry, bounds: Bounds) {
-        entry.content.take_if(|content| content.len() > bounds.bytes);
-        if entry.content.is_some() {
-            self.content_bytes += entry.content_len();
+        if entry.size() > bounds.bytes {
+            entry.forget_text();
+        }
+        if entry.size() > 0 {
+            self.content_bytes += entry.size();
             self.with_content.put(path.clone(), ());
         }
         self.entries.put(path, entry);
@@ -130,8 +132,10 @@ impl Files {
         while self.content_bytes > bounds.bytes
             && let Some((oldest, ())) = self.with_content.pop_lru()
         {
-            let content = self.entries.peek_mut(&oldest).and_then(|entry| entry.content.take());
-            self.content_bytes -= content.map_or(0, |content| content.len());
+            if let Some(entry) = self.entries.peek_mut(&oldest) {
+                self.content_bytes -= entry.size();
+                entry.forget_text();
+            }
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod guard;
 mod memory;
+mod own_edits;
 mod stored;
 
 use std::ops::Range;
@@ -15,7 +16,8 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use surefile_text::{Document, Encoding, RangeSet, carry_over, changed_lines};
 
-pub(crate) use guard::{LARGEST_FILE, Original, OutsideChange, Purpose, Unchanged};
+pub(crate) use guard::{LARGEST_FILE, Original, Purpose, Unchanged};
+pub(crate) use own_edits::OwnEdits;
 
 use crate::fingerprint::Fingerprint;
 use crate::refusal::Refusal;
@@ -46,6 +48,7 @@ pub(crate) struct Entry {
     /// Kept while it fits, to tell what someone else changed.
     pub(crate) content: Option<Arc<Vec<u8>>>,
     pub(crate) seen: RangeSet,
+    pub(crate) own_edits: OwnEdits,
     reads: Vec<PastRead>,
 }
 
@@ -177,7 +180,14 @@ impl Entry {
         content: Option<Vec<u8>>,
         seen: RangeSet,
     ) -> Self {
-        Self { fingerprint, encoding, content: content.map(Arc::new), seen, reads: Vec::new() }
+        Self {
+            fingerprint,
+            encoding,
+            content: content.map(Arc::new),
+            seen,
+            own_edits: OwnEdits::default(),
+            reads: Vec::new(),
+        }
     }
 
     /// The encoding that this content was taken for, if it is the same content.
@@ -234,8 +244,14 @@ impl Entry {
         Self { reads: Vec::new(), ..self }
     }
 
-    fn content_len(&self) -> usize {
-        self.content.as_ref().map_or(0, |content| content.len())
+    /// The bytes of text that it holds.
+    fn size(&self) -> usize {
+        self.content.as_ref().map_or(0, |content| content.len()) + self.own_edits.size()
+    }
+
+    fn forget_text(&mut self) {
+        self.content = None;
+        self.own_edits.forget_text();
     }
 }
 

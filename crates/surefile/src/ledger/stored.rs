@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehav
 use serde::{Deserialize, Serialize};
 use surefile_text::Encoding;
 
-use super::{Bounds, Entry, PastRead, Store, ancestors};
+use super::{Bounds, Entry, OwnEdits, PastRead, Store, ancestors};
 use crate::database::{self, Format, path_bytes, path_from_bytes};
 use crate::fingerprint::Fingerprint;
 use crate::lock_anyway;
@@ -48,6 +48,7 @@ struct Record {
     fingerprint: Fingerprint,
     encoding: String,
     seen: Vec<Range<u64>>,
+    own_edits: OwnEdits,
     reads: Vec<PastRead>,
 }
 
@@ -206,6 +207,7 @@ fn entry_of(row: &Row<'_>) -> rusqlite::Result<Entry> {
             .0,
         content: row.get::<_, Option<Vec<u8>>>(1)?.map(Arc::new),
         seen: record.seen.into_iter().collect(),
+        own_edits: record.own_edits,
         reads: record.reads,
     })
 }
@@ -215,6 +217,7 @@ fn record_of(entry: &Entry) -> rusqlite::Result<String> {
         fingerprint: entry.fingerprint,
         encoding: entry.encoding.name().into(),
         seen: entry.seen.ranges().to_vec(),
+        own_edits: entry.own_edits.clone(),
         reads: entry.reads.clone(),
     };
     serde_json::to_string(&record).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))

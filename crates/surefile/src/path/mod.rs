@@ -4,6 +4,7 @@ mod encoding_hints;
 mod spelling;
 mod walk;
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -47,6 +48,19 @@ pub(crate) struct Location {
 /// A file that may be changed, or created.
 #[derive(Debug)]
 pub(crate) struct Permitted(Location);
+
+/// Lets the files of one call share their directories' handles, of which a process can have only so many.
+#[derive(Default)]
+pub(crate) struct OpenDirs(HashMap<PathBuf, Dir>);
+
+impl OpenDirs {
+    pub(crate) fn share(&mut self, mut file: Permitted) -> Permitted {
+        for dir in file.0.above.iter_mut().chain([&mut file.0.dir]) {
+            *dir = self.0.entry(dir.path().into()).or_insert_with(|| dir.clone()).clone();
+        }
+        file
+    }
+}
 
 impl Roots {
     pub(crate) fn open(paths: &[PathBuf], state: Option<&Path>) -> Result<Self, SetupError> {

@@ -1,123 +1,200 @@
-//! Planning to replace one string with another.
+//! Planning edits of one file, each made in the result of the one before.
 
-use std::ops::Range;
+use surefile_text::{
+    Document, Matched, Passage, Query, RangeSet, Replacement, Splices, Target, Tolerance, Undo, Verdict,
+    find_placeholder, with_lf,
+};
 
-use surefile_text::{Document, Excerpt, Found, Passage, Replacement, find_exact, line_span, with_lf};
-
+use super::miss::{Miss, Scene};
 use super::{Outcome, Plan, require_within_limit};
 use crate::ledger::Unchanged;
-use crate::refusal::{Problem, Refusal};
-use crate::request::EditRequest;
+use crate::refusal::{Problem, Refusal, placeholder_warning};
+use crate::request::TextEdit;
 use crate::settings::Settings;
 
-/// An `unseen` refusal shows this many lines itself, and asks for a read of more.
-const FEW_LINES: usize = 40;
+const PROSE_EXTENSIONS: [&str; 12] =
+    ["adoc", "asciidoc", "markdown", "md", "mdx", "org", "qmd", "rmd", "rst", "text", "textile", "txt"];
+/// A reply has room for far fewer changes than this.
+const MOST_SHOWN: usize = 200;
 
-/// A refused edit, and the bytes of the file that its refusal shows.
+/// A file, with the edits that have been made in it so far.
 #[derive(Debug)]
-pub(crate) struct Miss {
-    pub(crate) refusal: Refusal,
-    pub(crate) shown: Vec<Range<usize>>,
+pub(crate) struct Draft<'a> {
+    base: Unchanged,
+    settings: &'a Settings,
+    edits: Vec<&'a TextEdit>,
+    /// The result of every edit but the last, if there are several.
+    working: Option<Document>,
+    /// The last edit, which is carried out only if another follows.
+    outcome: Option<Outcome>,
+    undos: Vec<Undo>,
+    /// Under `stale = "merge"`, the file as the agent believes it to be.
+    believed: Option<String>,
 }
 
 impl Unchanged {
-    /// `document` is this file's own, which must exist.
-    pub(crate) fn replace(self, request: &EditRequest, settings: &Settings) -> Result<Plan, Miss> {
-        let Some(original) = self.original() else {
-            return Err(Refusal::from(Problem::Deleted { path: self.file().path() }).into());
-        };
-        let (document, path) = (&original.document, self.file().path());
-        let (old, new) = (with_lf(&request.old), with_lf(&request.new));
-        let found = find_exact(document.text(), &old, request.replace_all);
-        // Someone else's change must not decide where the edit lands, or whether it does.
-        if let Some(outside) = self.merged()
-            && count(&find_exact(outside.before.text(), &old, request.replace_all)) != count(&found)
-        {
-            return Err(self.stale(settings).into());
+    /// `edits` are all that are to come, so that a repeat of the last change is known before any is made.
+    pub(crate) fn draft<'a>(
+        self,
+        edits: &[&TextEdit],
+        heading: &str,
+        settings: &'a Settings,
+    ) -> Result<Draft<'a>, Miss> {
+        if let Some(original) = self.original().filter(|_| self.own_edits().is_repeated_by(edits)) {
+            let scene = Scene { base: &self, document: &original.document, undos: &[], settings, heading };
+            return Err(scene.repeated(self.own_edits().last_place()));
         }
-        let starts = match found {
-            Found::At(starts) => starts,
-            _ if self.merged().is_some() => return Err(self.stale(settings).into()),
-            Found::Nothing => return Err(Refusal::from(Problem::NoMatch { path }).into()),
-            Found::Several { count, first } => {
-                let lines =
-                    first.iter().map(|&start| *line_span(document.text(), start..start).start()).collect();
-                let refusal = Refusal::from(Problem::Ambiguous { path, count, lines });
-                let room = refusal.room(settings.budget()).at_most(4000);
-                let excerpt =
-                    Excerpt::around(document.text(), first.iter().map(|&start| start..start), 1, 24, room);
-                return Err(Miss::showing(refusal, excerpt, document));
-            }
+        let believed = self.merged().map(|outside| outside.before.text().to_owned());
+        Ok(Draft {
+            base: self,
+            settings,
+            edits: Vec::new(),
+            working: None,
+            outcome: None,
+            undos: Vec::new(),
+            believed,
+        })
+    }
+}
+
+impl<'a> Draft<'a> {
+    /// Makes one more edit. `heading` begins any refusal, to say which edit it is about.
+    pub(crate) fn apply(&mut self, edit: &'a TextEdit, heading: &str) -> Result<(), Miss> {
+        let earlier = self.carry_out_last();
+        let (outcome, undo) = if edit.old.is_empty() {
+            self.fill(edit, heading)?
+        } else {
+            self.replace(edit, earlier.as_ref(), heading)?
         };
-        self.require_seen(document, starts.iter().map(|&start| start..start + old.len()), settings)?;
+        self.outcome = Some(match earlier {
+            Some(earlier) => earlier.followed_by(outcome, &undo),
+            None => outcome,
+        });
+        self.undos.push(undo);
+        self.edits.push(edit);
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Plan, Refusal> {
+        let old = self.base.original().map(|old| &old.document);
+        let encoding = old.map_or(surefile_text::Encoding::Utf8, |old| old.form().encoding);
+        let mut outcome = self
+            .outcome
+            .unwrap_or_else(|| Outcome::new(Splices::default(), encoding, self.base.seen().clone()));
+        if let Some(working) = self.working.take() {
+            let result = Document::new(outcome.splices.apply(working.into_bytes()), outcome.encoding);
+            outcome.passages = Passage::between(old.map_or("", Document::text), result.text());
+            outcome.splices = Splices::whole(old.map_or(0, |old| old.bytes().len()), result.into_bytes());
+        }
+        outcome.own_edits = self.base.own_edits().after(&self.edits, self.undos);
+        Plan::new(self.base, outcome)
+    }
+
+    fn document(&self) -> Option<&Document> {
+        self.working.as_ref().or(self.base.original().map(|old| &old.document))
+    }
+
+    fn carry_out_last(&mut self) -> Option<Outcome> {
+        let mut last = self.outcome.take()?;
+        let original = || self.base.original().map(|old| old.document.bytes().to_vec()).unwrap_or_default();
+        let bytes = self.working.take().map_or_else(original, Document::into_bytes);
+        self.working = Some(Document::new(std::mem::take(&mut last.splices).apply(bytes), last.encoding));
+        Some(last)
+    }
+
+    fn fill(&self, edit: &TextEdit, heading: &str) -> Result<(Outcome, Undo), Miss> {
+        if self.document().is_some_and(|document| !document.text().is_empty()) {
+            return Err(Refusal::from(Problem::EmptyOldString { path: self.base.file().path() })
+                .headed(heading)
+                .into());
+        }
+        let outcome = self.base.rewritten(self.document(), &edit.new, Target::default(), self.settings);
+        let undo = Undo::of("", &[Replacement { range: 0..0, text: with_lf(&edit.new) }]);
+        Ok((outcome.map_err(|refusal| refusal.headed(heading))?, undo))
+    }
+
+    fn replace(
+        &mut self,
+        edit: &TextEdit,
+        earlier: Option<&Outcome>,
+        heading: &str,
+    ) -> Result<(Outcome, Undo), Miss> {
+        let (base, path) = (&self.base, self.base.file().path());
+        let Some(document) = self.working.as_ref().or(base.original().map(|old| &old.document)) else {
+            return Err(Refusal::from(Problem::Deleted { path }).into());
+        };
+        let scene = Scene { base, document, undos: &self.undos, settings: self.settings, heading };
+        if self.edits.last().is_some_and(|last| *last == edit) {
+            return Err(scene.repeated(self.undos.last().and_then(|undo| Some(undo.0.first()?.0.clone()))));
+        }
+        let (old, new) = (document.as_text(&edit.old), document.as_text(&edit.new));
+        let query =
+            Query { old: &old, new: &new, all: edit.replace_all, tolerance: tolerance(base, self.settings) };
+        let matched = match query.judge(document.text()) {
+            Verdict::Matched(matched) => matched,
+            _ if base.merged().is_some() => return Err(scene.stale()),
+            verdict => return Err(scene.missed(verdict, &old, &new)),
+        };
+        let places = matched.places();
+        let seen = earlier.map_or(base.seen(), |earlier| &earlier.seen);
+        scene.require_seen(seen, &places)?;
         // Known before anything is built, so that a huge result costs no memory.
-        let added = starts.len().saturating_mul(document.stored_len(&new));
-        let removed = starts.len().saturating_mul(document.stored_len(&old));
-        require_within_limit(&self, document.bytes().len().saturating_add(added).saturating_sub(removed))?;
+        let [added, removed] =
+            [&new, &old].map(|text| places.len().saturating_mul(document.stored_len(text)));
+        require_within_limit(base, document.bytes().len().saturating_add(added).saturating_sub(removed))?;
+        if let Some(believed) = &mut self.believed {
+            // Someone else's change must not decide where the edit lands, or whether it does.
+            *believed = same_edit_in(believed, query, places.len()).ok_or_else(|| scene.stale())?;
+        }
 
-        let replacements = Replacement::minimal(&old, &new, starts.iter().copied());
-        let splices = document
-            .splices(&replacements)
-            .map_err(|cause| Refusal::from(Problem::Unencodable { path, cause }))?;
-        let outcome = Outcome {
-            encoding: document.form().encoding,
-            seen: self.seen().after(&splices, document.bytes().len()),
-            passages: Passage::around(document.text(), &replacements),
-            changed: Replacement::new_ranges(&replacements).collect(),
-            places: starts.len(),
-            splices,
-        };
-        Ok(Plan::new(self, outcome)?)
-    }
-
-    fn require_seen(
-        &self,
-        document: &Document,
-        places: impl Iterator<Item = Range<usize>> + Clone,
-        settings: &Settings,
-    ) -> Result<(), Miss> {
-        let in_bytes = places.clone().zip(document.to_bytes(places));
-        let (unseen, bytes): (Vec<_>, Vec<_>) =
-            in_bytes.filter(|(_, bytes)| self.is_guarded() && !self.seen().covers(bytes.clone())).unzip();
-        let (Some(first), Some(last)) = (bytes.first(), bytes.last()) else { return Ok(()) };
-        if self.merged().is_some() {
-            return Err(self.stale(settings).into());
-        }
-        let path = self.file().path();
-        let refusal = Refusal::from(Problem::UnseenButShown { path });
-        let context = if unseen.len() == 1 { 2 } else { 0 };
-        let excerpt =
-            Excerpt::around(document.text(), unseen, context, FEW_LINES, refusal.room(settings.budget()));
-        if excerpt.complete {
-            return Err(Miss::showing(refusal, excerpt, document));
-        }
-        let mut span = document.position_of(first.start)..document.position_of(last.end);
-        if span.start.column < 2000 {
-            span.start.column = 1;
-        }
-        Err(Refusal::from(Problem::Unseen { path, span }).into())
+        let (mut outcome, undo) = made(document, seen, matched)
+            .map_err(|cause| Refusal::from(Problem::Unencodable { path, cause }).headed(heading))?;
+        outcome.places = places.len();
+        outcome.warnings.extend(find_placeholder(&old, &new).map(|found| placeholder_warning(path, &found)));
+        Ok((outcome, undo))
     }
 }
 
-impl Miss {
-    fn showing(refusal: Refusal, excerpt: Excerpt, document: &Document) -> Self {
-        Self {
-            refusal: refusal.with_body(excerpt.numbered),
-            shown: document.to_bytes(excerpt.shown).collect(),
-        }
+impl Outcome {
+    fn followed_by(mut self, mut next: Self, undo: &Undo) -> Self {
+        next.changed.extend(self.changed.into_iter().map(|range| undo.forward(range)));
+        next.changed.sort_by_key(|range| range.start);
+        next.changed.truncate(MOST_SHOWN);
+        next.slips.append(&mut self.slips);
+        self.warnings.append(&mut next.warnings);
+        Self { places: self.places + next.places, warnings: self.warnings, ..next }
     }
 }
 
-impl From<Refusal> for Miss {
-    fn from(refusal: Refusal) -> Self {
-        Self { refusal, shown: Vec::new() }
-    }
+fn made(
+    document: &Document,
+    seen: &RangeSet,
+    matched: Matched<'_>,
+) -> Result<(Outcome, Undo), surefile_text::Unencodable> {
+    let (replacements, slips) = matched.into_replacements();
+    let splices = document.splices(&replacements)?;
+    let seen = seen.after(&splices, document.bytes().len());
+    let outcome = Outcome {
+        passages: Passage::around(document.text(), &replacements),
+        changed: Replacement::new_ranges(&replacements).collect(),
+        slips,
+        ..Outcome::new(splices, document.form().encoding, seen)
+    };
+    Ok((outcome, Undo::of(document.text(), &replacements)))
 }
 
-fn count(found: &Found) -> usize {
-    match found {
-        Found::Nothing => 0,
-        Found::At(starts) => starts.len(),
-        Found::Several { count, .. } => *count,
-    }
+/// The text after the edit, if that finds this many places in it.
+fn same_edit_in(text: &str, query: Query<'_>, places: usize) -> Option<String> {
+    let Verdict::Matched(matched) = query.judge(text) else { return None };
+    (matched.places().len() == places).then(|| Replacement::apply(&matched.into_replacements().0, text))
+}
+
+fn tolerance<'a>(base: &Unchanged, settings: &'a Settings) -> Option<Tolerance<'a>> {
+    let is_prose =
+        base.file().path().extension().is_some_and(|extension| {
+            PROSE_EXTENSIONS.iter().any(|prose| extension.eq_ignore_ascii_case(prose))
+        });
+    settings
+        .tolerant
+        .then(|| Tolerance { aliases: &settings.aliases, curl_quotes: settings.curl_everywhere || is_prose })
 }

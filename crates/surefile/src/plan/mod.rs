@@ -1,15 +1,17 @@
 //! The third layer: working out a file's new bytes. Nothing here touches the disk.
 
 mod edit;
+mod miss;
 mod write;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub(crate) use edit::Miss;
-use surefile_text::{Encoding, Passage, RangeSet, Splices};
+pub(crate) use miss::Miss;
+use surefile_text::{Encoding, Passage, RangeSet, Slip, Splices};
 
 use crate::fingerprint::Fingerprint;
-use crate::ledger::{LARGEST_FILE, Unchanged};
+use crate::ledger::{LARGEST_FILE, OwnEdits, Unchanged};
 use crate::refusal::{Problem, Refusal};
 use crate::save::Job;
 
@@ -31,17 +33,24 @@ pub(crate) struct Outcome {
     pub(crate) passages: Vec<Passage>,
     /// The ranges of the new text that a reply should show.
     pub(crate) changed: Vec<Range<usize>>,
-    /// How many places an edit replaced.
+    /// How many places edits replaced.
     pub(crate) places: usize,
+    /// What matching forgave.
+    pub(crate) slips: BTreeSet<Slip>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) own_edits: OwnEdits,
+}
+
+impl Outcome {
+    fn new(splices: Splices, encoding: Encoding, seen: RangeSet) -> Self {
+        let (passages, changed, slips, warnings, own_edits) = Default::default();
+        Self { splices, encoding, seen, passages, changed, places: 0, slips, warnings, own_edits }
+    }
 }
 
 impl Plan {
     pub(crate) fn base(&self) -> &Unchanged {
         &self.base
-    }
-
-    pub(crate) fn outcome(&self) -> &Outcome {
-        &self.result
     }
 
     pub(crate) fn fingerprint(&self) -> Fingerprint {

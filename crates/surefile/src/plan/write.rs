@@ -1,21 +1,42 @@
 //! Planning to create a file, or to replace all of it.
 
-use surefile_text::{Encoding, Passage, RangeSet, Splices, Target, encode_new, with_lf};
+use surefile_text::{
+    Document, Encoding, Passage, RangeSet, Splices, Target, Undo, encode_new, find_placeholder, with_lf,
+};
 
 use super::{Outcome, Plan, require_within_limit};
 use crate::ledger::Unchanged;
 use crate::refusal::{Problem, Refusal};
 use crate::settings::Settings;
 
+/// Beyond this, what a write replaced would not fit the ledger's record of it anyway.
+const LARGEST_UNDONE: usize = 256 << 10;
+
 impl Unchanged {
-    pub(crate) fn write(
-        self,
+    pub(crate) fn write(self, content: &str, target: Target, settings: &Settings) -> Result<Plan, Refusal> {
+        let old = self.original().map(|old| &old.document);
+        let mut outcome = self.rewritten(old, content, target, settings)?;
+        if let Some(old) = old {
+            let new = old.as_text(content.strip_prefix('\u{FEFF}').unwrap_or(content));
+            if let Some(found) = find_placeholder(old.text(), &new) {
+                return Err(Problem::Placeholder { path: self.file().path(), found }.into());
+            }
+            if old.text().len() + new.len() <= LARGEST_UNDONE {
+                outcome.own_edits = self.own_edits().after(&[], vec![Undo::between(old.text(), &new)]);
+            }
+        }
+        Plan::new(self, outcome)
+    }
+
+    /// The outcome of replacing `old`, a version of this file, with `content`.
+    pub(super) fn rewritten(
+        &self,
+        old: Option<&Document>,
         content: &str,
         mut target: Target,
         settings: &Settings,
-    ) -> Result<Plan, Refusal> {
-        require_within_limit(&self, content.len())?;
-        let old = self.original().map(|old| &old.document);
+    ) -> Result<Outcome, Refusal> {
+        require_within_limit(self, content.len())?;
         let old_len = old.map_or(0, |old| old.bytes().len());
         let (splices, encoding) = match old {
             Some(old) if !settings.write_verbatim => (old.rewrite(content, target), old.form().encoding),
@@ -31,8 +52,10 @@ impl Unchanged {
         let mut seen = RangeSet::default();
         seen.add_bytes(0..splices.new_len(old_len));
         let text = with_lf(content.strip_prefix('\u{FEFF}').unwrap_or(content));
-        let passages = Passage::between(old.map_or("", |old| old.text()), &text);
-        let encoding = target.encoding.map_or(encoding, |(encoding, _)| encoding);
-        Plan::new(self, Outcome { splices, encoding, seen, passages, changed: Vec::new(), places: 1 })
+        let passages = Passage::between(old.map_or("", Document::text), &text);
+        Ok(Outcome {
+            passages,
+            ..Outcome::new(splices, target.encoding.map_or(encoding, |(encoding, _)| encoding), seen)
+        })
     }
 }

@@ -1,10 +1,12 @@
 //! Refusals: their codes, the facts of each, and the one place where they are worded.
 
+mod matching;
 mod problem;
 mod wording;
 
 use std::fmt;
 
+pub(crate) use matching::{describe_differences, describe_slips, placeholder_warning};
 pub(crate) use problem::Problem;
 use surefile_text::Budget;
 pub(crate) use wording::{counted, shown};
@@ -61,6 +63,8 @@ codes! {
     Stale = "stale",
     /// The text to replace is not in the file.
     NoMatch = "no_match",
+    /// The edit was made before.
+    AlreadyApplied = "already_applied",
     /// The text to replace is in the file more than once.
     Ambiguous = "ambiguous",
     /// The new text equals the old.
@@ -73,6 +77,8 @@ codes! {
     TooLarge = "too_large",
     /// The file's encoding cannot hold the new text.
     Unencodable = "unencodable",
+    /// The new content only stands for text, as "the rest is unchanged" does.
+    Placeholder = "placeholder",
     /// The call was cancelled.
     Cancelled = "cancelled",
     /// The system failed, or forbade an operation.
@@ -100,6 +106,13 @@ impl Refusal {
         if body.pop().is_some() {
             self.text.replace_range(self.body_at..=self.body_at, &format!("\n{body}\n"));
         }
+        self
+    }
+
+    /// Puts words between the code and what happened.
+    pub(crate) fn headed(mut self, heading: &str) -> Self {
+        self.text.insert_str(self.text.find(' ').map_or(0, |at| at + 1), heading);
+        self.body_at += heading.len();
         self
     }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
-use surefile_text::{Position, Unencodable};
+use surefile_text::{Obstacle, Placeholder, Position, Unencodable};
 
 #[derive(Debug)]
 pub(crate) enum Problem<'a> {
@@ -29,6 +29,9 @@ pub(crate) enum Problem<'a> {
     BadValue {
         name: &'static str,
         wanted: &'a str,
+    },
+    TooManyEdits {
+        count: usize,
     },
     Cancelled,
     #[cfg_attr(not(feature = "tokio"), expect(dead_code, reason = "only the async face catches panics"))]
@@ -100,12 +103,47 @@ pub(crate) enum Problem<'a> {
     EmptyOldString {
         path: &'a Path,
     },
+    TwoNames {
+        path: &'a Path,
+        other: &'a Path,
+    },
     NoMatch {
         path: &'a Path,
+        lines: RangeInclusive<usize>,
+        differences: String,
+        runner_up: Option<RangeInclusive<usize>>,
+        may_be_done: bool,
+    },
+    WeakMatch {
+        path: &'a Path,
+        lines: RangeInclusive<usize>,
+        runner_up: Option<RangeInclusive<usize>>,
+    },
+    NothingClose {
+        path: &'a Path,
+    },
+    MatchedEarlier {
+        path: &'a Path,
+    },
+    Unshiftable {
+        path: &'a Path,
+        obstacle: Obstacle,
+    },
+    AlreadyApplied {
+        path: &'a Path,
+        lines: RangeInclusive<usize>,
+    },
+    Repeated {
+        path: &'a Path,
+    },
+    Placeholder {
+        path: &'a Path,
+        found: Placeholder,
     },
     Ambiguous {
         path: &'a Path,
         count: usize,
+        or_more: bool,
         lines: Vec<usize>,
     },
     Unencodable {

@@ -1,12 +1,13 @@
 //! The words of every refusal. A model acts on them: say what happened, then the next call.
 
 use std::io::ErrorKind;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use surefile_text::names::escaped;
-use surefile_text::{Position, Unencodable};
+use surefile_text::{Obstacle, Position, Unencodable};
 
+use super::matching::describe_placeholder;
 use super::{Code, Problem};
 use crate::state::STATE_VARIABLE;
 
@@ -33,6 +34,8 @@ impl Problem<'_> {
                 "{tool} needs `{name}`." => "Repeat the call with it."),
             Self::BadValue { name, wanted } => say!(BadArguments,
                 "`{name}` must be {wanted}." => "Repeat the call with that."),
+            Self::TooManyEdits { count } => say!(TooLarge,
+                "there are {count} edits, and the limit for a call is 10,000." => "Split them over several calls."),
             Self::Cancelled => say!(Cancelled,
                 "the call was cancelled; nothing was written." => "Repeat it if it is still wanted."),
             Self::Panicked => say!(Io,
@@ -78,7 +81,7 @@ impl Problem<'_> {
             Self::Deleted { path } => say!(Stale,
                 "{} was deleted after you read it; nothing was written.", shown(path) => "To create it anew, repeat the call."),
             Self::Stale { path, lines } => {
-                let enough = |lines: std::ops::RangeInclusive<u64>| {
+                let enough = |lines: RangeInclusive<u64>| {
                     format!(
                         " (offset={}, limit={} is enough)",
                         lines.start(),
@@ -113,14 +116,50 @@ impl Problem<'_> {
             Self::EmptyOldString { path } => say!(BadArguments,
                 "old_string is empty, but {} is not.", shown(path)
                 => "To insert, put a neighbouring line in both strings; to replace everything, use write."),
-            Self::NoMatch { path } => say!(NoMatch,
-                "old_string is not in {}.", shown(path) => "Read the lines again, and copy them exactly, without their numbers."),
-            Self::Ambiguous { path, count, lines } => {
+            Self::TwoNames { path, other } => say!(BadArguments,
+                "{} is a hard link to {}, which this call also edits.", shown(path), shown(other) => "Use one name for both."),
+            Self::NoMatch { path, lines, differences, runner_up, may_be_done } => {
+                let unless = if may_be_done {
+                    "new_string is there, so the edit may be done. If not, repeat it"
+                } else {
+                    "Repeat the edit"
+                };
+                say!(NoMatch, "old_string is not in {}. The nearest is {}:", shown(path), nearest(lines, runner_up)
+                    => "{differences}{unless} with old_string as the file has it.")
+            }
+            Self::WeakMatch { path, lines, runner_up } => say!(NoMatch,
+                "no line of old_string is in {}. Some of its words are in {}:", shown(path), nearest(lines, runner_up)
+                => "If that is not the place, check that it is the right file, and read it."),
+            Self::NothingClose { path } => say!(NoMatch,
+                "old_string is not in {}, and nothing there is close.", shown(path) => "Check that it is the right file, and read it."),
+            Self::MatchedEarlier { path } => say!(NoMatch,
+                "old_string matched {} only before your own earlier edit. Those lines are now:", shown(path)
+                => "If more is to change, edit them as they are now."),
+            Self::Unshiftable { path, obstacle } => {
+                let why = match obstacle {
+                    Obstacle::TooShallow => "a line of new_string has too little to be shifted the same way",
+                    Obstacle::AlreadyFits => {
+                        "new_string begins with the file's, so it is unclear whether to shift that too"
+                    }
+                };
+                say!(NoMatch, "old_string matches {} only with other indentation, and {why}.", shown(path)
+                    => "Repeat the edit with both strings indented as in the file.")
+            }
+            Self::AlreadyApplied { path, lines } => say!(AlreadyApplied,
+                "old_string is not in {}, but new_string is, in {}.", shown(path), named(lines) => "If that is the place, the edit is done."),
+            Self::Repeated { path } => say!(AlreadyApplied,
+                "this repeats your last edit of {}, which was made.", shown(path)
+                => "Do not send it again. To do the same once more on purpose, put more of the text in old_string."),
+            Self::Placeholder { path, found } => say!(Placeholder,
+                "{} was not overwritten: in the content, {}.", shown(path), describe_placeholder(&found)
+                => "Send the complete text, or change just a part with edit, which also allows such text if it is meant."),
+            Self::Ambiguous { path, count, or_more, lines } => {
+                let at_least = if or_more { "at least " } else { "" };
                 let more = if count > lines.len() { ", …" } else { "" };
                 let mut lines: Vec<_> = lines.iter().map(usize::to_string).collect();
                 lines.dedup();
                 let noun = if lines.len() == 1 { "line" } else { "lines" };
-                say!(Ambiguous, "old_string matches {count} places in {} ({noun} {}{more}).", shown(path), lines.join(", ")
+                say!(Ambiguous, "old_string matches {at_least}{count} places in {} ({noun} {}{more}).", shown(path), lines.join(", ")
                     => "Add neighbouring text until it matches one, or set replace_all.")
             }
             Self::Unencodable { path, cause: Unencodable::Character(character, encoding) } => {
@@ -212,6 +251,18 @@ fn line_numbers(span: &Range<Position>) -> String {
         last if last == span.start.line => last.to_string(),
         last => format!("{}-{last}", span.start.line),
     }
+}
+
+fn named(lines: RangeInclusive<usize>) -> String {
+    if lines.start() == lines.end() {
+        format!("line {}", lines.start())
+    } else {
+        format!("lines {}-{}", lines.start(), lines.end())
+    }
+}
+
+fn nearest(lines: RangeInclusive<usize>, runner_up: Option<RangeInclusive<usize>>) -> String {
+    [Some(lines), runner_up].into_iter().flatten().map(named).collect::<Vec<_>>().join(", then ")
 }
 
 fn start_call(start: Position) -> String {

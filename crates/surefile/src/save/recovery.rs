@@ -17,12 +17,13 @@ pub(crate) fn lock(
 ) -> Result<Locks, Refusal> {
     let Some(first) = paths.first() else { return Ok(Locks::default()) };
     let mut keys: BTreeSet<_> = paths.iter().copied().map(Key::of_name).collect();
+    let wanted: BTreeSet<_> = paths.iter().copied().collect();
     loop {
         let locks = Locks::wait_for(context, &keys, first)?;
         let dir = context.state.part(journal::DIR)?;
         let journals = Journal::list(&dir).map_err(|error| context.state.unusable(error))?;
         let named = |outline: &Outline| {
-            outline.files.iter().find_map(|file| paths.iter().find(|path| **path == file.path))
+            outline.files.iter().find_map(|file| wanted.get(file.path.as_path()).copied())
         };
         let (ours, others): (Vec<_>, Vec<_>) =
             journals.into_iter().partition(|(_, outline)| named(outline).is_some());

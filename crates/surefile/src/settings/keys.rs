@@ -26,6 +26,9 @@ const KEYS: &[(&str, Setter)] = &[
         &[("seen", ReadGuard::Seen), ("whole", ReadGuard::Whole), ("off", ReadGuard::Off)]
     ),
     key!("stale", merge_stale, choice, &[("refuse", false), ("merge", true)]),
+    key!("matching", tolerant, choice, &[("tolerant", true), ("exact", false)]),
+    key!("quotes", curl_everywhere, choice, &[("prose", false), ("always", true)]),
+    key!("aliases", aliases, aliases),
     key!("write", write_verbatim, choice, &[("keep-form", false), ("verbatim", true)]),
     key!("dedup", dedup, choice, &[("once", Dedup::Once), ("always", Dedup::Always), ("off", Dedup::Off)]),
     key!("sync", sync, flag),
@@ -96,6 +99,16 @@ fn encodings(value: &Value) -> Result<Vec<ForcedEncoding>, String> {
         ))
     };
     rows.into_iter().map(read).collect()
+}
+
+fn aliases(value: &Value) -> Result<Vec<(String, String)>, String> {
+    let pair = |(seen, real): (&String, &Value)| {
+        Some((seen.clone(), real.as_str().filter(|_| !seen.is_empty())?.to_owned()))
+    };
+    let pairs = value.as_table().and_then(|table| table.iter().map(pair).collect());
+    pairs.ok_or_else(|| {
+        "must map text as the model sees it to text in files, such as { \"<r>\" = \"<result>\" }".into()
+    })
 }
 
 fn bad_pattern(cause: String) -> String {

@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests act as another program")]
 
+mod batches;
 mod commit;
 mod faults;
 mod races;

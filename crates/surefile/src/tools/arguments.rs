@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 use surefile_text::names::nearest;
 
+use super::edit::{MOST_EDITS, heading};
 use crate::refusal::{Problem, Refusal};
 
 /// Every tool takes it, whether or not its schema says so.
@@ -40,11 +41,17 @@ pub(super) enum Kind {
     /// An integer that is not negative.
     Count,
     Flag,
+    /// Objects with these parameters. A tool has at most one list.
+    List(&'static [Parameter]),
 }
 
 /// Values that have the kinds of their parameters. One that means nothing is left out.
 #[derive(Debug)]
-pub(super) struct Arguments(Vec<(&'static Parameter, Value)>);
+pub(super) struct Arguments {
+    values: Vec<(&'static Parameter, Value)>,
+    /// The objects of the list.
+    pub(super) items: Vec<Arguments>,
+}
 
 impl Parameter {
     pub(super) const fn required(name: &'static str, kind: Kind, description: &'static str) -> Self {
@@ -82,6 +89,7 @@ impl Parameter {
                 integer(&value).filter(|&count| count >= 0).map(Value::from),
                 "a whole number, 1 or more".into(),
             ),
+            Kind::List(_) => (list(value), "a list of objects".into()),
             Kind::Flag => (flag(&value).map(Value::from), "true or false".into()),
         };
         read.map(Some).ok_or_else(|| Problem::BadValue { name: self.name, wanted: &wanted }.into())
@@ -102,7 +110,20 @@ impl Arguments {
             let parameter = known.ok_or_else(|| unknown(tool, &name, parameters))?;
             values.extend(parameter.read(value)?.map(|value| (parameter, value)));
         }
-        let arguments = Self(values);
+        let mut arguments = Self { values, items: Vec::new() };
+        for (parameter, value) in &mut arguments.values {
+            if let (Kind::List(parameters), Some(items)) = (parameter.kind, value.as_array_mut()) {
+                let count = items.len();
+                if count > MOST_EDITS {
+                    return Err(Problem::TooManyEdits { count }.into());
+                }
+                let parse = |(index, item)| {
+                    Self::parse("an edit", parameters, item)
+                        .map_err(|refusal| refusal.headed(&heading(index, count)))
+                };
+                arguments.items = items.drain(..).enumerate().map(parse).collect::<Result<_, _>>()?;
+            }
+        }
         match parameters
             .iter()
             .find(|parameter| parameter.is_required && arguments.get(parameter.name).is_none())
@@ -114,7 +135,7 @@ impl Arguments {
 
     /// Takes a text out, so that a large one is not copied.
     pub(super) fn take_text(&mut self, name: &str) -> Option<String> {
-        match self.0.iter_mut().find(|(parameter, _)| parameter.name == name)?.1.take() {
+        match self.values.iter_mut().find(|(parameter, _)| parameter.name == name)?.1.take() {
             Value::String(text) => Some(text),
             _ => None,
         }
@@ -135,17 +156,21 @@ impl Arguments {
 
     #[cfg(feature = "tokio")]
     pub(super) fn paths(&self) -> std::collections::BTreeSet<std::path::PathBuf> {
-        let paths = self.0.iter().filter(|(parameter, _)| matches!(parameter.kind, Kind::Path));
-        paths.filter_map(|(_, value)| value.as_str()).map(Into::into).collect()
+        let paths = self.values.iter().filter(|(parameter, _)| matches!(parameter.kind, Kind::Path));
+        paths
+            .filter_map(|(_, value)| value.as_str())
+            .map(Into::into)
+            .chain(self.items.iter().flat_map(Self::paths))
+            .collect()
     }
 
     fn get(&self, name: &str) -> Option<&Value> {
-        self.0.iter().find(|(parameter, _)| parameter.name == name).map(|(_, value)| value)
+        self.values.iter().find(|(parameter, _)| parameter.name == name).map(|(_, value)| value)
     }
 }
 
 /// Flat, because clients and model APIs each reject some other part of JSON Schema.
-pub(super) fn schema<'a>(parameters: impl Iterator<Item = &'a Parameter>) -> Value {
+pub(super) fn schema(parameters: Vec<&Parameter>) -> Value {
     let (mut properties, mut required) = (Map::new(), Vec::new());
     for parameter in parameters {
         let Some(description) = parameter.description else { continue };
@@ -153,6 +178,7 @@ pub(super) fn schema<'a>(parameters: impl Iterator<Item = &'a Parameter>) -> Val
             Kind::Path | Kind::Text | Kind::Name => json!({"type": "string"}),
             Kind::Choice(words) => json!({"type": "string", "enum": words}),
             Kind::Integer | Kind::Count => json!({"type": "integer"}),
+            Kind::List(parameters) => json!({"type": "array", "items": schema(parameters.iter().collect())}),
             Kind::Flag => json!({"type": "boolean"}),
         };
         property["description"] = description.into();
@@ -175,6 +201,18 @@ fn unknown(tool: &str, name: &str, parameters: &'static [Parameter]) -> Refusal 
     let near =
         elsewhere.map(|(ours, _)| *ours).or_else(|| nearest(name, known.iter().copied()).first().copied());
     Problem::UnknownArgument { tool, name, near, known }.into()
+}
+
+/// Models also send a list as a string of JSON, and a list of one as that one.
+fn list(value: Value) -> Option<Value> {
+    match value {
+        Value::Array(_) => Some(value),
+        Value::Object(_) => Some(Value::Array(vec![value])),
+        Value::String(text) => {
+            serde_json::from_str(&text).ok().filter(|inner: &Value| !inner.is_string()).and_then(list)
+        }
+        _ => None,
+    }
 }
 
 fn integer(value: &Value) -> Option<i64> {

@@ -1,118 +1,174 @@
-//! `edit`.
+//! `edit` and `multi_edit`, which is the same for a list.
 
-use surefile_text::{Excerpt, Passage, Target, with_lf};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use surefile_text::{Hunk, Passage, with_lf};
 
 use super::Tool;
-use super::arguments::{Kind, Parameter};
-use super::frame::Frame;
+use super::arguments::{Arguments, Kind, Parameter};
 use crate::call::Call;
-use crate::diff_text;
-use crate::ledger::Purpose;
-use crate::path::Permitted;
+use crate::ledger::{Purpose, Unchanged};
+use crate::path::{OpenDirs, Permitted};
 use crate::plan::{Miss, Plan};
-use crate::refusal::{Problem, Refusal, counted, shown};
-use crate::reply::{Change, ChangedFile, Reply};
-use crate::request::EditRequest;
+use crate::refusal::{Problem, Refusal};
+use crate::reply::{Change, Reply};
+use crate::request::{MultiEditRequest, TextEdit};
 
 pub(super) const TOOL: Tool = Tool {
     name: "edit",
     description: "Replace text in a file, among lines that you have been shown. old_string must match in exactly one \
         place: copy it from the file without line numbers, and make it just long enough to be unique. \
         The file keeps its encoding and line endings. The reply shows the result, so there is no need to read it again.",
-    parameters: &[
-        Parameter::required("file_path", Kind::Path, super::PATH),
-        Parameter::required("old_string", Kind::Text, "The text to replace."),
-        Parameter::required("new_string", Kind::Text, "The text to put there, taken literally."),
-        Parameter::optional("replace_all", Kind::Flag, "Replace every match."),
-        Parameter::optional("dry_run", Kind::Flag, "Show the diff and save nothing."),
-    ],
+    parameters: &[FILE, OLD, NEW, REPLACE_ALL, DRY_RUN],
     is_read_only: false,
     run: |call, mut arguments| {
-        let [path, old, new] = ["file_path", "old_string", "new_string"]
-            .map(|name| arguments.take_text(name).unwrap_or_default());
-        let request = EditRequest::new(path, old, new)
-            .replace_all(arguments.flag("replace_all"))
-            .dry_run(arguments.flag("dry_run"));
+        let request =
+            MultiEditRequest { edits: vec![edit_of(&mut arguments)], dry_run: arguments.flag("dry_run") };
         call.edit(&request).map(Reply::Change)
     },
 };
 
-impl Call<'_> {
-    pub(crate) fn edit(&self, request: &EditRequest) -> Result<Change, Refusal> {
-        let file = self.roots.permit_change(&request.path, self.settings)?;
-        if request.dry_run {
-            return Ok(self.dry_run(self.plan_edit(file, request)?));
-        }
-        let locks = self.lock(&[file.path()])?;
-        let plan = self.plan_edit(file, request)?;
-        let places = plan.outcome().places;
-        let (saved, mut report) = self.commit(vec![plan], locks)?;
-        report.warnings.extend(self.workspace.take_warnings());
-        let mut frame = Frame::new(self.settings.budget(), report.warnings);
-        let mut files = Vec::new();
-        for saved in saved {
-            let path = shown(&saved.path);
-            frame.line(&match places {
-                _ if saved.created => format!("Created {path}"),
-                1 => format!("Edited {path}"),
-                _ => format!("Edited {path} in {}", counted(places, "place")),
-            });
-            report.notes.drain(..).for_each(|note| frame.line(&note));
-            let excerpt = Excerpt::of_changes(saved.document.text(), saved.changed, frame.room().half());
-            frame.push(&excerpt.numbered);
-            self.ledger.record_shown(
-                &saved.path,
-                saved.fingerprint,
-                &saved.document.to_bytes(excerpt.shown).collect::<Vec<_>>(),
-            );
-            if let Some(outside) = saved.merged.filter(|outside| !outside.hunks.is_empty()) {
-                frame.line("Someone else had changed the file after you read it. That change is kept:");
-                frame.push(&diff_text::render(&outside.hunks, 0, frame.room()));
-            }
-            files.push(ChangedFile { path: saved.path, created: saved.created, passages: saved.passages });
-        }
-        let (text, warnings) = frame.finish();
-        Ok(Change { text, files, is_dry_run: false, warnings })
-    }
-
-    fn plan_edit(&self, file: Permitted, request: &EditRequest) -> Result<Plan, Refusal> {
-        if with_lf(&request.old) == with_lf(&request.new) {
-            return Err(Problem::NoChange { but_for_endings: request.old != request.new }.into());
-        }
-        if request.old.is_empty() {
-            return self.ledger.unchanged(file, Purpose::Fill, self.settings)?.write(
-                &request.new,
-                Target::default(),
-                self.settings,
-            );
-        }
-        let base = self.ledger.unchanged(file, Purpose::Edit, self.settings)?;
-        let Some(fingerprint) = base.original().map(|original| original.fingerprint) else {
-            return Err(self.roots.not_found(base.file()));
+pub(super) const MULTI_TOOL: Tool = Tool {
+    name: "multi_edit",
+    description: "Make several edits, in any files, all or none. Each works as edit does, on the result of those before it.",
+    parameters: &[
+        Parameter::required("edits", Kind::List(&[FILE, OLD, NEW, REPLACE_ALL]), "The edits, in order."),
+        DRY_RUN,
+    ],
+    is_read_only: false,
+    run: |call, mut arguments| {
+        let request = MultiEditRequest {
+            edits: arguments.items.iter_mut().map(edit_of).collect(),
+            dry_run: arguments.flag("dry_run"),
         };
-        let path = base.file().path().to_owned();
-        base.replace(request, self.settings).map_err(|Miss { refusal, shown }| {
-            self.ledger.record_shown(&path, fingerprint, &shown);
-            refusal
+        call.edit(&request).map(Reply::Change)
+    },
+};
+
+const FILE: Parameter = Parameter::required("file_path", Kind::Path, super::PATH);
+const OLD: Parameter = Parameter::required("old_string", Kind::Text, "The text to replace.");
+const NEW: Parameter =
+    Parameter::required("new_string", Kind::Text, "The text to put there, taken literally.");
+const REPLACE_ALL: Parameter = Parameter::optional("replace_all", Kind::Flag, "Replace every match.");
+const DRY_RUN: Parameter = Parameter::optional("dry_run", Kind::Flag, "Show the diff and save nothing.");
+
+pub(super) const MOST_EDITS: usize = 10_000;
+
+/// The edits of one file, each with its number in the call.
+struct Group<'a> {
+    file: Permitted,
+    edits: Vec<(usize, &'a TextEdit)>,
+}
+
+impl Call<'_> {
+    pub(crate) fn edit(&self, request: &MultiEditRequest) -> Result<Change, Refusal> {
+        let count = request.edits.len();
+        let groups = self.group(request.edits.iter().map(|(path, edit)| (path.as_path(), edit)))?;
+        let locks = match request.dry_run {
+            true => None,
+            false => Some(self.lock(&groups.iter().map(|group| group.file.path()).collect::<Vec<_>>())?),
+        };
+        let mut plans: Vec<Plan> = Vec::new();
+        let mut inodes = HashMap::new();
+        for Group { file, edits } in groups {
+            let heading = heading(edits[0].0, count);
+            let purpose = if edits[0].1.old.is_empty() { Purpose::Fill } else { Purpose::Edit };
+            let base = self
+                .ledger
+                .unchanged(file, purpose, self.settings)
+                .map_err(|refusal| refusal.headed(&heading))?;
+            let (path, original) = (
+                base.file().path().to_owned(),
+                base.original().map(|old| (old.fingerprint, old.status.identity)),
+            );
+            if let Some(other) = original.and_then(|(_, identity)| inodes.insert(identity, path.clone())) {
+                return Err(Refusal::from(Problem::TwoNames { path: &path, other: &other }).headed(&heading));
+            }
+            plans.push(self.plan(base, &edits, count).map_err(|Miss { refusal, shown }| {
+                original
+                    .into_iter()
+                    .for_each(|(fingerprint, _)| self.ledger.record_shown(&path, fingerprint, &shown));
+                refusal
+            })?);
+        }
+        Ok(match locks {
+            Some(locks) => self.report_edits(self.commit(plans, locks)?),
+            None => self.report_dry_run(plans),
         })
     }
 
-    fn dry_run(&self, plan: Plan) -> Change {
-        let (base, outcome) = plan.into_parts();
-        let (path, created) = (base.file().path(), base.original().is_none());
-        let mut frame = Frame::new(self.settings.budget(), Vec::new());
-        frame.line(&format!(
-            "Dry run: nothing was saved. This would {} {}",
-            if created { "create" } else { "edit" },
-            shown(path)
-        ));
-        frame.push(&diff_text::render(outcome.passages.iter().flat_map(Passage::hunks), 2, frame.room()));
-        let (text, warnings) = frame.finish();
-        Change {
-            text,
-            files: vec![ChangedFile { path: path.into(), created, passages: outcome.passages }],
-            is_dry_run: true,
-            warnings,
+    /// For the host's eyes, so the ledger neither guards it nor hears of it.
+    pub(crate) fn preview(&self, path: &Path, edits: &[TextEdit]) -> Result<Vec<Hunk>, Refusal> {
+        let mut hunks = Vec::new();
+        for group in self.group(edits.iter().map(|edit| (path, edit)))? {
+            let plan = self
+                .plan(self.ledger.unguarded(group.file, self.settings)?, &group.edits, edits.len())
+                .map_err(|miss| miss.refusal)?;
+            hunks.extend(plan.into_parts().1.passages.iter().flat_map(Passage::hunks));
         }
+        Ok(hunks)
+    }
+
+    /// Sorts the edits by the file that they resolve to, in the order in which the files first appear.
+    fn group<'a>(
+        &self,
+        edits: impl ExactSizeIterator<Item = (&'a Path, &'a TextEdit)>,
+    ) -> Result<Vec<Group<'a>>, Refusal> {
+        let count = edits.len();
+        match count {
+            0 => {
+                return Err(Problem::BadValue { name: "edits", wanted: "a list of at least one edit" }.into());
+            }
+            1..=MOST_EDITS => {}
+            _ => return Err(Problem::TooManyEdits { count }.into()),
+        }
+        let (mut groups, mut dirs) = (Vec::<Group<'_>>::new(), OpenDirs::default());
+        let mut indices = HashMap::<PathBuf, usize>::new();
+        for (number, (path, edit)) in edits.enumerate() {
+            let headed = |refusal: Refusal| refusal.headed(&heading(number, count));
+            let file = self.roots.permit_change(path, self.settings).map_err(headed)?;
+            if with_lf(&edit.old) == with_lf(&edit.new) {
+                return Err(headed(Problem::NoChange { but_for_endings: edit.old != edit.new }.into()));
+            }
+            let index = *indices.entry(file.path().into()).or_insert(groups.len());
+            if index == groups.len() {
+                groups.push(Group { file: dirs.share(file), edits: Vec::new() });
+            }
+            groups[index].edits.push((number, edit));
+        }
+        Ok(groups)
+    }
+
+    fn plan(&self, base: Unchanged, edits: &[(usize, &TextEdit)], count: usize) -> Result<Plan, Miss> {
+        let first_heading = heading(edits[0].0, count);
+        if base.original().is_none() && !edits[0].1.old.is_empty() {
+            return Err(self.roots.not_found(base.file()).headed(&first_heading).into());
+        }
+        let mut draft = base.draft(
+            &edits.iter().map(|(_, edit)| *edit).collect::<Vec<_>>(),
+            &first_heading,
+            self.settings,
+        )?;
+        for (number, edit) in edits {
+            self.cancel.check()?;
+            draft.apply(edit, &heading(*number, count))?;
+        }
+        Ok(draft.finish()?)
+    }
+}
+
+fn edit_of(arguments: &mut Arguments) -> (PathBuf, TextEdit) {
+    let [path, old, new] =
+        ["file_path", "old_string", "new_string"].map(|name| arguments.take_text(name).unwrap_or_default());
+    (path.into(), TextEdit::new(old, new).replace_all(arguments.flag("replace_all")))
+}
+
+/// What a refusal begins with, when there are several edits that it could be about.
+pub(super) fn heading(index: usize, count: usize) -> String {
+    if count > 1 {
+        format!("edit {} of {count} failed, so none was made: ", index + 1)
+    } else {
+        String::new()
     }
 }

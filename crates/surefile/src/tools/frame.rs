@@ -13,7 +13,7 @@ pub(super) struct Frame {
 impl Frame {
     pub(super) fn new(budget: Budget, warnings: Vec<String>) -> Self {
         let all: String = warnings.iter().map(|warning| format!("warning: {warning}\n")).collect();
-        let mut warning_lines = budget.half().less("…\n").prefix(&all).to_owned();
+        let mut warning_lines = budget.share(2).less("…\n").prefix(&all).to_owned();
         if warning_lines.len() < all.len() {
             warning_lines += "…\n";
         }

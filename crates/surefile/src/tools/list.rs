@@ -28,7 +28,7 @@ impl Call<'_> {
             }
             _ => format!("Directory {path}:"),
         };
-        frame.line(frame.room().half().prefix(&heading));
+        frame.line(frame.room().share(2).prefix(&heading));
         let mut room = frame.room().less(&notice(total + 1)).less("\n");
         let mut entries = Vec::new();
         for (name, is_directory) in all.into_iter().skip(first as usize - 1).take(request.most() as usize) {

@@ -5,6 +5,7 @@ mod edit;
 mod frame;
 mod list;
 mod read;
+mod report;
 mod write;
 
 use arguments::{AGENT, Arguments, Parameter};
@@ -15,7 +16,7 @@ use crate::refusal::{Problem, Refusal};
 use crate::reply::Reply;
 use crate::settings::Settings;
 
-const TOOLS: &[Tool] = &[read::TOOL, edit::TOOL, write::TOOL];
+const TOOLS: &[Tool] = &[read::TOOL, edit::TOOL, write::TOOL, edit::MULTI_TOOL];
 const PATH: &str = "Absolute, or relative to the first root.";
 
 /// A tool, as a model and its host need to know it.
@@ -77,7 +78,7 @@ impl ToolDefinition {
 pub(crate) fn definitions(settings: &Settings) -> Vec<ToolDefinition> {
     let define = |tool: &'static Tool| {
         let parameters = tool.parameters.iter().chain(settings.agent_argument.then_some(&AGENT));
-        ToolDefinition { tool, input_schema: arguments::schema(parameters) }
+        ToolDefinition { tool, input_schema: arguments::schema(parameters.collect()) }
     };
     TOOLS.iter().map(define).collect()
 }

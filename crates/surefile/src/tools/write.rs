@@ -72,7 +72,11 @@ impl Call<'_> {
                 false if changes_anything => format!("Overwrote {path} ({})", facts.join(", ")),
                 false => format!("{path} already holds this content, so it was left as it is."),
             });
-            files.push(ChangedFile { path: saved.path, created: saved.created, passages: saved.passages });
+            files.push(ChangedFile {
+                path: saved.path,
+                created: saved.created,
+                passages: saved.outcome.passages,
+            });
         }
         report.notes.iter().for_each(|note| frame.line(note));
         let (text, warnings) = frame.finish();

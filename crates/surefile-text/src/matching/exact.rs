@@ -2,45 +2,11 @@
 
 use memchr::memmem::Finder;
 
-/// Where a string stands in a text.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Found {
-    /// Nowhere.
-    Nothing,
-    /// At these offsets, which do not overlap: one, unless every place was asked for.
-    At(Vec<usize>),
-    /// In more than the one place that was asked for.
-    Several {
-        /// How many places, overlapping ones included.
-        count: usize,
-        /// The first few.
-        first: Vec<usize>,
-    },
-}
-
-const CANDIDATES: usize = 20;
-
-/// Finds `needle`, which must not be empty: its one place, or with `all` each place from the left.
-pub fn find_exact(text: &str, needle: &str, all: bool) -> Found {
-    let finder = Finder::new(needle);
-    let (starts, count) = if all {
-        (finder.find_iter(text.as_bytes()).collect::<Vec<_>>(), 1)
-    } else {
-        let mut places = overlapping(text.as_bytes(), &finder);
-        let first: Vec<_> = places.by_ref().take(CANDIDATES).collect();
-        let count = first.len() + places.count();
-        (first, count)
-    };
-    match count {
-        _ if starts.is_empty() => Found::Nothing,
-        1 => Found::At(starts),
-        _ => Found::Several { count, first: starts },
-    }
-}
-
+/// Every place where the needle, which must not be empty, begins.
+///
 /// Searching again from one byte on would compare all of the needle at each place in a run of equal lines.
 /// The nearest that a match can follow another is the needle's period, and then only that much is new.
-fn overlapping(text: &[u8], finder: &Finder<'_>) -> impl Iterator<Item = usize> {
+pub(super) fn overlapping(text: &[u8], finder: &Finder<'_>) -> impl Iterator<Item = usize> {
     let needle = finder.needle();
     let mut period = None;
     std::iter::successors(finder.find(text), move |&last| {
@@ -73,13 +39,6 @@ fn shortest_period(needle: &[u8]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn overlaps_make_a_match_ambiguous_but_are_replaced_once() {
-        assert_eq!(find_exact("0,0,0", "0,0", false), Found::Several { count: 2, first: vec![0, 2] });
-        assert_eq!(find_exact("0,0,0", "0,0", true), Found::At(vec![0]));
-        assert_eq!(find_exact("0,0,0", "1", true), Found::Nothing);
-    }
 
     #[test]
     fn every_overlapping_place_is_counted() {

@@ -1,0 +1,175 @@
+//! Finding the one place that an edit means.
+//!
+//! An exact match is taken as it is. Only if there is none do the tolerances apply, and then all at once: a place
+//! counts if any combination of them reaches it, and the edit goes on only if that gives one place. So no
+//! tolerance ever outranks another, and nothing here measures similarity.
+//!
+//! | step | module |
+//! |---|---|
+//! | Undo what may have mangled the strings on their way | `mangling` |
+//! | Search with look-alikes folded and layout left out | `fold`, `skeleton` |
+//! | Keep the candidates whose edges and indentation fit | `needle`, `indent` |
+//! | Put what is new into the file's own text | `merge`, `quotes` |
+
+mod exact;
+pub(crate) mod fold;
+mod indent;
+pub(crate) mod mangling;
+mod merge;
+mod needle;
+mod quotes;
+mod skeleton;
+mod tolerant;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use memchr::memmem::{self, Finder};
+
+use crate::Replacement;
+
+/// How many places an ambiguous verdict lists.
+const CANDIDATES: usize = 20;
+/// Fewer characters than this, blanks aside, may well be in a file by chance.
+const SHORTEST_PROOF: usize = 20;
+
+/// An edit, with LF for its line breaks. `old` must not be empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Query<'a> {
+    /// The text to find.
+    pub old: &'a str,
+    /// The text to put there.
+    pub new: &'a str,
+    /// Whether every place is meant.
+    pub all: bool,
+    /// `None` for exact matching.
+    pub tolerance: Option<Tolerance<'a>>,
+}
+
+/// The settings of tolerant matching.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tolerance<'a> {
+    /// Text as the model sees it, and as it is in files.
+    pub aliases: &'a [(String, String)],
+    /// Whether new quotes become curly where curly ones were matched.
+    pub curl_quotes: bool,
+}
+
+/// What a text has to say to a [`Query`].
+#[derive(Debug)]
+pub enum Verdict<'a> {
+    /// The edit can be made.
+    Matched(Matched<'a>),
+    /// It fits more than one place.
+    Ambiguous {
+        /// How many, overlapping ones included.
+        count: usize,
+        /// Whether the search stopped early, so that there may be more.
+        or_more: bool,
+        /// The first few.
+        first: Vec<Range<usize>>,
+    },
+    /// Its result stands here already.
+    AlreadyApplied(Range<usize>),
+    /// It fits this place after a change of indentation, but the new text cannot safely be given the same.
+    Obstructed(Range<usize>, Obstacle),
+    /// It fits nowhere, or finding out would take too long.
+    Nothing,
+}
+
+/// Why the new text cannot be re-indented.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// One of its lines has less indentation than must be taken away.
+    TooShallow,
+    /// Its first line is indented as the file's is, so it may not need the shift that the old text needs.
+    AlreadyFits,
+}
+
+/// A slip that was forgiven.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "the names are those of the manual")]
+pub enum Slip {
+    Quotes,
+    Dashes,
+    Spaces,
+    NormalForm,
+    TrailingWhitespace,
+    BlankLines,
+    Indentation,
+    Aliases,
+    Entities,
+    LiteralNewlines,
+    UnicodeEscapes,
+    LineNumbers,
+}
+
+/// The places of an edit, in order and without overlap. Nothing is built until it is asked for.
+#[derive(Debug)]
+pub struct Matched<'a>(Places<'a>);
+
+#[derive(Debug)]
+enum Places<'a> {
+    Exact { old: &'a str, new: &'a str, starts: Vec<usize> },
+    Tolerant(tolerant::Repair<'a>),
+}
+
+impl<'a> Query<'a> {
+    /// Looks for the edit's place.
+    pub fn judge(self, text: &'a str) -> Verdict<'a> {
+        let finder = Finder::new(self.old);
+        let starts: Vec<_> = if self.all {
+            finder.find_iter(text.as_bytes()).collect()
+        } else {
+            let mut places = exact::overlapping(text.as_bytes(), &finder);
+            let first: Vec<_> = places.by_ref().take(CANDIDATES).collect();
+            if first.len() > 1 {
+                let count = first.len() + places.count();
+                return Verdict::Ambiguous {
+                    count,
+                    or_more: false,
+                    first: first.iter().map(|&at| at..at + self.old.len()).collect(),
+                };
+            }
+            first
+        };
+        match self.tolerance {
+            _ if !starts.is_empty() => {
+                Verdict::Matched(Matched(Places::Exact { old: self.old, new: self.new, starts }))
+            }
+            Some(tolerance) => tolerant::judge(text, self, tolerance),
+            None => memmem::find(text.as_bytes(), self.new.as_bytes())
+                .filter(|_| is_proof(self.old, self.new))
+                .map_or(Verdict::Nothing, |at| Verdict::AlreadyApplied(at..at + self.new.len())),
+        }
+    }
+}
+
+impl<'a> Matched<'a> {
+    /// The ranges of the text that were matched.
+    pub fn places(&self) -> Vec<Range<usize>> {
+        match &self.0 {
+            Places::Exact { old, starts, .. } => {
+                starts.iter().map(|&start| start..start + old.len()).collect()
+            }
+            Places::Tolerant(repair) => repair.places(),
+        }
+    }
+
+    /// The least that must change, and what was forgiven.
+    pub fn into_replacements(self) -> (Vec<Replacement<'a>>, BTreeSet<Slip>) {
+        match self.0 {
+            Places::Exact { old, new, starts } => (Replacement::minimal(old, new, starts), BTreeSet::new()),
+            Places::Tolerant(repair) => repair.replacements(),
+        }
+    }
+}
+
+/// Whether finding `new` in a file shows that the edit was made. The start or end of `old` was there before, too.
+fn is_proof(old: &str, new: &str) -> bool {
+    let ink = |text: &str| {
+        fold::fold(text).chars().filter(|character| !character.is_whitespace()).collect::<String>()
+    };
+    let (old, new) = (ink(old), ink(new));
+    new.chars().count() >= SHORTEST_PROOF && (old == new || !old.starts_with(&new) && !old.ends_with(&new))
+}

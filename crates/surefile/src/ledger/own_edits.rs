@@ -1,0 +1,92 @@
+//! What an agent itself last did to a file, to tell it when an edit repeats or forgets an earlier one.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use surefile_text::Undo;
+
+use crate::fingerprint::Fingerprint;
+use crate::request::TextEdit;
+
+const MOST_EDITS: usize = 32;
+const MOST_BYTES: usize = 32 << 10;
+
+/// It holds only while the file is as the agent left it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(into = "Stored", from = "Stored")]
+pub(crate) struct OwnEdits {
+    /// Of all the edits in the last change, and of the last one alone.
+    digests: Vec<Fingerprint>,
+    /// The oldest first.
+    undos: Vec<Arc<Undo>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    digests: Vec<Fingerprint>,
+    undos: Vec<Vec<(Range<usize>, String)>>,
+}
+
+impl OwnEdits {
+    /// Whether these edits are exactly the last change, or its last edit.
+    pub(crate) fn is_repeated_by(&self, edits: &[&TextEdit]) -> bool {
+        self.digests.contains(&digest(edits))
+    }
+
+    /// Where the last edit began in the text, if that is known.
+    pub(crate) fn last_place(&self) -> Option<Range<usize>> {
+        Some(self.undos.last()?.0.first()?.0.clone())
+    }
+
+    pub(crate) fn undos(&self) -> impl DoubleEndedIterator<Item = &Undo> {
+        self.undos.iter().map(Arc::as_ref)
+    }
+
+    /// The same after one more change. `edits` is empty for a write.
+    pub(crate) fn after(&self, edits: &[&TextEdit], undos: Vec<Undo>) -> Self {
+        let all = self.undos.iter().cloned().chain(undos.into_iter().map(Arc::new));
+        let mut size = 0;
+        let fits = |undo: &Arc<Undo>| {
+            size += undo.size();
+            size <= MOST_BYTES
+        };
+        let mut undos: Vec<_> = all.rev().take(MOST_EDITS).take_while(fits).collect();
+        undos.reverse();
+        Self {
+            digests: edits.last().map(|last| vec![digest(edits), digest(&[last])]).unwrap_or_default(),
+            undos,
+        }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.undos().map(Undo::size).sum()
+    }
+
+    pub(super) fn forget_text(&mut self) {
+        self.undos.clear();
+    }
+}
+
+fn digest(edits: &[&TextEdit]) -> Fingerprint {
+    // No text holds these bytes, so they cannot be mistaken for a part of one.
+    let pieces = edits.iter().map(|edit| {
+        [edit.old.as_bytes(), if edit.replace_all { b"\xFE" } else { b"\xFF" }, edit.new.as_bytes(), b"\xFF"]
+    });
+    Fingerprint::of_pieces(pieces.flatten())
+}
+
+impl From<OwnEdits> for Stored {
+    fn from(own: OwnEdits) -> Self {
+        Self { undos: own.undos().map(|undo| undo.0.clone()).collect(), digests: own.digests }
+    }
+}
+
+impl From<Stored> for OwnEdits {
+    fn from(stored: Stored) -> Self {
+        Self {
+            digests: stored.digests,
+            undos: stored.undos.into_iter().map(|parts| Arc::new(Undo(parts))).collect(),
+        }
+    }
+}

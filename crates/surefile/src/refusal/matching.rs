@@ -1,0 +1,158 @@
+//! The words for how a string differs from a file, and for what was forgiven.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use surefile_text::{Budget, Difference, Placeholder, Slip, line_span};
+
+use super::{counted, shown};
+
+const MOST_NAMED: usize = 4;
+const LONGEST_QUOTE: usize = 90;
+
+/// Characters that cannot be seen, or not told from others.
+const HARD_TO_SEE: [(char, &str); 20] = [
+    ('\t', "tab"),
+    ('\r', "carriage return"),
+    ('\u{C}', "form feed"),
+    ('\u{1B}', "escape"),
+    ('\u{A0}', "no-break space"),
+    ('\u{AD}', "soft hyphen"),
+    ('\u{200B}', "zero-width space"),
+    ('\u{200C}', "zero-width non-joiner"),
+    ('\u{200D}', "zero-width joiner"),
+    ('\u{200E}', "left-to-right mark"),
+    ('\u{200F}', "right-to-left mark"),
+    ('\u{2011}', "non-breaking hyphen"),
+    ('\u{2028}', "line separator"),
+    ('\u{202F}', "narrow no-break space"),
+    ('\u{2060}', "word joiner"),
+    ('\u{2212}', "minus sign"),
+    ('\u{3000}', "ideographic space"),
+    ('\u{FE0F}', "variation selector"),
+    ('\u{FEFF}', "byte-order mark"),
+    ('\u{FFFD}', "invalid byte"),
+];
+
+/// A sentence for each of the first few differences, each on its own line.
+pub(crate) fn describe_differences(text: &str, differences: &[Difference], mut room: Budget) -> String {
+    let describe = |difference: &Difference| {
+        let line = *line_span(text, difference.at()..difference.at()).start();
+        match difference {
+            Difference::Words { in_file, sent, .. } if sent.is_empty() => {
+                format!("Line {line} also has {}.\n", quoted(in_file, ""))
+            }
+            Difference::Words { in_file, sent, .. } if in_file.is_empty() => {
+                format!("Line {line} lacks your {}.\n", quoted(sent, ""))
+            }
+            Difference::Words { in_file, sent, .. } => format!(
+                "Line {line} has {} where you sent {}.\n",
+                quoted(in_file, sent),
+                quoted(sent, in_file)
+            ),
+            Difference::Omitted { lines: 1, .. } => format!("You left out line {line}.\n"),
+            Difference::Omitted { lines, .. } => format!("You left out {lines} lines from line {line} on.\n"),
+            Difference::Invented { lines: 1, first, .. } => {
+                format!("Your line {} is not there.\n", quoted(first, ""))
+            }
+            Difference::Invented { lines, first, .. } => {
+                format!("Your {lines} lines from {} on are not there.\n", quoted(first, ""))
+            }
+            Difference::Indentation { in_file, sent, .. } => {
+                format!("Line {line} is indented by {}, yours by {}.\n", indent(in_file), indent(sent))
+            }
+            Difference::Layout { .. } => "Only blank lines or spaces at the ends of lines differ.\n".into(),
+        }
+    };
+    let sentences: Vec<_> = differences
+        .iter()
+        .take(MOST_NAMED)
+        .map(describe)
+        .take_while(|sentence| room.take(sentence))
+        .collect();
+    sentences.concat()
+        + if sentences.len() < differences.len() && !sentences.is_empty() {
+            "There are more differences.\n"
+        } else {
+            ""
+        }
+}
+
+/// Such as "indentation, curly quotes".
+pub(crate) fn describe_slips(slips: &BTreeSet<Slip>) -> String {
+    let name = |slip: &Slip| match slip {
+        Slip::Quotes => "curly quotes",
+        Slip::Dashes => "dashes",
+        Slip::Spaces => "no-break spaces",
+        Slip::NormalForm => "Unicode normal form",
+        Slip::TrailingWhitespace => "trailing whitespace",
+        Slip::BlankLines => "blank lines",
+        Slip::Indentation => "indentation (new_string was shifted to match)",
+        Slip::Aliases => "aliases",
+        Slip::Entities => "XML entities",
+        Slip::LiteralNewlines => "literal \\n",
+        Slip::UnicodeEscapes => "\\u escapes",
+        Slip::LineNumbers => "line numbers",
+    };
+    slips.iter().map(name).collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn placeholder_warning(path: &Path, found: &Placeholder) -> String {
+    format!(
+        "in the new text of {}, {}. If that was not meant, mend it now.",
+        shown(path),
+        describe_placeholder(found)
+    )
+}
+
+pub(super) fn describe_placeholder(found: &Placeholder) -> String {
+    match found {
+        Placeholder::LineNumbers => "the lines begin with read's line numbers".into(),
+        Placeholder::Notice { line } => format!("line {line} is a notice from read, not text of the file"),
+        Placeholder::Comment { line, text, vanished } => {
+            format!(
+                "line {line}, {}, is a placeholder for {} of real content",
+                quoted(text, ""),
+                counted(*vanished, "line")
+            )
+        }
+    }
+}
+
+/// The text in backticks, with the characters named that a reader could miss or take for those of `other`.
+fn quoted(text: &str, other: &str) -> String {
+    let mut quoted = String::from("`");
+    for character in text.chars().take(LONGEST_QUOTE) {
+        let name = HARD_TO_SEE.iter().find(|(known, _)| *known == character).map(|(_, name)| *name);
+        let is_unprintable = character.escape_debug().len() > 2;
+        match name {
+            Some(name) => quoted += &format!("<U+{:04X} {name}>", u32::from(character)),
+            None if is_unprintable => quoted += &format!("<U+{:04X}>", u32::from(character)),
+            None => quoted.push(character),
+        }
+    }
+    quoted += if text.chars().count() > LONGEST_QUOTE { "…`" } else { "`" };
+    // Such as a Cyrillic letter among Latin ones.
+    let odd: Vec<_> = text
+        .chars()
+        .take(LONGEST_QUOTE)
+        .filter(|&character| !character.is_ascii() && !other.contains(character))
+        .collect();
+    if (1..=3).contains(&odd.len()) && !other.is_empty() && !quoted.contains("<U+") {
+        let codes: Vec<_> =
+            odd.into_iter().map(|character| format!("U+{:04X}", u32::from(character))).collect();
+        quoted += &format!(" ({})", codes.join(" "));
+    }
+    quoted
+}
+
+fn indent(whitespace: &str) -> String {
+    let tabs = whitespace.matches('\t').count();
+    match (tabs, whitespace.chars().count() - tabs) {
+        _ if !whitespace.is_ascii() => quoted(whitespace, ""),
+        (0, 0) => "nothing".into(),
+        (0, spaces) => counted(spaces, "space"),
+        (tabs, 0) => counted(tabs, "tab"),
+        (tabs, spaces) => format!("{} and {}", counted(tabs, "tab"), counted(spaces, "space")),
+    }
+}
