@@ -44,6 +44,7 @@ def test_json_carries_the_facts(site):
         "encoding": "UTF-8",
         "next": {"offset": 2, "column": 1},
         "path": str(path),
+        "pictures": [],
         "warnings": [],
     }
     [file] = run("call", "edit", '{"file_path": "a.txt", "old_string": "one", "new_string": "1"}')["files"]

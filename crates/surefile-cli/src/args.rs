@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -40,11 +41,17 @@ pub(crate) enum Command {
     },
     #[command(flatten)]
     Tool(ToolCommand),
+    /// Decode images and PDF for another surefile process of the same release
+    #[command(hide = true)]
+    Render {
+        #[arg(value_parser = [surefile_media::worker::PROTOCOL])]
+        protocol: String,
+    },
 }
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum ToolCommand {
-    /// Show a file's lines with their numbers, or list a directory
+    /// Show text with line numbers, an image, a PDF or a notebook, or list a directory
     Read {
         file: PathBuf,
         /// The first line, from 1; a negative one counts from the end
@@ -56,6 +63,15 @@ pub(crate) enum ToolCommand {
         /// The first character, to go on within a very long line
         #[arg(long, value_name = "N")]
         column: Option<u64>,
+        /// Pages of a PDF, such as 3, 1-5 or 1,4-6
+        #[arg(long, value_name = "LIST")]
+        pages: Option<String>,
+        /// Leave out pictures, and a notebook's outputs
+        #[arg(long)]
+        text_only: bool,
+        /// Print only the bytes of the reply's picture with this number, to redirect into a file
+        #[arg(long, value_name = "N", conflicts_with = "json")]
+        picture: Option<NonZeroUsize>,
         #[command(flatten)]
         flags: ToolFlags,
     },

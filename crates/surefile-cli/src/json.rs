@@ -2,8 +2,11 @@
 
 use std::time::SystemTime;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use surefile::{Change, ChangedFile, Code, Content, Hunk, HunkLine, LineKind, Reading, Reply};
+use surefile::{
+    Change, ChangedFile, Code, Content, Hunk, HunkLine, LineKind, NotebookCell, Picture, Reading, Reply,
+};
 
 pub(crate) fn of_reply(reply: &Reply) -> Value {
     let details = match reply {
@@ -30,7 +33,7 @@ fn of_reading(reading: &Reading) -> Value {
             "read_bytes": lines.read_bytes,
             "modified": lines.modified.map(seconds),
             "encoding": lines.encoding,
-            "next": lines.next.map(|(offset, column)| json!({"offset": offset, "column": column})),
+            "next": lines.next.map(of_next),
         }),
         Content::Directory(listing) => json!({
             "kind": "directory",
@@ -40,16 +43,54 @@ fn of_reading(reading: &Reading) -> Value {
             "first_entry": listing.first_entry,
             "total_entries": listing.total_entries,
         }),
+        Content::Image(image) => json!({
+            "kind": "image",
+            "format": image.format,
+            "width": image.width,
+            "height": image.height,
+            "is_animated": image.is_animated,
+        }),
+        Content::Pages(pdf) => json!({
+            "kind": "pages",
+            "pages": Vec::from_iter(pdf.pages.iter().map(|page| json!({"number": page.number, "text": page.text, "picture": page.picture}))),
+            "total_pages": pdf.total_pages,
+            "next": pdf.next.as_ref().map(|(pages, column)| json!({"pages": pages, "column": column})),
+        }),
+        Content::Cells(notebook) => json!({
+            "kind": "cells",
+            "cells": Vec::from_iter(notebook.cells.iter().map(of_cell)),
+            "first_cell": notebook.first_cell,
+            "total_cells": notebook.total_cells,
+            "next": notebook.next.map(of_next),
+        }),
         Content::Unchanged => json!({"kind": "unchanged"}),
         _ => json!({}),
     };
-    joined(content, json!({"path": reading.path().to_string_lossy(), "warnings": reading.warnings()}))
+    let pictures = Vec::from_iter(reading.pictures().iter().map(of_picture));
+    joined(
+        content,
+        json!({"path": reading.path().to_string_lossy(), "pictures": pictures, "warnings": reading.warnings()}),
+    )
+}
+
+fn of_next((offset, column): (u64, u64)) -> Value {
+    json!({"offset": offset, "column": column})
+}
+
+fn of_cell(cell: &NotebookCell) -> Value {
+    let pictures = Vec::from_iter(cell.pictures.clone());
+    json!({"id": cell.id, "cell_type": cell.cell_type, "source": cell.source, "outputs": cell.outputs, "pictures": pictures})
+}
+
+fn of_picture(picture: &Picture) -> Value {
+    let data = BASE64_STANDARD.encode(&picture.data);
+    json!({"media_type": picture.media_type, "width": picture.width, "height": picture.height, "data": data})
 }
 
 fn of_change(change: &Change) -> Value {
     let of_file = |file: &ChangedFile| {
         let hunks = Vec::from_iter(file.hunks().iter().map(of_hunk));
-        json!({"path": file.path().to_string_lossy(), "created": file.created(), "hunks": hunks})
+        json!({"path": file.path().to_string_lossy(), "created": file.created(), "cell_id": file.cell_id(), "hunks": hunks})
     };
     let files = Vec::from_iter(change.files().iter().map(of_file));
     json!({"kind": "change", "is_dry_run": change.is_dry_run(), "files": files, "warnings": change.warnings()})

@@ -3,6 +3,8 @@
 mod args;
 mod json;
 mod output;
+mod pictures;
+mod render;
 mod serve;
 mod setup;
 mod tool;
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     let outcome = match command {
         Command::Serve { dirs, common: later } => serve::run(dirs, common.followed_by(later)),
+        Command::Render { .. } => render::run(),
         Command::Tool(command) => tool::run(command, common),
     };
     outcome.unwrap_or_else(|Usage(message)| {

@@ -7,7 +7,7 @@ use surefile::{Mode, Workspace};
 use surefile_mcp::RootSource;
 
 use crate::args::Common;
-use crate::{Usage, output, setup};
+use crate::{Usage, output, render, setup};
 
 const NO_DEFAULT: &str = "the current directory is / or the home directory, which is never a root by default; \
     name the project's directory, as in `surefile serve DIR`";
@@ -21,7 +21,7 @@ pub(crate) fn run(mut dirs: Vec<PathBuf>, common: Common) -> Result<ExitCode, Us
     if matches!(source, RootSource::Client { fallback: None }) {
         output::to_stderr(&format!("surefile: only the client's roots can be used: {NO_DEFAULT}"));
     }
-    let workspace = Workspace::builder(dirs).settings(settings).build()?;
+    let workspace = Workspace::builder(dirs).settings(settings).renderer(render::own_program()).build()?;
     setup::warn_of_unread_settings(&workspace);
     surefile_mcp::serve(workspace.clone(), source)?;
     Ok(if workspace.roots().is_empty() { ExitCode::from(2) } else { ExitCode::SUCCESS })

@@ -7,7 +7,7 @@ use surefile::{Code, EditRequest, FileTools, LineEnding, Mode, ReadRequest, Repl
 use surefile_text::{Document, Encoding, Hints};
 
 use crate::args::{Common, Ending, ToolCommand};
-use crate::{Usage, json, output, setup};
+use crate::{Usage, json, output, pictures, render, setup};
 
 const DEFAULT_AGENT: &str = "cli";
 
@@ -16,6 +16,7 @@ struct BadInput(Code, String);
 
 pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, Usage> {
     let flags = std::mem::take(command.flags());
+    let picture = if let ToolCommand::Read { picture, .. } = command { picture } else { None };
     let mut common = common.followed_by(flags.common);
     // With no terminal, the caller is a host that confirms commands itself.
     let mut settings =
@@ -26,9 +27,12 @@ pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, 
     if common.roots.is_empty() {
         common.roots.push(".".into());
     }
-    let workspace = Workspace::builder(common.roots).settings(settings).build()?;
+    let workspace =
+        Workspace::builder(common.roots).settings(settings).renderer(render::own_program()).build()?;
     setup::warn_of_unread_settings(&workspace);
     let tools = match flags.agent.filter(|name| !name.is_empty()) {
+        // No text is shown, so none may count as seen, and a stub would have no picture.
+        _ if picture.is_some() => workspace.tools(),
         Some(name) => workspace.stored_tools(&name),
         None => workspace.stored_tools(DEFAULT_AGENT).shared(),
     };
@@ -37,9 +41,10 @@ pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, 
         call(&tools, command).map_err(|BadInput(code, words)| (code, format!("error[{code}]: {words}")));
     let is_done = outcome.as_ref().is_ok_and(|reply| !reply.is_error());
     let printed = match &outcome {
+        Ok(reply) if is_done && let Some(number) = picture => return pictures::print(reply, number),
         Ok(reply) if flags.json => output::to_stdout(&json::of_reply(reply).to_string()),
         Err((code, text)) if flags.json => output::to_stdout(&json::of_refusal(*code, text).to_string()),
-        Ok(reply) if is_done => output::to_stdout(reply.text()),
+        Ok(reply) if is_done => output::to_stdout(&pictures::described(reply)),
         refused => {
             output::to_stderr(refused.as_ref().map_or_else(|(_, text)| text.as_str(), Reply::text));
             Ok(())
@@ -54,12 +59,12 @@ pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, 
 
 fn call(tools: &FileTools, command: ToolCommand) -> Result<Reply, BadInput> {
     Ok(match command {
-        ToolCommand::Read { file, offset, limit, column, .. } => {
+        ToolCommand::Read { file, offset, limit, column, pages, text_only, .. } => {
             let request = ReadRequest::new(file)
                 .offset(offset.unwrap_or(0))
                 .limit(limit.unwrap_or(0))
                 .column(column.unwrap_or(0));
-            tools.read(request).into()
+            tools.read(request.pages(pages.unwrap_or_default()).text_only(text_only)).into()
         }
         ToolCommand::Edit { file, old, new, replace_all, dry_run, .. } => {
             tools.edit(EditRequest::new(file, old, new).replace_all(replace_all).dry_run(dry_run)).into()

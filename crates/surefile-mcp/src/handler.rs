@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, RequestMetaObject, ServerCapabilities, ServerConfig,
@@ -141,7 +142,11 @@ fn describe(tool: &ToolDefinition) -> Tool {
 
 /// Only `content`: some clients drop it when `structuredContent` is there too.
 fn result_of(reply: &Reply) -> CallToolResult {
-    let content = vec![ContentBlock::text(reply.text())];
+    let pictures = reply
+        .pictures()
+        .iter()
+        .map(|picture| ContentBlock::image(BASE64_STANDARD.encode(&picture.data), &picture.media_type));
+    let content = std::iter::once(ContentBlock::text(reply.text())).chain(pictures).collect();
     if reply.is_error() { CallToolResult::error(content) } else { CallToolResult::success(content) }
 }
 

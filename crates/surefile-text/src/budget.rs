@@ -20,6 +20,16 @@ impl Budget {
         self.bytes
     }
 
+    /// The tokens that are left.
+    pub fn tokens(self) -> u64 {
+        self.token_parts / PARTS
+    }
+
+    /// What is left after something that costs tokens but no bytes of text.
+    pub fn less_tokens(self, tokens: u64) -> Self {
+        Self { token_parts: self.token_parts.saturating_sub(tokens.saturating_mul(PARTS)), ..self }
+    }
+
     /// The same, but of at most this many bytes.
     pub fn at_most(self, bytes: usize) -> Self {
         Self { bytes: self.bytes.min(bytes), ..self }

@@ -31,6 +31,11 @@ impl<'a> Replacement<'a> {
         starts.into_iter().flat_map(at).collect()
     }
 
+    /// The same, borrowing nothing.
+    pub fn into_owned(self) -> Replacement<'static> {
+        Replacement { range: self.range, text: Cow::Owned(self.text.into_owned()) }
+    }
+
     /// The text with the replacements made.
     pub fn apply(replacements: &[Self], text: &str) -> String {
         let (mut result, mut at) = (String::with_capacity(text.len()), 0);

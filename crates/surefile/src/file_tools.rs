@@ -10,7 +10,9 @@ use crate::cancel::{Cancel, CancelToken};
 use crate::ledger::Ledger;
 use crate::refusal::Refusal;
 use crate::reply::{Change, Reading, Reply};
-use crate::request::{EditRequest, MultiEditRequest, ReadRequest, TextEdit, WriteRequest};
+use crate::request::{
+    EditRequest, MultiEditRequest, NotebookEditRequest, ReadRequest, TextEdit, WriteRequest,
+};
 use crate::{Workspace, tools};
 
 /// The tools of one agent, with the ledger of what it has been shown.
@@ -25,7 +27,7 @@ pub struct FileTools {
 }
 
 impl FileTools {
-    /// Reads a text file's lines, or lists a directory.
+    /// Reads text, an image, a PDF or a notebook, or lists a directory.
     pub fn read(&self, request: ReadRequest) -> Result<Reading, Refusal> {
         self.run(|call| call.read(&request))
     }
@@ -49,6 +51,11 @@ impl FileTools {
     /// Creates a file, or replaces all of one.
     pub fn write(&self, request: WriteRequest) -> Result<Change, Refusal> {
         self.run(|call| call.write(&request))
+    }
+
+    /// Replaces, inserts or deletes a cell of a notebook.
+    pub fn notebook_edit(&self, request: NotebookEditRequest) -> Result<Change, Refusal> {
+        self.run(|call| call.notebook_edit(&request))
     }
 
     /// Runs a tool as a model called it: by name, with arguments in JSON.

@@ -27,13 +27,15 @@
 //! ```
 //!
 //! To put the tools before a model, send it [`Workspace::tool_definitions`], pass its calls to
-//! [`FileTools::call`], and send back [`Reply::text`]. The calls block; the `tokio` feature adds `AsyncFileTools`.
+//! [`FileTools::call`], and send back [`Reply::text`] and [`Reply::pictures`].
+//! The calls block; the `tokio` feature adds `AsyncFileTools`.
 
 #[cfg(feature = "tokio")]
 mod asynchronous;
 mod call;
 mod cancel;
 mod commit;
+mod content;
 mod database;
 mod disk;
 mod file_tools;
@@ -43,6 +45,7 @@ mod path;
 mod patterns;
 mod plan;
 mod refusal;
+mod renderer;
 mod reply;
 mod request;
 mod save;
@@ -58,10 +61,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 #[cfg(feature = "tokio")]
 pub use asynchronous::AsyncFileTools;
 pub use cancel::CancelToken;
+pub use content::{
+    Cells, Content, DirectoryEntry, ImageInfo, Lines, Listing, NotebookCell, Pages, PdfPage, Picture,
+};
 pub use file_tools::FileTools;
 pub use refusal::{Code, Refusal};
-pub use reply::{Change, ChangedFile, Content, DirectoryEntry, Lines, Listing, Reading, Reply};
-pub use request::{EditRequest, LineEnding, MultiEditRequest, ReadRequest, TextEdit, WriteRequest};
+pub use reply::{Change, ChangedFile, Reading, Reply};
+pub use request::{
+    CellType, EditRequest, LineEnding, MultiEditRequest, NotebookEditRequest, ReadRequest, TextEdit,
+    WriteRequest,
+};
 pub use settings::{Mode, Settings, SetupError};
 pub use surefile_text::{Hunk, HunkLine, LineKind};
 pub use tools::ToolDefinition;

@@ -1,11 +1,10 @@
 //! What the tools give back: a text for the model, and the same facts, typed, for the host.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use surefile_text::{Hunk, Passage};
 
+use crate::content::{Content, Picture};
 use crate::refusal::Refusal;
 
 /// The result of [`FileTools::call`](crate::FileTools::call).
@@ -26,63 +25,8 @@ pub struct Reading {
     pub(crate) text: String,
     pub(crate) path: PathBuf,
     pub(crate) content: Content,
+    pub(crate) pictures: Vec<Picture>,
     pub(crate) warnings: Vec<String>,
-}
-
-/// What a read found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Content {
-    /// Lines of a text file.
-    Lines(Lines),
-    /// Names in a directory.
-    Directory(Listing),
-    /// The same lines as an earlier read of the same content. Asking again returns them.
-    Unchanged,
-}
-
-/// Lines of a text file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Lines {
-    /// The lines, without numbers or endings. The first and the last may be parts of longer ones.
-    pub lines: Vec<String>,
-    /// The number of the first, from 1.
-    pub first_line: u64,
-    /// How many lines the file has.
-    pub total_lines: u64,
-    /// The file's size.
-    pub total_bytes: u64,
-    /// How many of the file's bytes the lines cover.
-    pub read_bytes: u64,
-    /// When the file was last changed, if the system knows.
-    pub modified: Option<SystemTime>,
-    /// The name of the file's encoding.
-    pub encoding: &'static str,
-    /// The `offset` and `column` at which the file goes on, unless it ends here.
-    pub next: Option<(u64, u64)>,
-}
-
-/// Names in a directory, in order.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Listing {
-    /// The entries that fit the reply.
-    pub entries: Vec<DirectoryEntry>,
-    /// The number of the first, from 1.
-    pub first_entry: u64,
-    /// How many the directory has.
-    pub total_entries: u64,
-}
-
-/// A name in a directory.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DirectoryEntry {
-    /// The name.
-    pub name: OsString,
-    /// Whether it is a directory. A symbolic link never is.
-    pub is_directory: bool,
 }
 
 /// The result of a change, or of a dry run.
@@ -99,6 +43,7 @@ pub struct Change {
 pub struct ChangedFile {
     pub(crate) path: PathBuf,
     pub(crate) created: bool,
+    pub(crate) cell_id: Option<String>,
     pub(crate) passages: Vec<Passage>,
 }
 
@@ -110,6 +55,11 @@ impl Reply {
             Self::Change(change) => change.text(),
             Self::Refusal(refusal) => refusal.text(),
         }
+    }
+
+    /// The pictures that go with the text.
+    pub fn pictures(&self) -> &[Picture] {
+        if let Self::Reading(reading) = self { reading.pictures() } else { &[] }
     }
 
     /// Whether the call was refused.
@@ -129,6 +79,11 @@ impl Reading {
         &self.path
     }
 
+    /// The pictures that go with the text, which numbers them from 1.
+    pub fn pictures(&self) -> &[Picture] {
+        &self.pictures
+    }
+
     /// What was found.
     pub fn content(&self) -> &Content {
         &self.content
@@ -146,7 +101,7 @@ impl Change {
         &self.text
     }
 
-    /// The files. `edit` and `write` have exactly one.
+    /// The files. Only `multi_edit` can have more than one.
     pub fn files(&self) -> &[ChangedFile] {
         &self.files
     }
@@ -171,6 +126,11 @@ impl ChangedFile {
     /// Whether the file did not exist before.
     pub fn created(&self) -> bool {
         self.created
+    }
+
+    /// For `notebook_edit`, the id of the cell that was replaced, inserted or deleted.
+    pub fn cell_id(&self) -> Option<&str> {
+        self.cell_id.as_deref()
     }
 
     /// The changed lines. They are compared on each call, so a host that wants no hunks pays for none.

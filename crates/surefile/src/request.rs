@@ -10,6 +10,8 @@ pub struct ReadRequest {
     pub(crate) offset: i64,
     pub(crate) limit: u64,
     pub(crate) column: u64,
+    pub(crate) pages: String,
+    pub(crate) text_only: bool,
 }
 
 /// A request for [`FileTools::edit`](crate::FileTools::edit).
@@ -48,6 +50,36 @@ pub struct WriteRequest {
     pub(crate) encoding: Option<String>,
 }
 
+/// A request for [`FileTools::notebook_edit`](crate::FileTools::notebook_edit).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct NotebookEditRequest {
+    pub(crate) path: PathBuf,
+    pub(crate) change: CellChange,
+    pub(crate) cell_id: Option<String>,
+    pub(crate) source: String,
+    pub(crate) cell_type: Option<CellType>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CellChange {
+    Replace,
+    Insert,
+    Delete,
+}
+
+/// The type of a notebook's cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CellType {
+    /// Code, which has outputs.
+    Code,
+    /// Markdown.
+    Markdown,
+    /// Text that is passed on as it is.
+    Raw,
+}
+
 /// How lines end in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -61,22 +93,32 @@ pub enum LineEnding {
 impl ReadRequest {
     /// Reads from the top: up to 2,000 lines, as far as the budget allows.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), offset: 0, limit: 0, column: 0 }
+        Self { path: path.into(), offset: 0, limit: 0, column: 0, pages: String::new(), text_only: false }
     }
 
-    /// Starts at this line, counted from 1, or from the end if it is negative.
+    /// Starts at this line or cell, counted from 1, or from the end if it is negative.
     pub fn offset(self, offset: i64) -> Self {
         Self { offset, ..self }
     }
 
-    /// Reads at most this many lines.
+    /// Reads at most this many lines or cells.
     pub fn limit(self, limit: u64) -> Self {
         Self { limit, ..self }
     }
 
-    /// Starts at this character of the first line, counted from 1.
+    /// Starts at this character of the first line, cell or page, counted from 1.
     pub fn column(self, column: u64) -> Self {
         Self { column, ..self }
+    }
+
+    /// Reads these pages of a PDF, such as `3`, `1-5` or `1,4-6`.
+    pub fn pages(self, pages: impl Into<String>) -> Self {
+        Self { pages: pages.into(), ..self }
+    }
+
+    /// Leaves out pictures, and a notebook's outputs.
+    pub fn text_only(self, text_only: bool) -> Self {
+        Self { text_only, ..self }
     }
 }
 
@@ -145,5 +187,43 @@ impl WriteRequest {
     /// Uses this encoding instead: a name such as `utf-8`, `utf-8-bom`, `utf-16le`, `gbk` or `windows-1252`.
     pub fn encoding(self, name: impl Into<String>) -> Self {
         Self { encoding: Some(name.into()), ..self }
+    }
+}
+
+impl NotebookEditRequest {
+    /// Gives a cell a new source, and clears its outputs.
+    pub fn replace(path: impl Into<PathBuf>, cell_id: impl Into<String>, source: impl Into<String>) -> Self {
+        Self { change: CellChange::Replace, ..Self::insert(path, Some(&cell_id.into()), source) }
+    }
+
+    /// Adds a code cell after the one with this id, or first.
+    pub fn insert(path: impl Into<PathBuf>, after: Option<&str>, source: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            change: CellChange::Insert,
+            cell_id: after.map(Into::into),
+            source: source.into(),
+            cell_type: None,
+        }
+    }
+
+    /// Removes a cell.
+    pub fn delete(path: impl Into<PathBuf>, cell_id: impl Into<String>) -> Self {
+        Self { change: CellChange::Delete, ..Self::replace(path, cell_id, "") }
+    }
+
+    /// Makes the replaced or new cell one of this type.
+    pub fn cell_type(self, cell_type: CellType) -> Self {
+        Self { cell_type: Some(cell_type), ..self }
+    }
+}
+
+impl CellType {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Code => "code",
+            Self::Markdown => "markdown",
+            Self::Raw => "raw",
+        }
     }
 }

@@ -24,12 +24,14 @@ pub struct WorkspaceBuilder {
     roots: Vec<PathBuf>,
     settings: Settings,
     state_dir: Option<PathBuf>,
+    renderer: Option<PathBuf>,
 }
 
 pub(crate) struct Shared {
     pub(crate) settings: Settings,
     pub(crate) state: StateDir,
     pub(crate) parties: Parties,
+    pub(crate) renderer: Option<PathBuf>,
     roots: Mutex<Arc<Roots>>,
     /// What recovery found, until a reply can carry it.
     warnings: Mutex<Vec<String>>,
@@ -46,6 +48,7 @@ impl Workspace {
             roots: roots.into_iter().map(Into::into).collect(),
             settings: Settings::new(),
             state_dir: None,
+            renderer: None,
         }
     }
 
@@ -97,6 +100,14 @@ impl WorkspaceBuilder {
         Self { state_dir: Some(dir.into()), ..self }
     }
 
+    /// Decodes images and PDF in a child process of this program, a `surefile` binary of the same release.
+    ///
+    /// Otherwise that happens on a thread. A panic there is caught, but a document that exhausts the stack or the
+    /// memory ends the process, and one that takes too long keeps its thread busy after the call is refused.
+    pub fn renderer(self, program: impl Into<PathBuf>) -> Self {
+        Self { renderer: Some(program.into()), ..self }
+    }
+
     /// Opens the roots, and clears up any save under them that was interrupted.
     pub fn build(self) -> Result<Workspace, SetupError> {
         self.build_with(Parties::default())
@@ -107,6 +118,7 @@ impl WorkspaceBuilder {
             settings: self.settings,
             state: StateDir::new(self.state_dir),
             parties,
+            renderer: self.renderer,
             roots: Mutex::new(Arc::new(Roots::open(&[], None)?)),
             warnings: Mutex::default(),
             #[cfg(feature = "tokio")]

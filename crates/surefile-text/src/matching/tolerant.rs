@@ -94,11 +94,7 @@ impl<'a> Repair<'a> {
         let (mut replacements, mut slips) = (Vec::new(), BTreeSet::new());
         for (range, result) in self.results(&mut slips) {
             let minimal = Replacement::minimal(&self.text[range.clone()], &result, [range.start]);
-            replacements.extend(
-                minimal
-                    .into_iter()
-                    .map(|part| Replacement { range: part.range, text: part.text.into_owned().into() }),
-            );
+            replacements.extend(minimal.into_iter().map(Replacement::into_owned));
         }
         (replacements, slips)
     }

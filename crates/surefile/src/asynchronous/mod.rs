@@ -10,7 +10,8 @@ use serde_json::Value;
 use crate::refusal::{Problem, Refusal};
 use crate::tools::Invocation;
 use crate::{
-    CancelToken, Change, EditRequest, FileTools, MultiEditRequest, ReadRequest, Reading, Reply, WriteRequest,
+    CancelToken, Change, EditRequest, FileTools, MultiEditRequest, NotebookEditRequest, ReadRequest, Reading,
+    Reply, WriteRequest,
 };
 
 /// [`FileTools`] for async code. It needs the `tokio` feature.
@@ -67,6 +68,16 @@ impl AsyncFileTools {
     ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
         self.start(Claim { paths: [request.path.clone()].into(), is_read_only: false }, move |tools| {
             tools.write(request)
+        })
+    }
+
+    /// See [`FileTools::notebook_edit`].
+    pub fn notebook_edit(
+        &self,
+        request: NotebookEditRequest,
+    ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
+        self.start(Claim { paths: [request.path.clone()].into(), is_read_only: false }, move |tools| {
+            tools.notebook_edit(request)
         })
     }
 

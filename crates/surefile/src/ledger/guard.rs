@@ -1,10 +1,12 @@
 //! The guard: a change needs a file that was read, has not changed since, and was shown where it is touched.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
+use surefile_media::notebook::{Notebook, may_be_notebook};
+use surefile_media::{Media, sniff};
 use surefile_text::{Block, Budget, Document, Position, RangeSet, Unified, carry_over, changed_lines};
 
-use super::{Entry, LARGEST_KEPT, Ledger, OwnEdits};
+use super::{Entry, LARGEST_KEPT, LARGEST_MEDIA, Ledger, OwnEdits};
 use crate::disk::Status;
 use crate::fingerprint::Fingerprint;
 use crate::path::Permitted;
@@ -21,6 +23,8 @@ const LONGEST_REREAD: u64 = 100;
 pub(crate) enum Purpose {
     /// Replace part of a file.
     Edit,
+    /// Change a cell of a notebook.
+    Cell,
     /// Create a file, or fill an empty one.
     Fill,
     /// Create a file, or replace all of one.
@@ -43,6 +47,7 @@ pub(crate) struct Original {
     pub(crate) document: Document,
     pub(crate) fingerprint: Fingerprint,
     pub(crate) status: Status,
+    pub(crate) is_notebook: bool,
 }
 
 /// What someone else did since the agent last saw the file.
@@ -63,14 +68,19 @@ impl Ledger {
         let entry = self.entry(file.path())?;
         let mut base = Unchanged { guarded, ..Unchanged::load(file, entry.as_ref(), settings)? };
         let path = base.file.path();
-        let Some(Original { document, fingerprint, .. }) = &base.original else {
-            if entry.is_some() && guarded && purpose != Purpose::Edit {
+        let Some(Original { document, fingerprint, is_notebook, .. }) = &base.original else {
+            if entry.is_some() && guarded && !purpose.is_partial() {
                 self.put(path, None)?;
                 return Err(Problem::Deleted { path }.into());
             }
             return Ok(base);
         };
-        // Reading would not help, so this goes before the guard.
+        // Reading would help with none of these, so they go before the guard.
+        match (purpose, is_notebook) {
+            (Purpose::Edit | Purpose::Fill, true) => return Err(Problem::IsANotebook { path }.into()),
+            (Purpose::Cell, false) => return Err(Problem::NotANotebook { path }.into()),
+            _ => {}
+        }
         let is_known = entry.as_ref().is_some_and(|entry| entry.fingerprint == *fingerprint);
         if purpose == Purpose::Fill && !document.text().is_empty() && !is_known {
             return Err(Problem::EmptyOldString { path }.into());
@@ -91,7 +101,7 @@ impl Ledger {
                     .map(|before| OutsideChange::new(before, document));
                 match &base.merged {
                     Some(OutsideChange { before, blocks })
-                        if settings.merge_stale && purpose == Purpose::Edit =>
+                        if settings.merge_stale && purpose.is_partial() =>
                     {
                         base.seen = carry_over(&entry.seen, before, document, blocks);
                     }
@@ -109,6 +119,13 @@ impl Ledger {
     pub(crate) fn unguarded(&self, file: Permitted, settings: &Settings) -> Result<Unchanged, Refusal> {
         let entry = self.entry(file.path()).unwrap_or_default();
         Unchanged::load(file, entry.as_ref(), settings)
+    }
+}
+
+impl Purpose {
+    /// Whether it changes a part of a file that must exist.
+    fn is_partial(self) -> bool {
+        matches!(self, Self::Edit | Self::Cell)
     }
 }
 
@@ -149,7 +166,9 @@ impl Unchanged {
             let first = Unified { blocks: &change.blocks[..1], ..change }.span().unwrap_or(lines);
             lines = *first.start()..=(*first.end()).min(first.start() + LONGEST_REREAD);
         }
-        let refusal = Refusal::from(Problem::Stale { path, lines: Some(lines) });
+        // A notebook is read by cells, so its lines would mislead.
+        let lines = Some(lines).filter(|_| !self.original.as_ref().is_some_and(|now| now.is_notebook));
+        let refusal = Refusal::from(Problem::Stale { path, lines });
         let diff = self.outside_diff(refusal.room(settings.budget()).share(2));
         refusal.with_body(diff.unwrap_or_default())
     }
@@ -184,6 +203,19 @@ impl Unchanged {
         Some(Unified { old: before.text(), new: now.document.text(), blocks, first_line: 1 })
     }
 
+    /// The numbers of the first and the last cell that were not wholly shown, if this is a notebook.
+    fn unseen_cells(&self, document: &Document) -> Option<RangeInclusive<usize>> {
+        let notebook = Notebook::parse(document.text())
+            .filter(|_| self.original.as_ref().is_some_and(|now| now.is_notebook))?;
+        let shares = document.to_bytes((0..notebook.cells.len()).map(|index| notebook.share_of(index)));
+        let unseen: Vec<_> = shares
+            .zip(1..)
+            .filter(|(share, _)| !self.seen.covers(share.clone()))
+            .map(|(_, number)| number)
+            .collect();
+        Some(*unseen.first()?..=*unseen.last()?)
+    }
+
     fn require_all_seen(&self, document: &Document, settings: &Settings) -> Result<(), Refusal> {
         let positions = |gap: Range<usize>| -> Range<Position> {
             document.position_of(gap.start)..document.position_of(gap.end)
@@ -193,6 +225,9 @@ impl Unchanged {
         match &self.merged {
             _ if gaps.is_empty() => Ok(()),
             Some(_) => Err(self.stale(Purpose::Write, settings)),
+            None if let Some(cells) = self.unseen_cells(document) => {
+                Err(Problem::UnseenCells { path: self.file.path(), cells }.into())
+            }
             None => Err(Problem::PartlySeen { path: self.file.path(), gaps }.into()),
         }
     }
@@ -215,8 +250,17 @@ fn load(file: &Permitted, entry: Option<&Entry>, settings: &Settings) -> Result<
     let bytes =
         handle.read_all(status.len, LARGEST_FILE).map_err(failed)?.ok_or(Problem::FileTooLarge { path })?;
     let fingerprint = Fingerprint::of(&bytes);
-    let encoding =
-        surefile_text::detect(&bytes, file.hints(settings, Entry::encoding_of(entry, fingerprint)))
-            .map_err(|binary| Problem::Binary { path, what: binary.0, len: status.len })?;
-    Ok(Some(Original { document: Document::new(bytes, encoding), fingerprint, status }))
+    let hints = file.hints(settings, Entry::encoding_of(entry, fingerprint));
+    let binary = |what| Problem::Binary { path, what, len: status.len };
+    if let Some(media) = sniff(&bytes, hints.extension) {
+        return Err(binary(if media == Media::Pdf { "a PDF" } else { "an image" }).into());
+    }
+    let encoding = surefile_text::detect(&bytes, hints).map_err(|found| binary(found.0))?;
+    let may_be = may_be_notebook(&bytes, hints.extension, status.len <= LARGEST_KEPT);
+    if may_be && status.len > LARGEST_MEDIA {
+        return Err(Problem::MediaTooLarge { path }.into());
+    }
+    let document = Document::new(bytes, encoding);
+    let is_notebook = may_be && Notebook::parse(document.text()).is_some();
+    Ok(Some(Original { document, fingerprint, status, is_notebook }))
 }

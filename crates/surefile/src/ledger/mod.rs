@@ -26,6 +26,8 @@ use crate::state::StateDir;
 
 /// A larger file is read in pieces, and the ledger keeps only its hash.
 pub(crate) const LARGEST_KEPT: u64 = 8 << 20;
+/// Of an image, a PDF or a notebook, which must be wholly in memory.
+pub(crate) const LARGEST_MEDIA: u64 = 512 << 20;
 /// In a ledger that several conversations may share, an older read was likely another's.
 const SHARED_STUB_LIFE: Duration = Duration::from_secs(120);
 const MOST_READS: usize = 64;
@@ -55,7 +57,8 @@ pub(crate) struct Entry {
 /// A read whose repeat may be answered with a stub.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct PastRead {
-    bytes: Range<u64>,
+    /// Of what it showed.
+    reply: Fingerprint,
     at: SystemTime,
 }
 
@@ -135,11 +138,12 @@ impl Ledger {
     }
 
     /// Records a read, which ends `not_read` and `stale`, and says whether a stub will do for it.
+    /// `now` has as seen what the read showed, and `reply` stands for its text.
     pub(crate) fn record_read(
         &self,
         path: &Path,
         now: Entry,
-        shown: Range<u64>,
+        reply: Fingerprint,
         dedup: Dedup,
     ) -> Result<bool, Refusal> {
         let mut is_repeat = false;
@@ -149,13 +153,9 @@ impl Ledger {
                 Some(before) => Entry { seen: before.still_seen_in(&now), ..now.clone() },
                 None => now.clone(),
             };
-            entry.seen.add(shown.clone());
-            is_repeat = entry.note_read(
-                shown.clone(),
-                dedup,
-                self.shared.then_some(SHARED_STUB_LIFE),
-                SystemTime::now(),
-            );
+            now.seen.ranges().iter().for_each(|shown| entry.seen.add(shown.clone()));
+            is_repeat =
+                entry.note_read(reply, dedup, self.shared.then_some(SHARED_STUB_LIFE), SystemTime::now());
             Some(entry)
         })?;
         Ok(is_repeat)
@@ -190,6 +190,11 @@ impl Entry {
         }
     }
 
+    /// For an image or a PDF, of which only a repeated read need be known.
+    pub(crate) fn opaque(bytes: &[u8]) -> Self {
+        Self::new(Fingerprint::of(bytes), Encoding::Utf8, None, RangeSet::default())
+    }
+
     /// The encoding that this content was taken for, if it is the same content.
     pub(crate) fn encoding_of(entry: Option<&Self>, fingerprint: Fingerprint) -> Option<Encoding> {
         entry.filter(|entry| entry.fingerprint == fingerprint).map(|entry| entry.encoding)
@@ -215,7 +220,7 @@ impl Entry {
     /// Says whether this read is a repeat that gets the stub.
     fn note_read(
         &mut self,
-        bytes: Range<u64>,
+        reply: Fingerprint,
         dedup: Dedup,
         life: Option<Duration>,
         now: SystemTime,
@@ -226,14 +231,14 @@ impl Entry {
         let is_fresh =
             |read: &PastRead| life.is_none_or(|life| now.duration_since(read.at).is_ok_and(|age| age < life));
         self.reads.retain(is_fresh);
-        let earlier = self.reads.iter().position(|read| read.bytes == bytes);
+        let earlier = self.reads.iter().position(|read| read.reply == reply);
         match earlier {
             // The agent may have lost the text, so asking once more gets it.
             Some(index) if dedup == Dedup::Once => drop(self.reads.remove(index)),
             Some(_) => {}
             None => {
                 self.reads.drain(..self.reads.len().saturating_sub(MOST_READS - 1));
-                self.reads.push(PastRead { bytes, at: now });
+                self.reads.push(PastRead { reply, at: now });
             }
         }
         earlier.is_some()
@@ -274,8 +279,13 @@ mod tests {
     fn a_stub_in_a_shared_ledger_lasts_two_minutes() {
         let after = |seconds, life| {
             let mut entry = Entry::new(Fingerprint::of(b""), Encoding::Utf8, None, RangeSet::default());
-            entry.note_read(0..9, Dedup::Once, life, SystemTime::UNIX_EPOCH);
-            entry.note_read(0..9, Dedup::Once, life, SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
+            entry.note_read(entry.fingerprint, Dedup::Once, life, SystemTime::UNIX_EPOCH);
+            entry.note_read(
+                entry.fingerprint,
+                Dedup::Once,
+                life,
+                SystemTime::UNIX_EPOCH + Duration::from_secs(seconds),
+            )
         };
         assert!(after(119, Some(SHARED_STUB_LIFE)));
         assert!(!after(121, Some(SHARED_STUB_LIFE)));

@@ -1,5 +1,6 @@
 //! The third layer: working out a file's new bytes. Nothing here touches the disk.
 
+mod cell;
 mod edit;
 mod miss;
 mod write;

@@ -1,5 +1,6 @@
 //! Planning to create a file, or to replace all of it.
 
+use surefile_media::notebook::Notebook;
 use surefile_text::{
     Document, Encoding, Passage, RangeSet, Splices, Target, Undo, encode_new, find_placeholder, with_lf,
 };
@@ -18,6 +19,10 @@ impl Unchanged {
         let mut outcome = self.rewritten(old, content, target, settings)?;
         if let Some(old) = old {
             let new = old.as_text(content.strip_prefix('\u{FEFF}').unwrap_or(content));
+            // What `read` shows of a notebook is not its text.
+            if self.original().is_some_and(|old| old.is_notebook) && Notebook::parse(&new).is_none() {
+                return Err(Problem::IsANotebook { path: self.file().path() }.into());
+            }
             if let Some(found) = find_placeholder(old.text(), &new) {
                 return Err(Problem::Placeholder { path: self.file().path(), found }.into());
             }

@@ -79,6 +79,12 @@ codes! {
     Unencodable = "unencodable",
     /// The new content only stands for text, as "the rest is unchanged" does.
     Placeholder = "placeholder",
+    /// An image or a PDF is damaged.
+    Corrupt = "corrupt",
+    /// A PDF needs a password.
+    Encrypted = "encrypted",
+    /// Another tool is the one for this file.
+    WrongTool = "wrong_tool",
     /// The call was cancelled.
     Cancelled = "cancelled",
     /// The system failed, or forbade an operation.

@@ -4,6 +4,7 @@ use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
+use surefile_media::Fault;
 use surefile_text::{Obstacle, Placeholder, Position, Unencodable};
 
 #[derive(Debug)]
@@ -151,6 +152,51 @@ pub(crate) enum Problem<'a> {
         cause: Unencodable,
     },
     FileTooLarge {
+        path: &'a Path,
+    },
+
+    // Images, PDF and notebooks.
+    MediaTooLarge {
+        path: &'a Path,
+    },
+    Undecodable {
+        path: &'a Path,
+        fault: Fault,
+    },
+    RendererDied {
+        path: &'a Path,
+    },
+    RenderingTooSlow {
+        path: &'a Path,
+    },
+    WrongRenderer,
+    BadPages {
+        path: &'a Path,
+        total: u64,
+    },
+    IsANotebook {
+        path: &'a Path,
+    },
+    NotANotebook {
+        path: &'a Path,
+    },
+    OldNotebook {
+        path: &'a Path,
+    },
+    NoSuchCell {
+        path: &'a Path,
+        id: &'a str,
+        known: Vec<&'a str>,
+    },
+    UnseenCellButShown {
+        path: &'a Path,
+    },
+    UnseenCells {
+        path: &'a Path,
+        cells: RangeInclusive<usize>,
+    },
+    SameSource,
+    RepeatedInsert {
         path: &'a Path,
     },
 

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
+use surefile_media::Fault;
 use surefile_text::names::escaped;
 use surefile_text::{Obstacle, Position, Unencodable};
 
@@ -173,6 +174,48 @@ impl Problem<'_> {
             Self::FileTooLarge { path } => say!(TooLarge,
                 "{} is or would be over 1 GiB, the limit for a file that is changed.", shown(path)
                 => "Use a shell command such as `sed`, or split the file."),
+
+            Self::MediaTooLarge { path } => say!(TooLarge,
+                "{} is over 512 MiB, the limit for an image, a PDF or a notebook.", shown(path) => "Use a shell command to split or shrink it."),
+            Self::Undecodable { path, fault } => match fault {
+                Fault::Corrupt(cause) => say!(Corrupt,
+                    "{} is damaged: {}.", shown(path), quoted(cause.trim_end_matches('.')) => "Get or make the file again."),
+                Fault::Encrypted => say!(Encrypted,
+                    "{} is encrypted, and needs a password.", shown(path) => "Ask the user for a copy without one."),
+                Fault::Unsupported(cause) => say!(Binary,
+                    "{} cannot be shown: {}.", shown(path), quoted(&cause) => "Convert it with a shell command first."),
+                Fault::TooManyPixels(width, height) => say!(TooLarge,
+                    "{} is {width}x{height}, over the limit of 250 megapixels.", shown(path) => "Crop or shrink it with a shell command first."),
+                Fault::OutOfMemory => say!(TooLarge,
+                    "there is not enough memory to decode {}.", shown(path) => "Shrink it with a shell command first."),
+            },
+            Self::RendererDied { path } => say!(Corrupt,
+                "{} could not be decoded: it is damaged, or needs too much memory.", shown(path) => "Get the file again, or convert it with a shell command."),
+            Self::RenderingTooSlow { path } => say!(TooLarge,
+                "decoding {} passed the limit of 30 seconds for a picture.", shown(path) => "Convert it with a shell command first."),
+            Self::WrongRenderer => say!(Io,
+                "the program that draws images and PDF is not this release of surefile." => "Ask the user to restart surefile, or to install a matching one."),
+            Self::BadPages { path, total } => say!(BadArguments,
+                "{} has {}, and that is no choice among them.", shown(path), counted(total, "page") => "Send pages such as 1 or 1-{total}."),
+            Self::IsANotebook { path } => say!(WrongTool,
+                "{} is a notebook, and read shows its cells rather than its JSON.", shown(path) => "Change a cell with notebook_edit."),
+            Self::NotANotebook { path } => say!(WrongTool,
+                "{} does not parse as a notebook.", shown(path) => "Read it as text, and change it with edit."),
+            Self::OldNotebook { path } => say!(WrongTool,
+                "{} is in nbformat 3, which can only be read.", shown(path) => "Convert it first: jupyter nbconvert --to notebook --inplace FILE"),
+            Self::NoSuchCell { path, id, known } if known.is_empty() => say!(NotFound,
+                "{} has no cell `{}`, nor any other.", shown(path), quoted(id) => "Insert one, with no cell_id."),
+            Self::NoSuchCell { path, id, known } => say!(NotFound,
+                "{} has no one cell with the id `{}`.", shown(path), quoted(id) => "Its ids are: {}", quoted(&known.join(", "))),
+            Self::UnseenCellButShown { path } => say!(Unseen,
+                "you had not been shown that cell of {}. Here is its source:", shown(path) => "If it is still right, repeat the same call."),
+            Self::UnseenCells { path, cells } => say!(Unseen,
+                "this would replace cells of {} that you have not been shown.", shown(path)
+                => "Read them (offset={}, limit={}), then repeat the call.", cells.start(), cells.end() - cells.start() + 1),
+            Self::SameSource => say!(NoChange,
+                "the cell has that source already." => "Put the source that you want in new_source."),
+            Self::RepeatedInsert { path } => say!(AlreadyApplied,
+                "this repeats your last insertion into {}, which was made.", shown(path) => "For a second such cell, insert it after the new one."),
 
             Self::NeedsApproval { path } => say!(NeedsApproval,
                 "changing {} needs the user's approval, and there is no way to ask.", shown(path)

@@ -32,6 +32,7 @@ const KEYS: &[(&str, Setter)] = &[
     key!("write", write_verbatim, choice, &[("keep-form", false), ("verbatim", true)]),
     key!("dedup", dedup, choice, &[("once", Dedup::Once), ("always", Dedup::Always), ("off", Dedup::Off)]),
     key!("sync", sync, flag),
+    key!("images", images, flag),
     key!("agent_argument", agent_argument, flag),
     // With less room than this, a reply could not even say how to go on.
     key!("max_tokens", max_tokens, at_least, 100),

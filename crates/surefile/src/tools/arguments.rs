@@ -14,7 +14,8 @@ pub(super) const AGENT: Parameter = Parameter::optional(
 );
 
 /// What other file tools call the same things, with case and separators taken out.
-const OTHER_NAMES: [(&str, &str); 3] = [
+const OTHER_NAMES: [(&str, &str); 4] = [
+    ("notebook_path", "file filepath"),
     ("file_path", "file filename targetfile absolutepath"),
     ("old_string", "old oldtext search find"),
     ("new_string", "new newtext replace replacement"),
@@ -25,8 +26,7 @@ pub(super) struct Parameter {
     name: &'static str,
     kind: Kind,
     is_required: bool,
-    /// `None` for one that is accepted but not listed.
-    description: Option<&'static str>,
+    description: &'static str,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,15 +55,11 @@ pub(super) struct Arguments {
 
 impl Parameter {
     pub(super) const fn required(name: &'static str, kind: Kind, description: &'static str) -> Self {
-        Self { name, kind, is_required: true, description: Some(description) }
+        Self { name, kind, is_required: true, description }
     }
 
     pub(super) const fn optional(name: &'static str, kind: Kind, description: &'static str) -> Self {
-        Self { name, kind, is_required: false, description: Some(description) }
-    }
-
-    pub(super) const fn unlisted(name: &'static str, kind: Kind) -> Self {
-        Self { name, kind, is_required: false, description: None }
+        Self { name, kind, is_required: false, description }
     }
 
     fn read(&self, value: Value) -> Result<Option<Value>, Refusal> {
@@ -173,7 +169,6 @@ impl Arguments {
 pub(super) fn schema(parameters: Vec<&Parameter>) -> Value {
     let (mut properties, mut required) = (Map::new(), Vec::new());
     for parameter in parameters {
-        let Some(description) = parameter.description else { continue };
         let mut property = match parameter.kind {
             Kind::Path | Kind::Text | Kind::Name => json!({"type": "string"}),
             Kind::Choice(words) => json!({"type": "string", "enum": words}),
@@ -181,7 +176,7 @@ pub(super) fn schema(parameters: Vec<&Parameter>) -> Value {
             Kind::List(parameters) => json!({"type": "array", "items": schema(parameters.iter().collect())}),
             Kind::Flag => json!({"type": "boolean"}),
         };
-        property["description"] = description.into();
+        property["description"] = parameter.description.into();
         properties.insert(parameter.name.into(), property);
         required.extend(parameter.is_required.then_some(parameter.name));
     }
@@ -189,11 +184,7 @@ pub(super) fn schema(parameters: Vec<&Parameter>) -> Value {
 }
 
 fn unknown(tool: &str, name: &str, parameters: &'static [Parameter]) -> Refusal {
-    let known: Vec<_> = parameters
-        .iter()
-        .filter(|parameter| parameter.description.is_some())
-        .map(|parameter| parameter.name)
-        .collect();
+    let known: Vec<_> = parameters.iter().map(|parameter| parameter.name).collect();
     let plain = name.to_ascii_lowercase().replace(['_', '-'], "");
     let elsewhere = OTHER_NAMES
         .iter()

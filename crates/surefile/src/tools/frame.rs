@@ -38,6 +38,14 @@ impl Frame {
         }
     }
 
+    /// Adds the diff of what `stale = "merge"` let through, if anything.
+    pub(super) fn outside_change(&mut self, diff: Option<String>) {
+        if let Some(diff) = diff {
+            self.line("Someone else had changed the file after you read it. That change is kept:");
+            self.line(diff.trim_end());
+        }
+    }
+
     /// The text, and the warnings in full.
     pub(super) fn finish(mut self) -> (String, Vec<String>) {
         self.text += &self.warning_lines;

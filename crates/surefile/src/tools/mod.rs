@@ -3,7 +3,7 @@
 mod arguments;
 mod edit;
 mod frame;
-mod list;
+mod notebook_edit;
 mod read;
 mod report;
 mod write;
@@ -16,7 +16,7 @@ use crate::refusal::{Problem, Refusal};
 use crate::reply::Reply;
 use crate::settings::Settings;
 
-const TOOLS: &[Tool] = &[read::TOOL, edit::TOOL, write::TOOL, edit::MULTI_TOOL];
+const TOOLS: &[Tool] = &[read::TOOL, edit::TOOL, write::TOOL, edit::MULTI_TOOL, notebook_edit::TOOL];
 const PATH: &str = "Absolute, or relative to the first root.";
 
 /// A tool, as a model and its host need to know it.

@@ -47,11 +47,13 @@ impl Call<'_> {
                     &saved.document.to_bytes(excerpt.shown).collect::<Vec<_>>(),
                 );
             }
-            if let Some(outside) = saved.outside_diff {
-                frame.line("Someone else had changed the file after you read it. That change is kept:");
-                frame.line(outside.trim_end());
-            }
-            files.push(ChangedFile { path: saved.path, created: saved.created, passages: outcome.passages });
+            frame.outside_change(saved.outside_diff);
+            files.push(ChangedFile {
+                path: saved.path,
+                created: saved.created,
+                cell_id: None,
+                passages: outcome.passages,
+            });
         }
         report.notes.iter().for_each(|note| frame.line(note));
         let (text, warnings) = frame.finish();
@@ -78,7 +80,7 @@ impl Call<'_> {
                 outcome.passages.iter().all(|passage| passage.write_diff(&mut diff, 2, &mut room));
             frame.push(&diff);
             frame.line(if is_complete { "" } else { MORE });
-            files.push(ChangedFile { path: path.into(), created, passages: outcome.passages });
+            files.push(ChangedFile { path: path.into(), created, cell_id: None, passages: outcome.passages });
         }
         let (text, warnings) = frame.finish();
         Change { text, files, is_dry_run: true, warnings }

@@ -75,6 +75,7 @@ impl Call<'_> {
             files.push(ChangedFile {
                 path: saved.path,
                 created: saved.created,
+                cell_id: None,
                 passages: saved.outcome.passages,
             });
         }

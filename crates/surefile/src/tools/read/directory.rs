@@ -2,12 +2,13 @@
 
 use surefile_text::names::escaped;
 
-use super::frame::Frame;
 use crate::call::Call;
+use crate::content::{Content, DirectoryEntry, Listing};
 use crate::path::Location;
 use crate::refusal::{Refusal, shown};
-use crate::reply::{Content, DirectoryEntry, Listing, Reading};
+use crate::reply::Reading;
 use crate::request::ReadRequest;
+use crate::tools::frame::Frame;
 
 impl Call<'_> {
     /// Entries are not numbered, because only a file's text is. `offset` and `limit` count them all the same.
@@ -50,6 +51,6 @@ impl Call<'_> {
         }
         let (text, warnings) = frame.finish();
         let content = Content::Directory(Listing { entries, first_entry: first, total_entries: total });
-        Ok(Reading { text, path: location.path().into(), content, warnings })
+        Ok(Reading { text, path: location.path().into(), content, pictures: Vec::new(), warnings })
     }
 }

@@ -1,57 +1,17 @@
-//! `read`.
+//! `read` of text.
 
 use std::io;
 
 use surefile_text::{CHUNK, Detector, Encoding, Endings, Form, LineIndex, Page, Position, RangeSet, Window};
 
-use super::Tool;
-use super::arguments::{Kind, Parameter};
-use super::frame::Frame;
+use super::{Shown, Source, ended};
 use crate::call::Call;
+use crate::content::{Content, Lines};
 use crate::disk::{File, Status};
 use crate::fingerprint::{Fingerprint, Hasher};
 use crate::ledger::{Entry, LARGEST_KEPT};
-use crate::path::Location;
-use crate::refusal::{Problem, Refusal, counted, shown};
-use crate::reply::{Content, Lines, Reading, Reply};
+use crate::refusal::{Problem, Refusal, counted};
 use crate::request::ReadRequest;
-use crate::settings::Dedup;
-
-pub(super) const TOOL: Tool = Tool {
-    name: "read",
-    description: "Show a text file, or list a directory. Each line comes as its number, a tab, then its text; the number \
-        and tab are not in the file. A reply that stops early ends with the arguments to go on from. \
-        Read a file before you change it; the part that you will change is enough for edit.",
-    parameters: &[
-        Parameter::required("file_path", Kind::Path, super::PATH),
-        Parameter::optional(
-            "offset",
-            Kind::Integer,
-            "First line to show, from 1. A negative one counts from the end.",
-        ),
-        Parameter::optional("limit", Kind::Count, "Most lines to show. Default 2000."),
-        Parameter::optional(
-            "column",
-            Kind::Count,
-            "First character to show, to go on within a very long line.",
-        ),
-        // These choose parts of a PDF or a notebook, and mean nothing for text.
-        Parameter::unlisted("pages", Kind::Name),
-        Parameter::unlisted("text_only", Kind::Flag),
-    ],
-    is_read_only: true,
-    run: |call, mut arguments| {
-        let request = ReadRequest::new(arguments.take_text("file_path").unwrap_or_default())
-            .offset(arguments.integer("offset"))
-            .limit(arguments.integer("limit").unsigned_abs())
-            .column(arguments.integer("column").unsigned_abs());
-        call.read(&request).map(Reply::Reading)
-    },
-};
-
-const DEFAULT_LIMIT: u64 = 2000;
-/// A stub for less would save nothing once the agent asks again now and then.
-const SMALLEST_STUBBED: usize = 400;
 
 /// What one pass over a file finds.
 struct Survey {
@@ -63,22 +23,9 @@ struct Survey {
 }
 
 impl Call<'_> {
-    pub(crate) fn read(&self, request: &ReadRequest) -> Result<Reading, Refusal> {
-        let location = self.roots.permit_read(&request.path, self.settings)?;
-        if location.is_directory() {
-            return self.list(&location, request);
-        }
-        let Some((file, status)) = location.open()? else {
-            // The agent now knows that the file is gone, so writing it is not stale.
-            let _ = self.ledger.put(location.path(), None);
-            return Err(self.roots.not_found(&location));
-        };
-        let before = self.ledger.entry(location.path());
-        let survey = self.survey(&location, &file, status, before.as_ref().ok().and_then(Option::as_ref))?;
-        let mut warnings = self.workspace.take_warnings();
-        warnings.extend(before.err().map(|refusal| format!("this read was not recorded. {refusal}")));
-        let mut frame = Frame::new(self.settings.budget(), warnings);
-
+    pub(super) fn show_text(&self, source: &Source<'_>) -> Result<Shown, Refusal> {
+        let Source { location, file, request, room, .. } = source;
+        let survey = self.survey(source)?;
         let total = survey.index.total_lines();
         let start = Position { line: request.first_of(total), column: request.column.max(1) };
         let page = match total {
@@ -89,8 +36,8 @@ impl Call<'_> {
                 counted(total, "line")
             )),
             _ => {
-                let budget = frame.room().less(&survey.longest_notice(request, start));
-                let page = survey.page(&file, Window { start, lines: request.most(), budget });
+                let budget = room.less(&survey.longest_notice(request, start));
+                let page = survey.page(file, Window { start, lines: request.most(), budget });
                 let too_short = |len| {
                     format!(
                         "[column={} is past the end: line {} has {}.]",
@@ -104,47 +51,17 @@ impl Call<'_> {
         };
         let notice = page.as_ref().map_or_else(String::clone, |page| survey.notice(request, start, page));
         let page = page.ok();
-        let lines = survey.lines(start, page.as_ref(), status);
-        let content = if self.record(&location, survey, page.as_ref()) {
-            let again = if self.settings.dedup == Dedup::Once {
-                " Repeat the call if you need the text again."
-            } else {
-                ""
-            };
-            frame.line(&format!(
-                "[These lines of {} are unchanged since you read them.{again}]",
-                shown(location.path())
-            ));
-            Content::Unchanged
-        } else {
-            page.iter().for_each(|page| frame.push(&page.numbered));
-            frame.line(&notice);
-            Content::Lines(lines)
-        };
-        let (text, warnings) = frame.finish();
-        Ok(Reading { text, path: location.path().into(), content, warnings })
+        let content = Content::Lines(survey.lines(start, page.as_ref(), source.status));
+        let seen = RangeSet::from_iter(page.as_ref().map(|page| page.bytes.clone()));
+        let mut text = page.map(|page| page.numbered).unwrap_or_default();
+        text += &ended(&notice);
+        let entry = Entry::new(survey.fingerprint, survey.form.encoding, survey.content, seen);
+        Ok(Shown { text, content, pictures: Vec::new(), entry })
     }
 
-    /// Says whether a stub will do.
-    fn record(&self, location: &Location, survey: Survey, page: Option<&Page>) -> bool {
-        let entry = Entry::new(survey.fingerprint, survey.form.encoding, survey.content, RangeSet::default());
-        let dedup = if page.is_some_and(|page| page.numbered.len() >= SMALLEST_STUBBED) {
-            self.settings.dedup
-        } else {
-            Dedup::Off
-        };
-        let shown = page.map_or(0..0, |page| page.bytes.clone());
-        // A ledger that cannot be used was warned of already, and reading must work without it.
-        self.ledger.record_read(location.path(), entry, shown, dedup).unwrap_or(false)
-    }
-
-    fn survey(
-        &self,
-        location: &Location,
-        file: &File,
-        status: Status,
-        before: Option<&Entry>,
-    ) -> Result<Survey, Refusal> {
+    fn survey(&self, source: &Source<'_>) -> Result<Survey, Refusal> {
+        let (location, file, status, before) =
+            (source.location, &source.file, source.status, source.before.as_ref());
         let failed = |error| location.cannot_read(error);
         let binary = |binary: surefile_text::Binary| Problem::Binary {
             path: location.path(),
@@ -254,23 +171,8 @@ impl Survey {
     }
 }
 
-impl ReadRequest {
-    /// The number of the first line or entry to show.
-    pub(super) fn first_of(&self, total: u64) -> u64 {
-        if self.offset < 0 {
-            (total + 1).saturating_sub(self.offset.unsigned_abs()).max(1)
-        } else {
-            self.offset.unsigned_abs().max(1)
-        }
-    }
-
-    pub(super) fn most(&self) -> u64 {
-        if self.limit == 0 { DEFAULT_LIMIT } else { self.limit }
-    }
-}
-
 /// `None` for plain UTF-8.
-pub(super) fn encoding_trait(form: Form) -> Option<String> {
+pub(in crate::tools) fn encoding_trait(form: Form) -> Option<String> {
     match (form.encoding, form.bom_len) {
         (Encoding::Utf8, 0) => None,
         (Encoding::Utf8, _) => Some("a UTF-8 BOM".into()),
@@ -279,7 +181,7 @@ pub(super) fn encoding_trait(form: Form) -> Option<String> {
 }
 
 /// `None` for LF.
-pub(super) fn endings_trait(endings: Endings) -> Option<&'static str> {
+pub(in crate::tools) fn endings_trait(endings: Endings) -> Option<&'static str> {
     match endings {
         Endings::Lf => None,
         Endings::Crlf => Some("CRLF line ends"),

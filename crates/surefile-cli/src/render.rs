@@ -1,0 +1,37 @@
+//! The child process that decodes images and PDF, so that no document can end the one that started it.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::Usage;
+
+/// Enough for the largest image that is allowed, at 16 bits with alpha.
+const MOST_MEMORY: u64 = 5 << 30;
+
+pub(crate) fn run() -> Result<ExitCode, Usage> {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        // A crash is expected now and then, and must leave no core file in the user's directory.
+        for (resource, most) in [(Resource::As, MOST_MEMORY), (Resource::Core, 0)] {
+            let limit = getrlimit(resource);
+            let _ = setrlimit(
+                resource,
+                Rlimit { current: Some(limit.current.map_or(most, |own| own.min(most))), ..limit },
+            );
+        }
+    }
+    Ok(surefile_media::worker::serve(io::stdin(), io::stdout())
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+}
+
+/// This very program. On Linux that holds even after an upgrade has replaced its file.
+pub(crate) fn own_program() -> PathBuf {
+    let found = std::env::current_exe();
+    if cfg!(target_os = "linux") && found.is_ok() {
+        "/proc/self/exe".into()
+    } else {
+        found.unwrap_or_else(|_| "surefile".into())
+    }
+}

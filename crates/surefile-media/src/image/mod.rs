@@ -1,0 +1,28 @@
+//! From an image file to a picture that a model can be shown.
+
+mod decode;
+pub(crate) mod fit;
+
+use image::ImageFormat;
+
+use crate::{Fault, Image, Limits, Picture};
+
+/// Decodes all of the image, even if no picture is wanted or its own bytes will do.
+pub(crate) fn read(bytes: Vec<u8>, limits: Option<Limits>) -> Result<Image, Fault> {
+    let format =
+        crate::sniff::image_format(&bytes).ok_or_else(|| Fault::Corrupt("it is not an image".into()))?;
+    let decoded = decode::decode(&bytes, format)?;
+    let (width, height) = decoded.upright_size();
+    let is_animated = decoded.is_animated;
+    let picture = limits.and_then(|limits| {
+        let fits = width.max(height) <= limits.side && u64::from(width) * u64::from(height) <= limits.pixels;
+        if decoded.is_portable && fits && bytes.len() <= limits.bytes {
+            return Some(Picture { media_type: format.to_mime_type().into(), width, height, data: bytes });
+        }
+        drop(bytes);
+        fit::fit(decoded.pixels, decoded.orientation, format == ImageFormat::Jpeg, limits)
+    });
+    let format =
+        if format == ImageFormat::WebP { "WebP".into() } else { format!("{format:?}").to_uppercase() };
+    Ok(Image { format, size: (width, height), is_animated, picture })
+}

@@ -1,0 +1,106 @@
+//! Images, PDF and notebooks for surefile: bytes in, content out.
+//!
+//! **This crate is internal.** It changes without notice; depend on `surefile` instead.
+//!
+//! Images and PDF are decoded by large third-party parsers, so that work is done by a [`worker`], which can be a
+//! process of its own. The only files that this crate ever opens are the system's fonts.
+
+mod image;
+pub mod notebook;
+#[cfg(feature = "pdf")]
+mod pdf;
+mod sniff;
+pub mod worker;
+
+use serde::{Deserialize, Serialize};
+pub use sniff::{Media, sniff};
+
+/// The most pixels that an image may have.
+pub const MOST_PIXELS: u64 = 250_000_000;
+
+/// What a picture must fit within.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    /// Pixels along either side.
+    pub side: u32,
+    /// Pixels in all.
+    pub pixels: u64,
+    /// Bytes, once encoded.
+    pub bytes: usize,
+}
+
+/// An image that every model's API accepts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Picture {
+    /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
+    pub media_type: String,
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// The encoded image.
+    #[serde(skip)]
+    pub data: Vec<u8>,
+}
+
+/// An image file, decoded.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Image {
+    /// The name of its format.
+    pub format: String,
+    /// Its own width and height, upright.
+    pub size: (u32, u32),
+    /// Whether it has more frames than the first, which is the one shown.
+    pub is_animated: bool,
+    /// `None` if none was asked for, or none fits the limits.
+    pub picture: Option<Picture>,
+}
+
+/// A page of a PDF.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Page {
+    /// In reading order, and then its form fields and comments.
+    pub text: String,
+    /// `None` if none was asked for, or none fits the limits.
+    pub picture: Option<Picture>,
+    /// What the text or the picture lacks.
+    pub flaws: Vec<Flaw>,
+}
+
+/// Something missing from a [`Page`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Flaw {
+    /// The picture lacks characters, because their font is neither embedded nor installed.
+    NoCjkFont,
+    /// The text lacks characters, because their font does not say which they are.
+    UnmappedText,
+    /// The picture lacks an image that could not be decoded.
+    BrokenImage,
+}
+
+/// Why a file cannot be shown.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fault {
+    /// It is damaged, in this way.
+    Corrupt(String),
+    /// It needs a password, or uses an unknown cipher.
+    Encrypted,
+    /// It is sound, but of a kind that cannot be decoded. Holds which.
+    Unsupported(String),
+    /// It has more than [`MOST_PIXELS`]. Holds its width and height.
+    TooManyPixels(u32, u32),
+    /// There is not enough memory for it.
+    OutOfMemory,
+}
+
+impl Limits {
+    /// The largest size of this shape that fits, whether smaller or larger. No side is less than 1.
+    fn largest(self, width: f64, height: f64) -> (u32, u32) {
+        let scale =
+            (f64::from(self.side) / width.max(height)).min((self.pixels as f64 / (width * height)).sqrt());
+        // The nudge keeps a side that should be exactly at its limit from being rounded down.
+        let [width, height] =
+            [width, height].map(|side| ((side * scale + 1e-6) as u32).clamp(1, self.side.max(1)));
+        (width, height)
+    }
+}

@@ -1,0 +1,127 @@
+//! Collecting the characters that a page draws, visibly or not, and where.
+
+use std::collections::HashSet;
+
+use hayro::hayro_interpret::font::{self, GlyphRun};
+use hayro::hayro_interpret::hayro_cmap::{BfString, WritingMode};
+use hayro::hayro_interpret::{
+    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
+    InterpreterSettings, SoftMask, TransformExt, interpret_page,
+};
+use hayro::hayro_syntax::page::Page;
+use hayro::kurbo::{BezPath, Point, Rect, Vec2};
+use unicode_normalization::UnicodeNormalization;
+
+/// A glyph's own coordinates run from 0 to this.
+const EM: f64 = 1000.0;
+/// Far more than a page that people read has.
+const MOST_GLYPHS: usize = 500_000;
+
+/// A character, in coordinates that are turned so that it runs along x and later lines lie at greater y.
+#[derive(Clone, Debug)]
+pub(super) struct Glyph {
+    pub(super) text: String,
+    /// The angle that it is written at, in steps of five degrees.
+    pub(super) direction: i32,
+    pub(super) left: f64,
+    pub(super) right: f64,
+    pub(super) baseline: f64,
+    pub(super) size: f64,
+}
+
+pub(super) struct Found {
+    /// In the order of drawing.
+    pub(super) glyphs: Vec<Glyph>,
+    /// How many more there were whose characters are unknown.
+    pub(super) unmapped: usize,
+    page: Rect,
+    /// To drop the copy by which some programs fake a bold face.
+    drawn: HashSet<(String, i64, i64)>,
+}
+
+pub(super) fn of_page<'a>(
+    page: &Page<'a>,
+    cache: &InterpreterCache<'a>,
+    settings: &InterpreterSettings,
+) -> Found {
+    let (width, height) = page.render_dimensions();
+    let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
+    let mut found = Found { glyphs: Vec::new(), unmapped: 0, page: bounds, drawn: HashSet::new() };
+    let mut context =
+        Context::new(page.initial_transform(true).to_kurbo(), bounds, cache, page.xref(), settings.clone());
+    interpret_page(page, &mut context, &mut found);
+    found
+}
+
+impl Found {
+    /// `along` spans one em in the direction of writing, and `size` is an em across it.
+    fn add(&mut self, text: String, origin: Point, along: Vec2, size: f64, advance: f64) {
+        let is_on_page =
+            self.page.inflate(size, size).contains(origin) && size.is_normal() && along.hypot().is_normal();
+        if !is_on_page || self.glyphs.len() == MOST_GLYPHS {
+            return;
+        }
+        let cell = |at: f64| (at / (0.08 * size)).round() as i64;
+        let (x, y) = (cell(origin.x), cell(origin.y));
+        let is_copy = !text.trim().is_empty()
+            && [x - 1, x, x + 1].iter().any(|&x| self.drawn.contains(&(text.clone(), x, y)));
+        if is_copy {
+            return;
+        }
+        self.drawn.insert((text.clone(), x, y));
+        let direction = ((along.atan2().to_degrees() / 5.0).round() as i32).rem_euclid(72);
+        let axis = Vec2::from_angle(f64::from(5 * direction).to_radians());
+        let left = origin.to_vec2().dot(axis);
+        let (right, baseline) = (left + advance * along.hypot(), axis.cross(origin.to_vec2()));
+        self.glyphs.push(Glyph { text, direction, left, right, baseline, size });
+    }
+}
+
+impl<'a> Device<'a> for Found {
+    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
+        for glyph in run.glyphs() {
+            let text = match glyph.as_unicode() {
+                Some(BfString::Char(character)) => plain(character).collect::<String>(),
+                Some(BfString::String(text)) => text.chars().flat_map(plain).collect(),
+                None => String::new(),
+            };
+            if text.is_empty() {
+                self.unmapped += 1;
+                continue;
+            }
+            let advance = match &**glyph {
+                font::Glyph::Outline(outline) => outline.advance_width(),
+                font::Glyph::Type3(drawn) => drawn.advance_width(),
+            };
+            let place = props.transform * glyph.transform();
+            let origin = place * Point::ZERO;
+            let (across, up) = (place * Point::new(EM, 0.0) - origin, place * Point::new(0.0, EM) - origin);
+            match run.writing_mode() {
+                WritingMode::Vertical => self.add(text, origin, -up, across.hypot(), 1.0),
+                _ => self.add(
+                    text,
+                    origin,
+                    across,
+                    up.hypot(),
+                    advance.map_or(0.5, |advance| f64::from(advance) / EM),
+                ),
+            }
+        }
+    }
+
+    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {}
+    fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {}
+    fn push_clip_path(&mut self, _: &ClipPath) {}
+    fn pop_clip(&mut self) {}
+    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
+    fn pop_transparency_group(&mut self) {}
+}
+
+/// Ligatures, shaped Arabic and radicals become the letters that one would type, and every kind of space a space.
+fn plain(character: char) -> impl Iterator<Item = char> {
+    let is_shaped =
+        matches!(character, '\u{2F00}'..='\u{2FDF}' | '\u{FB00}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}');
+    let character = if character.is_whitespace() { ' ' } else { character };
+    let unshaped = is_shaped.then(|| std::iter::once(character).nfkc()).into_iter().flatten();
+    unshaped.chain((!is_shaped && !character.is_control() && character != '\u{FFFD}').then_some(character))
+}

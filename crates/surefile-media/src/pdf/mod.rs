@@ -1,0 +1,146 @@
+//! PDF, on `hayro`. It draws the pages and places the glyphs; making lines and columns of those is done here.
+
+mod annotations;
+mod columns;
+mod fonts;
+mod glyphs;
+mod rows;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender};
+
+use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings, InterpreterWarning};
+use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf, page};
+use hayro::vello_cpu::color::palette::css::WHITE;
+use hayro::{PixmapSettings, RenderCache, RenderSettings};
+use image::metadata::Orientation;
+use image::{DynamicImage, GrayImage, RgbImage};
+
+use crate::worker::{Request, Response};
+use crate::{Fault, Flaw, Limits, Page, Picture};
+
+/// Pixels to a point. More than this shows nothing new on a small page.
+const MOST_SCALE: f64 = 3.0;
+
+/// Opens the document, and answers requests for its pages until they end.
+pub(crate) fn serve(bytes: Vec<u8>, requests: &Receiver<Request>, responses: &Sender<Response>) {
+    let document = match open(bytes) {
+        Ok(document) => document,
+        Err(fault) => return drop(responses.send(Response::Failed(fault))),
+    };
+    let reader = Reader::new();
+    let _ = responses.send(Response::Opened(document.pages().len()));
+    while let Ok(Request::Page(index, limits)) = requests.recv()
+        && let Some(page) = document.pages().get(index)
+    {
+        let _ = responses.send(Response::Page(reader.read(page, limits)));
+    }
+}
+
+fn open(bytes: Vec<u8>) -> Result<Pdf, Fault> {
+    // The parser rebuilds what it can of a file that was cut off, and would pass that off as the whole.
+    let has_end = |tail: &[u8]| {
+        tail.windows(5).any(|window| window == b"%%EOF")
+            || tail.windows(9).any(|window| window == b"startxref")
+    };
+    let padding = bytes.iter().rev().take_while(|&&byte| byte == 0 || byte.is_ascii_whitespace()).count();
+    let len = bytes.len() - padding;
+    // A linearized file has a first end near its start.
+    if !has_end(&bytes[len.saturating_sub((len / 2).clamp(64, 1 << 16))..len]) {
+        return Err(Fault::Corrupt("it is cut off".into()));
+    }
+    match Pdf::new(bytes) {
+        Ok(document) if document.pages().is_empty() => Err(Fault::Corrupt("it has no pages".into())),
+        Ok(document) => Ok(document),
+        Err(LoadPdfError::Decryption(
+            DecryptionError::PasswordProtected | DecryptionError::UnsupportedAlgorithm,
+        )) => Err(Fault::Encrypted),
+        Err(LoadPdfError::Decryption(_)) => Err(Fault::Corrupt("its encryption is broken".into())),
+        Err(LoadPdfError::Invalid) => Err(Fault::Corrupt("its structure cannot be read".into())),
+    }
+}
+
+struct Reader<'a> {
+    settings: InterpreterSettings,
+    text_cache: InterpreterCache<'a>,
+    picture_cache: RenderCache<'a>,
+    lacks_font: Arc<AtomicBool>,
+    has_broken_image: Arc<AtomicBool>,
+}
+
+impl<'a> Reader<'a> {
+    fn new() -> Self {
+        let (lacks_font, has_broken_image) = (Arc::<AtomicBool>::default(), Arc::<AtomicBool>::default());
+        let flag = has_broken_image.clone();
+        let settings = InterpreterSettings {
+            font_resolver: fonts::resolver(lacks_font.clone()),
+            warning_sink: Arc::new(move |warning| {
+                flag.fetch_or(matches!(warning, InterpreterWarning::ImageDecodeFailure), Ordering::Relaxed);
+            }),
+            ..InterpreterSettings::default()
+        };
+        Self {
+            settings,
+            text_cache: InterpreterCache::new(),
+            picture_cache: RenderCache::new(),
+            lacks_font,
+            has_broken_image,
+        }
+    }
+
+    fn read(&self, page: &'a page::Page<'a>, limits: Option<Limits>) -> Page {
+        let found = glyphs::of_page(page, &self.text_cache, &self.settings);
+        let is_unmapped = found.unmapped * 10 > found.glyphs.len() + 20;
+        let mut text = columns::text_of(found.glyphs);
+        text.extend(annotations::of_page(page));
+        let picture = limits.and_then(|limits| self.draw(page, limits));
+        let lacks_font = picture.is_some()
+            && self.lacks_font.load(Ordering::Relaxed)
+            && (is_unmapped || text.contains(fonts::is_cjk));
+        let flaws = [
+            (lacks_font, Flaw::NoCjkFont),
+            (is_unmapped, Flaw::UnmappedText),
+            (self.has_broken_image.swap(false, Ordering::Relaxed), Flaw::BrokenImage),
+        ];
+        Page {
+            text,
+            picture,
+            flaws: flaws.into_iter().filter_map(|(is_so, flaw)| is_so.then_some(flaw)).collect(),
+        }
+    }
+
+    /// The page is drawn at its final size, so its own size costs nothing.
+    fn draw(&self, page: &'a page::Page<'a>, limits: Limits) -> Option<Picture> {
+        let (width, height) = page.render_dimensions();
+        let side = limits.side.min((f64::from(width.max(height)) * MOST_SCALE).max(16.0) as u32);
+        let (columns, rows) = Limits { side, ..limits }.largest(width.into(), height.into());
+        // The renderer rounds the size down.
+        let (x_scale, y_scale) = ((columns as f32 + 0.25) / width, (rows as f32 + 0.25) / height);
+        if !x_scale.is_normal() || !y_scale.is_normal() {
+            return None;
+        }
+        let canvas = PixmapSettings { x_scale, y_scale, bg_color: WHITE };
+        let drawn =
+            hayro::render(page, &self.picture_cache, &self.settings, &RenderSettings::default(), &canvas);
+        let pixels =
+            plainest(drawn.data_as_u8_slice().as_chunks().0, drawn.width().into(), drawn.height().into())?;
+        crate::image::fit::fit(pixels, Orientation::NoTransforms, false, limits)
+    }
+}
+
+/// Grey if the page is. Ink on white paper looks the same in sixteen shades, and then more pages fit a reply.
+fn plainest(pixels: &[[u8; 4]], width: u32, height: u32) -> Option<DynamicImage> {
+    if pixels.iter().any(|&[red, green, blue, _]| red != green || green != blue) {
+        return RgbImage::from_raw(
+            width,
+            height,
+            pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect(),
+        )
+        .map(Into::into);
+    }
+    let is_print = pixels.iter().filter(|pixel| pixel[0] == 255).count() * 4 >= pixels.len() * 3;
+    let shade =
+        |pixel: &[u8; 4]| if is_print { ((u16::from(pixel[0]) + 8) / 17 * 17) as u8 } else { pixel[0] };
+    GrayImage::from_raw(width, height, pixels.iter().map(shade).collect()).map(Into::into)
+}

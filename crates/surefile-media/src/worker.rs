@@ -1,0 +1,156 @@
+//! Decoding away from the caller: on a thread, or in a process whose crash or appetite harms nobody else.
+//!
+//! Between processes, a message is a line of JSON that ends with a length, and then that many bytes.
+
+use std::io::{self, BufRead, Read, Write};
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Fault, Image, Limits, Page};
+
+/// Both ends must be the same release, so the one that starts the other names this.
+pub const PROTOCOL: &str = env!("CARGO_PKG_VERSION");
+/// Documents nest, and their parser recurses. Only what is used of this is ever mapped.
+const STACK: usize = 64 << 20;
+
+/// What a worker is asked. Each request has one [`Response`].
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Decode an image file, and make a picture if there are limits for one.
+    Image(#[serde(skip)] Vec<u8>, Option<Limits>),
+    /// Open a PDF. Every later request is for one of its pages.
+    OpenPdf(#[serde(skip)] Vec<u8>),
+    /// Read the page with this index, from 0.
+    Page(usize, Option<Limits>),
+}
+
+/// What a worker answers.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Response {
+    /// The image.
+    Image(Image),
+    /// The PDF is open, and has this many pages.
+    Opened(usize),
+    /// The page.
+    Page(Page),
+    /// It cannot be done.
+    Failed(Fault),
+}
+
+/// Both ways to a worker. If it dies, `responses` is disconnected; it ends when `requests` is dropped.
+#[derive(Debug)]
+pub struct Channel {
+    /// To the worker.
+    pub requests: Sender<Request>,
+    /// From it.
+    pub responses: Receiver<Response>,
+}
+
+/// Starts a worker on a thread of this process.
+pub fn on_thread() -> io::Result<Channel> {
+    spawn(STACK, |requests, responses| {
+        while let Ok(request) = requests.recv() {
+            let response = match request {
+                Request::Image(bytes, limits) => {
+                    crate::image::read(bytes, limits).map_or_else(Response::Failed, Response::Image)
+                }
+                #[cfg(feature = "pdf")]
+                Request::OpenPdf(bytes) => return crate::pdf::serve(bytes, &requests, &responses),
+                _ => Response::Failed(Fault::Unsupported("this build has no PDF support".into())),
+            };
+            let _ = responses.send(response);
+        }
+    })
+}
+
+/// Speaks to a process that runs [`serve`], through its standard input and output.
+pub fn over_pipes(
+    mut to: impl Write + Send + 'static,
+    from: impl Read + Send + 'static,
+) -> io::Result<Channel> {
+    spawn(256 << 10, move |requests, responses| {
+        let mut from = io::BufReader::new(from);
+        let _: io::Result<()> = requests.iter().try_for_each(|request| {
+            send(&mut to, request)?;
+            responses.send(receive(&mut from)?).map_err(io::Error::other)
+        });
+    })
+}
+
+/// The other end of [`over_pipes`]. It returns when its input ends, even in the midst of a page, or the worker dies.
+pub fn serve(input: impl Read + Send + 'static, mut output: impl Write + Send + 'static) -> io::Result<()> {
+    let Channel { requests, responses } = on_thread()?;
+    let (input_ended, ended) = mpsc::channel();
+    let worker_died = input_ended.clone();
+    std::thread::Builder::new().spawn(move || {
+        let mut input = io::BufReader::new(input);
+        while receive(&mut input).is_ok_and(|request| requests.send(request).is_ok()) {}
+        input_ended.send(())
+    })?;
+    std::thread::Builder::new().spawn(move || {
+        let _ = responses.iter().try_for_each(|response| send(&mut output, response));
+        worker_died.send(())
+    })?;
+    ended.recv().map_err(io::Error::other)
+}
+
+fn spawn(
+    stack: usize,
+    work: impl FnOnce(Receiver<Request>, Sender<Response>) + Send + 'static,
+) -> io::Result<Channel> {
+    let ((requests, inbox), (outbox, responses)) = (mpsc::channel(), mpsc::channel());
+    std::thread::Builder::new()
+        .name("surefile-media".into())
+        .stack_size(stack)
+        .spawn(move || work(inbox, outbox))?;
+    Ok(Channel { requests, responses })
+}
+
+trait Message: Serialize + DeserializeOwned {
+    /// The bytes that travel beside the JSON.
+    fn payload(&mut self) -> Option<&mut Vec<u8>>;
+}
+
+impl Message for Request {
+    fn payload(&mut self) -> Option<&mut Vec<u8>> {
+        match self {
+            Self::Image(bytes, _) | Self::OpenPdf(bytes) => Some(bytes),
+            Self::Page(..) => None,
+        }
+    }
+}
+
+impl Message for Response {
+    fn payload(&mut self) -> Option<&mut Vec<u8>> {
+        match self {
+            Self::Image(Image { picture, .. }) | Self::Page(Page { picture, .. }) => {
+                picture.as_mut().map(|picture| &mut picture.data)
+            }
+            Self::Opened(_) | Self::Failed(_) => None,
+        }
+    }
+}
+
+fn send(output: &mut impl Write, mut message: impl Message) -> io::Result<()> {
+    let payload = message.payload().map(std::mem::take).unwrap_or_default();
+    let mut line = serde_json::to_vec(&(message, payload.len()))?;
+    line.push(b'\n');
+    output.write_all(&line)?;
+    output.write_all(&payload)?;
+    output.flush()
+}
+
+fn receive<M: Message>(input: &mut impl BufRead) -> io::Result<M> {
+    let mut line = Vec::new();
+    input.read_until(b'\n', &mut line)?;
+    let (mut message, len): (M, usize) = serde_json::from_slice(&line)?;
+    if let Some(payload) = message.payload() {
+        payload.try_reserve_exact(len).map_err(io::Error::other)?;
+        if input.take(len as u64).read_to_end(payload)? < len {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+    }
+    Ok(message)
+}

@@ -1,0 +1,156 @@
+//! What a read found, for the host.
+
+use std::ffi::OsString;
+use std::ops::Range;
+use std::time::SystemTime;
+
+/// What a read found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Content {
+    /// Lines of a text file.
+    Lines(Lines),
+    /// Names in a directory.
+    Directory(Listing),
+    /// An image. Its picture is in [`Reading::pictures`](crate::Reading::pictures).
+    Image(ImageInfo),
+    /// Pages of a PDF.
+    Pages(Pages),
+    /// Cells of a notebook.
+    Cells(Cells),
+    /// The same as an earlier read of the same content. Asking again returns it.
+    Unchanged,
+}
+
+/// Lines of a text file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lines {
+    /// The lines, without numbers or endings. The first and the last may be parts of longer ones.
+    pub lines: Vec<String>,
+    /// The number of the first, from 1.
+    pub first_line: u64,
+    /// How many lines the file has.
+    pub total_lines: u64,
+    /// The file's size.
+    pub total_bytes: u64,
+    /// How many of the file's bytes the lines cover.
+    pub read_bytes: u64,
+    /// When the file was last changed, if the system knows.
+    pub modified: Option<SystemTime>,
+    /// The name of the file's encoding.
+    pub encoding: &'static str,
+    /// The `offset` and `column` at which the file goes on, unless it ends here.
+    pub next: Option<(u64, u64)>,
+}
+
+/// Names in a directory, in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The entries that fit the reply.
+    pub entries: Vec<DirectoryEntry>,
+    /// The number of the first, from 1.
+    pub first_entry: u64,
+    /// How many the directory has.
+    pub total_entries: u64,
+}
+
+/// A name in a directory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DirectoryEntry {
+    /// The name.
+    pub name: OsString,
+    /// Whether it is a directory. A symbolic link never is.
+    pub is_directory: bool,
+}
+
+/// An image file, as it is rather than as it is shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImageInfo {
+    /// The name of its format, such as `PNG`.
+    pub format: String,
+    /// In pixels, upright.
+    pub width: u32,
+    /// In pixels, upright.
+    pub height: u32,
+    /// Whether it has more frames than the one that is shown.
+    pub is_animated: bool,
+}
+
+/// Pages of a PDF.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pages {
+    /// The pages that fit the reply.
+    pub pages: Vec<PdfPage>,
+    /// How many the document has.
+    pub total_pages: u64,
+    /// The `pages` and `column` for the rest of what was asked for, if there is any.
+    pub next: Option<(String, u64)>,
+}
+
+/// A page of a PDF.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PdfPage {
+    /// Its number, from 1.
+    pub number: u64,
+    /// Its text in reading order, or as much as fits.
+    pub text: String,
+    /// The index of its picture among the reply's.
+    pub picture: Option<usize>,
+}
+
+/// Cells of a notebook.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cells {
+    /// The cells that fit the reply.
+    pub cells: Vec<NotebookCell>,
+    /// The number of the first, from 1.
+    pub first_cell: u64,
+    /// How many the notebook has.
+    pub total_cells: u64,
+    /// The `offset` and `column` at which the notebook goes on, unless it ends here.
+    pub next: Option<(u64, u64)>,
+}
+
+/// A cell of a notebook.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NotebookCell {
+    /// Its id, or `cell-N` by its index if it has none.
+    pub id: String,
+    /// Its type as the file names it, such as `code`.
+    pub cell_type: String,
+    /// Its source, or as much as fits.
+    pub source: String,
+    /// Its outputs, as the reply's text shows them.
+    pub outputs: String,
+    /// The indices of its pictures among the reply's.
+    pub pictures: Range<usize>,
+}
+
+/// An image for the model. It was decoded whole before it was passed on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Picture {
+    /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
+    pub media_type: String,
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// The encoded image.
+    pub data: Vec<u8>,
+}
+
+impl Picture {
+    pub(crate) fn new(picture: surefile_media::Picture) -> Self {
+        let surefile_media::Picture { media_type, width, height, data } = picture;
+        Self { media_type, width, height, data }
+    }
+}

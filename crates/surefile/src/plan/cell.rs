@@ -1,0 +1,169 @@
+//! Planning a change to one cell of a notebook.
+
+use std::ops::Range;
+
+use surefile_media::notebook::{Cell, Notebook};
+use surefile_text::{Passage, Replacement, find_placeholder, with_lf};
+
+use super::{Miss, Outcome, Plan};
+use crate::fingerprint::Fingerprint;
+use crate::ledger::{OwnEdits, Purpose, Unchanged};
+use crate::refusal::{Problem, Refusal, placeholder_warning};
+use crate::request::{CellChange, CellType, NotebookEditRequest, TextEdit};
+use crate::settings::Settings;
+
+/// An `unseen` refusal shows a source of up to this many bytes itself.
+const SHORT_SOURCE: usize = 2000;
+
+/// The cell that a plan replaces, inserts or deletes.
+#[derive(Debug)]
+pub(crate) struct Target {
+    pub(crate) id: String,
+    pub(crate) index: usize,
+    pub(crate) had_outputs: bool,
+    /// Whether other cells are known by their positions, which have now changed.
+    pub(crate) renumbers: bool,
+}
+
+impl Unchanged {
+    pub(crate) fn change_cell(
+        self,
+        request: &NotebookEditRequest,
+        settings: &Settings,
+    ) -> Result<(Plan, Target), Miss> {
+        let path = self.file().path();
+        let parsed =
+            self.original().and_then(|old| Some((&old.document, Notebook::parse(old.document.text())?)));
+        let (document, notebook) = parsed.ok_or_else(|| Refusal::from(Problem::NotANotebook { path }))?;
+        if notebook.major < 4 {
+            return Err(Refusal::from(Problem::OldNotebook { path }).into());
+        }
+        let index =
+            request.cell_id.as_deref().map(|id| self.find_cell(&notebook, id, settings)).transpose()?;
+        let source = with_lf(&request.source);
+        // Only an insertion would land twice if it were sent twice.
+        let as_edit = TextEdit::new(
+            format!("\0after {:?} as {:?}", request.cell_id, request.cell_type),
+            source.as_ref(),
+        );
+        let mut warnings = Vec::new();
+        let (changes, target) = match (request.change, index) {
+            (CellChange::Insert, _) if self.own_edits().is_repeated_by(&[&as_edit]) => {
+                return Err(Refusal::from(Problem::RepeatedInsert { path }).into());
+            }
+            (CellChange::Insert, _) => {
+                let index = index.map_or(0, |above| above + 1);
+                let id = if notebook.has_ids() {
+                    new_id(&notebook, document.bytes())
+                } else {
+                    format!("cell-{index}")
+                };
+                let kind = request.cell_type.unwrap_or(CellType::Code).name();
+                let renumbers = notebook.cells[index..].iter().any(|cell| !cell.has_own_id);
+                (
+                    vec![notebook.insert(index, &source, kind, &id)],
+                    Target { id, index, had_outputs: false, renumbers },
+                )
+            }
+            (_, None) => {
+                return Err(Refusal::from(Problem::MissingArgument {
+                    tool: "notebook_edit",
+                    name: "cell_id",
+                })
+                .into());
+            }
+            (change, Some(index)) => {
+                let cell = &notebook.cells[index];
+                self.require_cell_seen(cell, index, settings)?;
+                let kind = request.cell_type.map_or(cell.kind.as_str(), |kind| kind.name());
+                let is_deleted = change == CellChange::Delete;
+                if !is_deleted && (source.as_ref(), kind) == (cell.source.as_str(), cell.kind.as_str()) {
+                    return Err(Refusal::from(Problem::SameSource).into());
+                }
+                warnings.extend(
+                    find_placeholder(&cell.source, &source).map(|found| placeholder_warning(path, &found)),
+                );
+                let changes = if is_deleted {
+                    vec![notebook.delete(index)]
+                } else {
+                    notebook.replace(index, &source, kind)
+                };
+                let renumbers = is_deleted && notebook.cells[index + 1..].iter().any(|cell| !cell.has_own_id);
+                (
+                    changes,
+                    Target {
+                        id: cell.id.clone(),
+                        index,
+                        had_outputs: cell.kind == "code" && !cell.outputs().is_empty(),
+                        renumbers,
+                    },
+                )
+            }
+        };
+
+        let minimal = |(range, text): &'_ (Range<usize>, String)| -> Vec<Replacement<'static>> {
+            let parts = Replacement::minimal(&document.text()[range.clone()], text, [range.start]);
+            parts.into_iter().map(Replacement::into_owned).collect()
+        };
+        let replacements: Vec<_> = changes.iter().flat_map(minimal).collect();
+        let splices = document
+            .splices(&replacements)
+            .map_err(|cause| Refusal::from(Problem::Unencodable { path, cause }))?;
+        let seen = self.seen().after(&splices, document.bytes().len());
+        let outcome = Outcome {
+            passages: Passage::around(document.text(), &replacements),
+            own_edits: OwnEdits::default()
+                .after((request.change == CellChange::Insert).then_some(&as_edit).as_slice(), Vec::new()),
+            warnings,
+            ..Outcome::new(splices, document.form().encoding, seen)
+        };
+        Ok((Plan::new(self, outcome)?, target))
+    }
+
+    fn find_cell(&self, notebook: &Notebook<'_>, id: &str, settings: &Settings) -> Result<usize, Refusal> {
+        let mut named = notebook.cells.iter().enumerate().filter(|(_, cell)| cell.id == id.trim());
+        match (named.next(), named.next()) {
+            // After someone else's change, a position may mean another cell.
+            (Some((index, cell)), None) if cell.has_own_id || self.merged().is_none() => Ok(index),
+            _ if self.merged().is_some() => Err(self.stale(Purpose::Cell, settings)),
+            _ => Err(Problem::NoSuchCell {
+                path: self.file().path(),
+                id,
+                known: notebook.cells.iter().map(|cell| cell.id.as_str()).collect(),
+            }
+            .into()),
+        }
+    }
+
+    /// Only its source must have been shown: outputs are cleared anyway, and change with every run.
+    fn require_cell_seen(&self, cell: &Cell<'_>, index: usize, settings: &Settings) -> Result<(), Miss> {
+        let bytes: Vec<_> = self
+            .original()
+            .iter()
+            .flat_map(|old| old.document.to_bytes([cell.source_span.clone()]))
+            .collect();
+        if !self.is_guarded() || bytes.iter().all(|range| self.seen().covers(range.clone())) {
+            return Ok(());
+        }
+        if self.merged().is_some() {
+            return Err(self.stale(Purpose::Cell, settings).into());
+        }
+        let path = self.file().path();
+        let (refusal, source) =
+            (Refusal::from(Problem::UnseenCellButShown { path }), format!("{}\n", cell.source));
+        if refusal.room(settings.budget()).at_most(SHORT_SOURCE).fits(&source) {
+            return Err(Miss { refusal: refusal.with_body(source), shown: bytes });
+        }
+        Err(Refusal::from(Problem::UnseenCells { path, cells: index + 1..=index + 1 }).into())
+    }
+}
+
+/// Eight hex digits, as Jupyter's are. They come from the content, so that planning stays pure.
+fn new_id(notebook: &Notebook<'_>, bytes: &[u8]) -> String {
+    let ids = std::iter::successors(Some(String::from(Fingerprint::of(bytes))), |last| {
+        Some(Fingerprint::of(last.as_bytes()).into())
+    });
+    ids.map(|hash| hash[..8].to_owned())
+        .find(|id| notebook.cells.iter().all(|cell| cell.id != *id))
+        .unwrap_or_default()
+}

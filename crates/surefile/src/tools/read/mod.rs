@@ -1,0 +1,223 @@
+//! `read`. A file's content decides how it is shown.
+
+mod directory;
+mod image;
+mod notebook;
+mod page_set;
+mod pdf;
+mod text;
+
+use std::ffi::OsStr;
+
+use surefile_media::notebook::may_be_notebook;
+use surefile_media::{Limits, Media, sniff};
+use surefile_text::Budget;
+pub(super) use text::{encoding_trait, endings_trait};
+
+use super::Tool;
+use super::arguments::{Kind, Parameter};
+use super::frame::Frame;
+use crate::call::Call;
+use crate::content::{Content, Picture};
+use crate::disk::{File, Status};
+use crate::fingerprint::Fingerprint;
+use crate::ledger::{Entry, LARGEST_KEPT, LARGEST_MEDIA};
+use crate::path::Location;
+use crate::refusal::{Problem, Refusal, shown};
+use crate::reply::{Reading, Reply};
+use crate::request::ReadRequest;
+use crate::settings::Dedup;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "read",
+    description: "Show a text file, image, PDF or Jupyter notebook, or list a directory. Each line of text comes as its \
+        number, a tab, then the line; the number and tab are not in the file. A reply that stops early ends with the \
+        arguments to go on from. Read a file before you change it; the part that you will change is enough for edit.",
+    parameters: &[
+        Parameter::required("file_path", Kind::Path, super::PATH),
+        Parameter::optional(
+            "offset",
+            Kind::Integer,
+            "First line or notebook cell to show, from 1. A negative one counts from the end.",
+        ),
+        Parameter::optional("limit", Kind::Count, "Most lines or cells to show. Default 2000."),
+        Parameter::optional(
+            "column",
+            Kind::Count,
+            "First character to show, to go on within a very long line.",
+        ),
+        Parameter::optional("pages", Kind::Name, "Pages of a PDF, such as 3, 1-5 or 1,4-6."),
+        Parameter::optional("text_only", Kind::Flag, "Leave out a PDF's pictures or a notebook's outputs."),
+    ],
+    is_read_only: true,
+    run: |call, mut arguments| {
+        let request = ReadRequest::new(arguments.take_text("file_path").unwrap_or_default())
+            .offset(arguments.integer("offset"))
+            .limit(arguments.integer("limit").unsigned_abs())
+            .column(arguments.integer("column").unsigned_abs())
+            .pages(arguments.take_text("pages").unwrap_or_default())
+            .text_only(arguments.flag("text_only"));
+        call.read(&request).map(Reply::Reading)
+    },
+};
+
+const DEFAULT_LIMIT: u64 = 2000;
+/// A stub for less would save nothing once the agent asks again now and then.
+const SMALLEST_STUBBED: usize = 400;
+/// Models' APIs shrink anything larger themselves.
+const LONGEST_SIDE: u32 = 1568;
+const PIXELS_PER_TOKEN: u64 = 750;
+/// Of all the pictures in a reply. In base64 that is under the megabyte at which some hosts drop a result.
+const PICTURE_BYTES: usize = 700_000;
+/// Beyond this many, some APIs accept only smaller pictures.
+const MOST_PICTURES: usize = 20;
+
+/// What was found in a file, before it is known whether a stub will do instead.
+struct Shown {
+    /// Lines that each end with an LF, made to fit the frame.
+    text: String,
+    content: Content,
+    pictures: Vec<Picture>,
+    /// The file as it is now, with what `text` shows of it as seen.
+    entry: Entry,
+}
+
+/// A file that is open for a read.
+struct Source<'a> {
+    location: &'a Location,
+    file: File,
+    status: Status,
+    /// What the ledger had of it.
+    before: Option<Entry>,
+    request: &'a ReadRequest,
+    room: Budget,
+}
+
+impl Call<'_> {
+    pub(crate) fn read(&self, request: &ReadRequest) -> Result<Reading, Refusal> {
+        let location = self.roots.permit_read(&request.path, self.settings)?;
+        if location.is_directory() {
+            return self.list(&location, request);
+        }
+        let path = location.path();
+        let Some((file, status)) = location.open()? else {
+            // The agent now knows that the file is gone, so writing it is not stale.
+            let _ = self.ledger.put(path, None);
+            return Err(self.roots.not_found(&location));
+        };
+        let pending = self.workspace.take_warnings();
+        let before = self.ledger.entry(path);
+        let unrecorded =
+            before.as_ref().err().map(|refusal| format!("this read was not recorded. {refusal}"));
+        let mut frame =
+            Frame::new(self.settings.budget(), pending.iter().cloned().chain(unrecorded).collect());
+        let source = Source {
+            location: &location,
+            file,
+            status,
+            before: before.unwrap_or_default(),
+            request,
+            room: frame.room(),
+        };
+        let Shown { text, content, pictures, entry } =
+            self.show(&source).inspect_err(|_| self.workspace.add_warnings(pending))?;
+
+        let is_worth_a_stub = text.len() >= SMALLEST_STUBBED || !pictures.is_empty();
+        let dedup = if is_worth_a_stub { self.settings.dedup } else { Dedup::Off };
+        // A ledger that cannot be used was warned of already, and reading must work without it.
+        let is_repeat =
+            self.ledger.record_read(path, entry, Fingerprint::of(text.as_bytes()), dedup).unwrap_or(false);
+        let (content, pictures) = if is_repeat {
+            let again = if dedup == Dedup::Once { " Repeat the call if you need it again." } else { "" };
+            frame.line(&format!("[This part of {} is unchanged since you read it.{again}]", shown(path)));
+            (Content::Unchanged, Vec::new())
+        } else {
+            frame.push(&text);
+            (content, pictures)
+        };
+        let (text, warnings) = frame.finish();
+        Ok(Reading { text, path: path.into(), content, pictures, warnings })
+    }
+
+    fn show(&self, source: &Source<'_>) -> Result<Shown, Refusal> {
+        let mut head = [0; 1024];
+        let len = source.file.read_at(0, &mut head).map_err(|error| source.location.cannot_read(error))?;
+        let extension = source.location.path().extension().and_then(OsStr::to_str).unwrap_or_default();
+        let is_small = source.status.len <= LARGEST_KEPT;
+        match sniff(&head[..len], extension) {
+            Some(Media::Image) => self.show_image(source),
+            Some(Media::Pdf) => self.show_pdf(source),
+            None if may_be_notebook(&head[..len], extension, is_small) => {
+                self.show_notebook(source)?.map_or_else(|| self.show_text(source), Ok)
+            }
+            None => self.show_text(source),
+        }
+    }
+}
+
+impl Source<'_> {
+    fn whole(&self) -> Result<Vec<u8>, Refusal> {
+        let bytes = self
+            .file
+            .read_all(self.status.len, LARGEST_MEDIA)
+            .map_err(|error| self.location.cannot_read(error))?;
+        bytes.ok_or_else(|| Problem::MediaTooLarge { path: self.location.path() }.into())
+    }
+}
+
+impl ReadRequest {
+    /// The number of the first line, cell or entry to show.
+    fn first_of(&self, total: u64) -> u64 {
+        if self.offset < 0 {
+            (total + 1).saturating_sub(self.offset.unsigned_abs()).max(1)
+        } else {
+            self.offset.unsigned_abs().max(1)
+        }
+    }
+
+    fn most(&self) -> u64 {
+        if self.limit == 0 { DEFAULT_LIMIT } else { self.limit }
+    }
+
+    /// The text from `column` on.
+    fn past_column<'a>(&self, text: &'a str) -> &'a str {
+        let skipped = usize::try_from(self.column.saturating_sub(1)).unwrap_or(usize::MAX);
+        &text[text.char_indices().nth(skipped).map_or(text.len(), |(at, _)| at)..]
+    }
+}
+
+/// The limits for one of `count` pictures that share these tokens and a reply's bytes.
+fn picture_limits(tokens: u64, count: usize) -> Limits {
+    Limits {
+        side: LONGEST_SIDE,
+        pixels: (tokens / count as u64).saturating_mul(PIXELS_PER_TOKEN),
+        bytes: PICTURE_BYTES / count,
+    }
+}
+
+fn tokens_of(pictures: &[Picture]) -> u64 {
+    pictures
+        .iter()
+        .map(|picture| (u64::from(picture.width) * u64::from(picture.height)).div_ceil(PIXELS_PER_TOKEN))
+        .sum()
+}
+
+fn fit_one_reply(pictures: &[Picture]) -> bool {
+    pictures.len() <= MOST_PICTURES
+        && pictures.iter().map(|picture| picture.data.len()).sum::<usize>() <= PICTURE_BYTES
+}
+
+/// The start of `text` that fits, ending at a line's end if one is near. It is never empty, so paging ends.
+fn first_part(text: &str, room: Budget) -> &str {
+    let fitting = room.less("\n").prefix(text);
+    let whole_lines = fitting
+        .rfind('\n')
+        .map(|at| at + 1)
+        .filter(|&end| fitting.len() < text.len() && end > fitting.len() / 2);
+    &text[..whole_lines.unwrap_or(fitting.len()).max(text.ceil_char_boundary(1))]
+}
+
+/// The text as whole lines.
+fn ended(text: &str) -> String {
+    if text.is_empty() || text.ends_with('\n') { text.into() } else { format!("{text}\n") }
+}

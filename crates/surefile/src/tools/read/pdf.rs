@@ -1,0 +1,121 @@
+//! `read` of a PDF.
+
+use surefile_media::worker::{Request, Response};
+use surefile_media::{Flaw, Limits, Page};
+
+use super::page_set::PageSet;
+use super::{LONGEST_SIDE, Shown, Source, ended, first_part, fit_one_reply, picture_limits, tokens_of};
+use crate::call::Call;
+use crate::content::{Content, Pages, PdfPage, Picture};
+use crate::ledger::Entry;
+use crate::refusal::{Code, Problem, Refusal};
+use crate::renderer::Renderer;
+
+/// When several pages are wanted. It is about 110 dots to the inch, at which footnotes can still be read.
+const SIDE_AMONG_SEVERAL: u32 = 1280;
+
+impl Call<'_> {
+    pub(super) fn show_pdf(&self, source: &Source<'_>) -> Result<Shown, Refusal> {
+        let (path, request, bytes) = (source.location.path(), source.request, source.whole()?);
+        let entry = Entry::opaque(&bytes);
+        let mut renderer = Renderer::start(self, path)?;
+        let total = match renderer.ask(Request::OpenPdf(bytes))? {
+            Response::Opened(total) => total as u64,
+            Response::Failed(fault) => return Err(Problem::Undecodable { path, fault }.into()),
+            _ => return Err(renderer.died()),
+        };
+        // Without `pages`, `offset` and `limit` count them, as they do lines and cells.
+        let first = request.first_of(total);
+        let counted = format!(
+            "{first}-{}",
+            if request.limit == 0 { total } else { (first - 1).saturating_add(request.limit) }
+        );
+        let asked = if request.pages.trim().is_empty() { &counted } else { &request.pages };
+        let wanted = PageSet::parse(asked, total).ok_or(Problem::BadPages { path, total })?;
+
+        let next_call = |number: u64, column: u64| {
+            let column = if column > 1 { format!(", column={column}") } else { String::new() };
+            format!(
+                "[Next: pages={}{column}{}]\n",
+                wanted.starting_at(number),
+                if request.text_only { ", text_only=true" } else { "" }
+            )
+        };
+        let room = source.room.less(&format!("{total},{}", next_call(0, u32::MAX.into())));
+        let is_one_page = wanted.numbers().nth(1).is_none();
+        let limits = Limits {
+            side: if is_one_page { LONGEST_SIDE } else { SIDE_AMONG_SEVERAL },
+            pixels: picture_limits(room.tokens() / 5 * 3, 1).pixels,
+            ..picture_limits(0, if is_one_page { 1 } else { 2 })
+        };
+
+        let (mut text, mut pages, mut pictures, mut next) =
+            (String::new(), Vec::<PdfPage>::new(), Vec::new(), None);
+        for number in wanted.numbers() {
+            let is_first = pages.is_empty();
+            // The picture went with the start of the page.
+            let is_continued = is_first && request.column > 1;
+            let is_drawn = self.settings.images && !request.text_only && !is_continued;
+            let page = match renderer.ask(Request::Page(number as usize - 1, is_drawn.then_some(limits))) {
+                Ok(Response::Page(page)) => page,
+                Ok(_) => return Err(renderer.died()),
+                Err(refusal) if refusal.code() == Code::Cancelled => return Err(refusal),
+                Err(refusal) if is_first => return Err(refusal.and(&other_ways(number, total, is_drawn))),
+                // The pages so far are good, and the next call will say what is wrong with this one.
+                Err(_) => {
+                    next = Some((number, 1));
+                    break;
+                }
+            };
+            let heading = heading(&page, number, total, pictures.len() + 1);
+            let picture = page.picture.is_some().then_some(pictures.len());
+            pictures.extend(page.picture.map(Picture::new));
+            let left = room.less(&text).less_tokens(tokens_of(&pictures));
+            let all = if is_first { request.past_column(&page.text) } else { &page.text };
+            let fits = fit_one_reply(&pictures) && left.fits(&format!("{heading}{all}"));
+            if !is_first && !fits {
+                pictures.truncate(picture.unwrap_or(pictures.len()));
+                next = Some((number, 1));
+                break;
+            }
+            let heading = ended(first_part(&heading, if is_first { left.share(2) } else { left }));
+            let part = if is_first { first_part(all, left.less(&heading)) } else { all };
+            text.extend([heading, ended(part)]);
+            pages.push(PdfPage { number, text: part.into(), picture });
+            if part.len() < all.len() {
+                next = Some((number, request.column.max(1) + part.chars().count() as u64));
+                break;
+            }
+        }
+        text.extend(next.map(|(number, column)| next_call(number, column)));
+        let next = next.map(|(number, column)| (wanted.starting_at(number).to_string(), column));
+        Ok(Shown {
+            text,
+            content: Content::Pages(Pages { pages, total_pages: total, next }),
+            pictures,
+            entry,
+        })
+    }
+}
+
+fn heading(page: &Page, number: u64, total: u64, picture_number: usize) -> String {
+    let picture = if page.picture.is_some() { format!(", picture {picture_number}") } else { String::new() };
+    let flaws = page.flaws.iter().map(|flaw| match flaw {
+        Flaw::NoCjkFont => {
+            " The picture lacks CJK characters: their font is not embedded, and no CJK font is installed."
+        }
+        Flaw::UnmappedText => " Some text could not be extracted, and is only in the picture.",
+        Flaw::BrokenImage => " The picture lacks an image that could not be decoded.",
+    });
+    let no_text = page.text.is_empty() && !page.flaws.contains(&Flaw::UnmappedText);
+    let remarks: String =
+        flaws.chain(no_text.then_some(" It has no text: it is blank, a drawing or a scan.")).collect();
+    format!("[Page {number} of {total}{picture}{}{remarks}]\n", if remarks.is_empty() { "" } else { "." })
+}
+
+fn other_ways(number: u64, total: u64, was_drawn: bool) -> String {
+    let text_only = if was_drawn { " text_only=true may still work for it." } else { "" };
+    let others =
+        if number < total { format!(" To go on, use pages={}-{total}.", number + 1) } else { String::new() };
+    format!("That was on page {number}.{text_only}{others}")
+}
