@@ -1,8 +1,11 @@
 """Tests of the built binary, from outside. `scripts/test` builds it and runs them."""
 
+import base64
 import fcntl
+import io
 import json
 import os
+import resource
 import select
 import shutil
 import subprocess
@@ -11,11 +14,17 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 BINARY = Path(os.environ.get("SUREFILE_BIN", Path(__file__).parents[1] / "target/debug/surefile")).resolve()
 STATELESS = "2026-07-28"
 # Only so that a hang fails a test. Nothing is timed.
 PATIENCE = 60
+
+
+def memory_cap():
+    """For `preexec_fn`: a gibibyte, which a child process inherits."""
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 
 class Server:
@@ -66,6 +75,22 @@ class Server:
     def call(self, tool, meta=None, **arguments):
         self.send(self.tool_call(tool, meta, **arguments))
         return self.text()
+
+    def look(self, name, **arguments):
+        """The text of a read, and its pictures, each checked and decoded by Pillow."""
+        self.send(self.tool_call("read", file_path=name, **arguments))
+        text, *blocks = self.receive()["result"]["content"]
+        pictures = []
+        for block in blocks:
+            data = base64.b64decode(block["data"])
+            picture = Image.open(io.BytesIO(data))
+            picture.load()
+            assert Image.MIME[picture.format] == block["mimeType"] and max(picture.size) <= 1568
+            assert picture.format in ("PNG", "JPEG", "GIF", "WEBP")
+            picture.info["bytes"] = data
+            pictures.append(picture)
+        assert sum(len(picture.info["bytes"]) for picture in pictures) <= 700_000
+        return text["text"], pictures
 
 
 class Site:

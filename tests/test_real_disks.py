@@ -94,7 +94,9 @@ def test_a_huge_file_is_read_in_little_memory(site):
 
 
 def test_ten_thousand_edits_in_many_files_need_few_handles(site):
-    server = site.serve(".", "--set", "sync=false", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200)))
+    server = site.serve(
+        ".", "--set", "sync=false", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))
+    )
     edits = [
         {"file_path": f"dir/{file}", "old_string": f"<{n}>" if n else "", "new_string": f"<{n + 1}>"}
         for n in range(20)

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use surefile::{
-    Code, Content, EditRequest, FileTools, LineEnding, LineKind, Mode, MultiEditRequest, ReadRequest,
-    Settings, TextEdit, Workspace, WriteRequest,
+    CellType, Code, Content, EditRequest, FileTools, LineEnding, LineKind, Mode, MultiEditRequest,
+    NotebookEditRequest, ReadRequest, Settings, TextEdit, Workspace, WriteRequest,
 };
 
 struct Project {
@@ -93,6 +93,60 @@ fn a_preview_gives_the_hunks_of_the_change_and_leaves_no_trace() {
     let request =
         edits.into_iter().fold(MultiEditRequest::new(), |request, edit| request.edit("a.txt", edit));
     assert_eq!(tools.multi_edit(request).unwrap().files()[0].hunks(), hunks);
+}
+
+#[cfg(feature = "pdf")]
+#[test]
+fn a_pdf_is_drawn_on_a_thread_unless_a_renderer_is_named() {
+    let project = project();
+    let objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 40 20] /Contents 4 0 R /Resources << /Font << /F 5 0 R >> >> >>",
+        "<< /Length 31 >>\nstream\nBT /F 9 Tf 2 5 Td (Hello) Tj ET\nendstream",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+    ];
+    let body: String = objects
+        .iter()
+        .zip(1..)
+        .map(|(object, number)| format!("{number} 0 obj\n{object}\nendobj\n"))
+        .collect();
+    fs::write(project.root.join("a.pdf"), format!("%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF\n"))
+        .unwrap();
+
+    let reading = project.workspace.tools().read(ReadRequest::new("a.pdf").pages("1")).unwrap();
+    let Content::Pages(pdf) = reading.content() else { panic!("{reading:?}") };
+    assert_eq!(
+        (pdf.pages[0].text.as_str(), pdf.pages[0].picture, reading.pictures()[0].width),
+        ("Hello\n", Some(0), 120)
+    );
+    let builder = Workspace::builder([&project.root]).state_dir(project.dir.path().join("state"));
+    let missing = builder.renderer(project.root.join("no such program")).build().unwrap();
+    assert_eq!(missing.tools().read(ReadRequest::new("a.pdf")).unwrap_err().code(), Code::Io);
+}
+
+#[test]
+fn a_new_cell_is_known_by_the_id_that_its_change_gives() {
+    let project = project();
+    let tools = project.workspace.tools();
+    tools
+        .write(WriteRequest::new(
+            "a.ipynb",
+            r#"{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}"#,
+        ))
+        .unwrap();
+    let change = tools.notebook_edit(NotebookEditRequest::insert("a.ipynb", None, "x = 1")).unwrap();
+    let id = change.files()[0].cell_id().unwrap();
+    tools
+        .notebook_edit(NotebookEditRequest::replace("a.ipynb", id, "# x").cell_type(CellType::Markdown))
+        .unwrap();
+    let reading = tools.read(ReadRequest::new("a.ipynb")).unwrap();
+    let Content::Cells(notebook) = reading.content() else { panic!("{reading:?}") };
+    assert_eq!(
+        (notebook.cells[0].cell_type.as_str(), notebook.cells[0].source.as_str()),
+        ("markdown", "# x")
+    );
+    tools.notebook_edit(NotebookEditRequest::delete("a.ipynb", id)).unwrap();
 }
 
 #[test]

@@ -1,0 +1,175 @@
+"""Images, made and judged by Pillow."""
+
+import io
+import json
+import random
+import struct
+import zlib
+
+import pytest
+from conftest import memory_cap
+from PIL import Image, ImageChops, ImageDraw, ImageOps, ImageStat
+
+
+def card(size=(96, 64)):
+    """A different colour in each corner, so that any turn or flip shows."""
+    corners = Image.new("RGB", (2, 2))
+    corners.putdata([(220, 30, 30), (30, 200, 30), (30, 30, 220), (240, 240, 240)])
+    return corners.resize(size, Image.Resampling.NEAREST)
+
+
+def encoded(image, format, **options):
+    buffer = io.BytesIO()
+    image.save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+def distance(picture, expected):
+    assert picture.size == expected.size
+    return max(ImageStat.Stat(ImageChops.difference(picture.convert("RGB"), expected.convert("RGB"))).mean)
+
+
+def show(site, data, *settings):
+    site.file("picture", data)
+    return site.serve(".", *(word for setting in settings for word in ("--set", setting))).look("picture")
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "GIF", "WEBP"])
+def test_one_that_fits_goes_out_as_it_is(site, format):
+    data = encoded(card(), format)
+    text, [picture] = show(site, data)
+    assert picture.info["bytes"] == data and text.upper() == f"[{format} IMAGE, 96X64]"
+
+
+@pytest.mark.parametrize(
+    "format, mode, options",
+    [
+        ("BMP", "RGB", {}),
+        ("BMP", "P", {}),
+        ("TIFF", "RGB", {"compression": "tiff_lzw"}),
+        ("TIFF", "CMYK", {}),
+        ("JPEG", "CMYK", {}),
+        ("ICO", "RGBA", {"sizes": [(64, 64)]}),
+    ],
+)
+def test_other_forms_are_converted(site, format, mode, options):
+    original = card((64, 64)).convert(mode)
+    _, [picture] = show(site, encoded(original, format, **options))
+    assert picture.mode == "RGB" and distance(picture, original) < 8
+
+
+def test_sixteen_bits_are_scaled_and_not_clipped(site):
+    _, [picture] = show(site, encoded(Image.new("I;16", (8, 8), 0x8000), "PNG"))
+    assert picture.mode == "L" and abs(picture.getpixel((0, 0)) - 128) <= 1
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+def test_it_comes_back_upright(site, format):
+    server = site.serve(".")
+    for orientation in range(2, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        upright = ImageOps.exif_transpose(
+            Image.open(site.file("picture", encoded(card(), format, exif=exif)))
+        )
+        text, [picture] = server.look("picture")
+        assert distance(picture, upright) < 12 and "{}x{}".format(*upright.size) in text
+
+
+@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP"])
+def test_an_animation_gives_its_first_frame(site, format):
+    frames = {"save_all": True, "append_images": [ImageOps.invert(card())]}
+    text, [picture] = show(site, encoded(card(), format, **frames))
+    assert (
+        "first frame" in text
+        and not getattr(picture, "is_animated", False)
+        and distance(picture, card()) < 12
+    )
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+def test_text_on_transparency_stays_visible(site, ink):
+    clear = Image.new("RGBA", (1700, 40), (ink, ink, ink, 0))
+    ImageDraw.Draw(clear).text((5, 5), "label", fill=(ink, ink, ink, 255), font_size=24)
+    _, [picture] = show(site, encoded(clear, "PNG"))
+    darkest, lightest = picture.convert("L").getextrema()
+    assert lightest - darkest > 150
+
+
+def test_a_screenshot_is_shrunk_without_loss_to_compression(site):
+    screen = Image.new("RGB", (2400, 300), "white")
+    ImageDraw.Draw(screen).text((10, 10), "error: no such file or directory " * 9, fill="navy", font_size=16)
+    text, [picture] = show(site, encoded(screen, "PNG"))
+    assert text == "[PNG image, 2400x300, shown at 1568x196]" and picture.format == "PNG"
+    assert distance(picture, screen.resize(picture.size, Image.Resampling.LANCZOS)) < 0.5
+
+
+def test_noise_fits_the_bytes_and_the_tokens(site):
+    data = encoded(Image.frombytes("RGB", (700, 700), random.Random(1).randbytes(3 * 700 * 700)), "PNG")
+    assert show(site, data)[1][0].size == (700, 700)
+    width, height = show(site, data, "max_tokens=300")[1][0].size
+    assert 200 < width * height / 750 < 280
+    assert show(site, encoded(card((4000, 1)), "PNG"))[1][0].size == (1568, 1)
+
+
+def test_without_vision_it_is_described(site):
+    assert show(site, encoded(card(), "BMP"), "images=false") == (
+        "[BMP image, 96x64; pictures are turned off]",
+        [],
+    )
+
+
+def test_a_repeat_is_a_stub_and_no_text_goes_over_it(site):
+    site.file("a.txt", encoded(card(), "PNG"))
+    server = site.serve(".")
+    assert [len(server.look("a.txt")[1]) for _ in range(3)] == [1, 0, 1]
+    assert server.call("write", file_path="a.txt", content="x").startswith("error[binary]")
+    for name, content in [("a.svg", "<svg/>"), ("a.gif", "GIF89a is a format"), ("a.png", "404")]:
+        site.file(name, content)
+        assert server.call("read", file_path=name).startswith(f"1\t{content}")
+
+
+def test_a_cut_off_file_is_never_passed_on(site):
+    noise = Image.frombytes("RGB", (80, 80), random.Random(2).randbytes(3 * 80 * 80))
+    server = site.serve(".", preexec_fn=memory_cap)
+    forms = [(format, {}) for format in ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "ICO")]
+    for format, options in [*forms, ("JPEG", {"progressive": True}), ("WEBP", {"lossless": True})]:
+        data = encoded(noise, format, **options)
+        for share in (0.02, 0.5, 0.95):
+            site.file("picture", data[: int(len(data) * share)])
+            assert server.look("picture")[0].startswith("error[corrupt]"), (format, options, share)
+
+
+def test_a_small_file_that_declares_a_huge_picture(site):
+    def png(width, height):
+        data = encoded(card(), "PNG")
+        header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+        return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+    jpeg = encoded(card(), "JPEG")
+    size = jpeg.index(b"\xff\xc0") + 5
+    gif = encoded(card(), "GIF")
+    server = site.serve(".", preexec_fn=memory_cap)
+    for data in (
+        png(100_000, 100_000),
+        png(250_000_001, 1),
+        jpeg[:size] + b"\xff" * 4 + jpeg[size + 4 :],
+        gif[:6] + b"\xff" * 4 + gif[10:],
+    ):
+        site.file("picture", data)
+        assert "limit of 250 megapixels" in server.look("picture")[0]
+    site.file("picture", png(15_000, 15_000))
+    assert server.look("picture")[0].startswith(("error[corrupt]", "error[too_large]"))
+    with site.file("picture", png(9, 9)).open("ab") as padded:
+        padded.truncate((512 << 20) + 1)
+    assert "over 512 MiB" in server.look("picture")[0]
+
+
+def test_the_command_line_describes_saves_and_carries_it(site):
+    data = site.file("a.png", encoded(card(), "PNG")).read_bytes()
+    assert "96x64, 1 KB. To save it, add: --picture 1 > FILE.png" in site.run("read", "a.png").stdout
+    assert site.run("read", "a.png", "--picture", "1", input=b"", text=False).stdout == data
+    assert site.run("read", "a.png", "--picture", "2").returncode == 2
+    reply = json.loads(site.run("read", "a.png", "--json", "--agent", "other").stdout)
+    assert (reply["kind"], reply["width"], reply["pictures"][0]["media_type"]) == ("image", 96, "image/png")
+    assert reply["pictures"][0]["data"].startswith("iVBORw0KGgo")
