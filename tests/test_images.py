@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 import struct
 import zlib
 
@@ -48,6 +49,8 @@ def test_one_that_fits_goes_out_as_it_is(site, format):
         ("BMP", "P", {}),
         ("TIFF", "RGB", {"compression": "tiff_lzw"}),
         ("TIFF", "CMYK", {}),
+        ("TIFF", "P", {}),
+        ("ICO", "RGB", {}),
         ("JPEG", "CMYK", {}),
         ("ICO", "RGBA", {"sizes": [(64, 64)]}),
     ],
@@ -138,6 +141,12 @@ def test_a_cut_off_file_is_never_passed_on(site):
         for share in (0.02, 0.5, 0.95):
             site.file("picture", data[: int(len(data) * share)])
             assert server.look("picture")[0].startswith("error[corrupt]"), (format, options, share)
+
+
+def test_what_is_missing_from_a_picture_is_not_passed_over(site):
+    jpeg = encoded(Image.effect_noise((160, 160), 60).convert("RGB"), "JPEG")
+    assert re.search("corrupt|damaged", show(site, jpeg[: len(jpeg) // 2] + b"\xff\xd9")[0])
+    assert "more pages" in show(site, encoded(card(), "TIFF", save_all=True, append_images=[card()]))[0]
 
 
 def test_a_small_file_that_declares_a_huge_picture(site):

@@ -95,6 +95,9 @@ def test_long_output_is_cut_in_the_middle(site):
     assert len(text) < 3200 and re.search(
         r"epoch 0\n.*characters cut; limit=1 shows more\]\n.*epoch 1999$", text, re.S
     )
+    results = [v4.new_output("display_data", data={"text/plain": f"{n}\n" * 300}) for n in range(30)]
+    site.file("b.ipynb", notebook(code("c", "", *results, printed("the end"))))
+    assert re.search(r"21 outputs left out; limit=1.*the end$", server.look("b.ipynb")[0], re.S)
     assert "epoch 1000\n" in server.look("a.ipynb", limit=1)[0]
 
 

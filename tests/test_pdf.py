@@ -111,6 +111,24 @@ def test_a_table_is_read_by_rows(site):
     assert lines_of(site, draw) == ["  ".join(row) for row in rows]
 
 
+def test_so_is_one_with_several_words_in_a_cell_and_an_exponent_stays_apart(site):
+    def draw(canvas):
+        for row in range(4):
+            canvas.drawString(40, 700 - 22 * row, f"Retry on failure {row}")
+            canvas.drawString(240, 700 - 22 * row, "Tries three more times")
+        text = canvas.beginText(40, 300)
+        text.textOut("10")
+        text.setFont("Helvetica", 7)
+        text.setRise(5)
+        text.textOut("23")
+        canvas.drawText(text)
+
+    assert lines_of(site, draw) == [
+        *(f"Retry on failure {row}  Tries three more times" for row in range(4)),
+        "10^23",
+    ]
+
+
 @pytest.mark.parametrize("angle", [90, 180, 270])
 def test_a_rotated_page(site, angle):
     def draw(canvas):

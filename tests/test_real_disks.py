@@ -1,6 +1,7 @@
 """Saving under the conditions that only a real kernel gives."""
 
 import os
+import re
 import resource
 import shutil
 import socket
@@ -85,12 +86,16 @@ def test_a_huge_file_is_read_in_little_memory(site):
         log.writelines([b"a line of a log that is forty bytes long\n" * 25_000] * 100)
         log.writelines([b"one line that never ends " * 40_000] * 100)
     server = site.serve(".")
+
+    def peak_kib():
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1])
+
+    # An unoptimised binary is itself large, so it is the growth that counts.
+    server.call("read", file_path=".")
+    idle = peak_kib()
     assert server.call("read", file_path="big.log", offset=1_250_000, limit=100).startswith("1250000\ta line")
     assert "is cut" in server.call("read", file_path="big.log", offset=-1, column=1_000_000)
-    status = dict(
-        line.split(":") for line in Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
-    )
-    assert int(status["VmHWM"].split()[0]) < 32 * 1024
+    assert peak_kib() - idle < 12 * 1024
 
 
 def test_ten_thousand_edits_in_many_files_need_few_handles(site):

@@ -52,6 +52,10 @@ pub struct Image {
     pub size: (u32, u32),
     /// Whether it has more frames than the first, which is the one shown.
     pub is_animated: bool,
+    /// Whether it has more pages than the first, which is the one shown.
+    pub has_more_pages: bool,
+    /// Whether it could be decoded only by passing over faults.
+    pub is_flawed: bool,
     /// `None` if none was asked for, or none fits the limits.
     pub picture: Option<Picture>,
 }
@@ -76,6 +80,8 @@ pub enum Flaw {
     UnmappedText,
     /// The picture lacks an image that could not be decoded.
     BrokenImage,
+    /// Both lack what the page draws, which could not be decoded.
+    BrokenContent,
 }
 
 /// Why a file cannot be shown.

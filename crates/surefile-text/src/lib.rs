@@ -44,7 +44,7 @@ pub use hint::{Difference, Hint, hint};
 pub use hunk::{Hunk, HunkLine, LineKind, Passage};
 pub use line_index::{CHUNK, LineIndex};
 pub use lines::{count_lines, line_span, with_lf};
-pub use matching::{Matched, Obstacle, Query, Slip, Tolerance, Verdict};
+pub use matching::{Curling, Matched, Obstacle, Query, Slip, Tolerance, Verdict};
 pub use page::{Page, Position, Window};
 pub use placeholder::{Placeholder, find_placeholder};
 pub use ranges::RangeSet;

@@ -6,8 +6,8 @@ use crate::lines::count_breaks;
 use crate::matching::mangling::split_line_number;
 use crate::{Block, changed_lines};
 
-const COMMENT_MARKS: [&str; 13] =
-    ["{/*", "<!--", "/*", "//", "--", "(*", "{-", "\"\"\"", "#", ";", "%", "[", "("];
+const COMMENT_MARKS: [&str; 14] =
+    ["{/*", "<!--", "/*", "//", "--", "(*", "{-", "\"\"\"", "#", ";", "%", "[", "(", "* "];
 
 /// With an ellipsis, any of these words makes a comment a placeholder.
 const AFTER_ELLIPSIS: &str = "above before below continues elided etc existing keep more omitted original other previous \
@@ -28,7 +28,7 @@ const PHRASES: [&str; 9] = [
 const OPENINGS: &str = "existing keep original other previous remainder remaining rest same unchanged";
 const NOUNS: &str = "class classes code component config content contents document file function functions implementation \
     imports lines logic method methods module script settings styles tests unchanged";
-const FILLERS: &str = "all and are as follows goes here is of omitted the this your";
+const FILLERS: &str = "all and are as follows goes here identical is of omitted the this your";
 
 /// Text that cannot be what its author wants in the file. `line` counts from 1, in the new text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,28 +52,34 @@ pub fn find_placeholder(old: &str, new: &str) -> Option<Placeholder> {
     if let Some(index) = new.lines().position(|line| is_notice(line) && is_new(line)) {
         return Some(Placeholder::Notice { line: index + 1 });
     }
-    let is_suspect = |line: &&str| is_placeholder_comment(line) && is_new(line);
-    new.lines().find(is_suspect)?;
+    let suspects = |text: &str| text.lines().filter(|line| certainty(line).is_some()).count();
+    let found = suspects(new);
+    let has_more = found > 0 && found > suspects(old);
+    let suspect = |line: &str| certainty(line).filter(|_| has_more || is_new(line));
+    new.lines().filter(|_| found > 0).find_map(suspect)?;
 
     // A diff pairs stray braces and blank lines, which can part the comment from the lines that it replaces.
-    let is_substantial = |line: &str| line.contains(char::is_alphanumeric);
-    let are_one = |a: &Block, b: &Block| !is_substantial(&old[a.old.end..b.old.start]);
+    let is_substantial = |line: &&str| line.contains(char::is_alphanumeric);
+    let are_one = |a: &Block, b: &Block| !is_substantial(&&old[a.old.end..b.old.start]);
     let kept: HashSet<_> = new.lines().map(str::trim).collect();
     changed_lines(old, new).chunk_by(are_one).find_map(|blocks| {
         let (first, last) = blocks.first().zip(blocks.last())?;
-        let (index, comment) =
-            new[first.new.start..last.new.end].lines().enumerate().find(|(_, line)| is_suspect(line))?;
+        let added = || new[first.new.start..last.new.end].lines();
+        let (certainty, index, comment) = added()
+            .enumerate()
+            .filter_map(|(index, line)| Some((suspect(line)?, index, line)))
+            .max_by_key(|found| found.0)?;
         let gone: Vec<_> = old[first.old.start..last.old.end]
             .lines()
             .filter(|line| is_substantial(line) && !kept.contains(line.trim()))
             .collect();
-        let only_rewords_a_comment = matches!(gone[..], [line] if comment_of(line).is_some());
+        let stands_in = match certainty {
+            // Unless it only rewords a comment.
+            Certainty::Sure => !gone.is_empty() && !matches!(gone[..], [line] if comment_of(line).is_some()),
+            Certainty::Likely => gone.len() > added().filter(is_substantial).count(),
+        };
         let line = count_breaks(&new[..first.new.start]) + index + 1;
-        (!gone.is_empty() && !only_rewords_a_comment).then(|| Placeholder::Comment {
-            line,
-            text: comment.trim().into(),
-            vanished: gone.len(),
-        })
+        stands_in.then(|| Placeholder::Comment { line, text: comment.trim().into(), vanished: gone.len() })
     })
 }
 
@@ -121,31 +127,53 @@ fn comment_of(line: &str) -> Option<&str> {
     )
 }
 
-fn is_placeholder_comment(line: &str) -> bool {
-    let has_ellipsis =
-        |text: &str| ["...", "…"].iter().any(|dots| text.starts_with(dots) || text.ends_with(dots));
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Certainty {
+    /// An honest comment could say the same, so it counts only if less is added than vanishes.
+    Likely,
+    Sure,
+}
+
+/// How surely a line is, or ends in, a comment that stands for code.
+fn certainty(line: &str) -> Option<Certainty> {
+    let line = Some(line.trim()).filter(|line| line.len() <= 160)?;
     // In prose it needs no mark. Python's `...` and a spread such as `...rest,` are code.
-    let bare = || Some(line.trim()).filter(|line| line.starts_with("... ") || line.starts_with("… "));
-    let Some(body) = (line.len() <= 160).then(|| comment_of(line).or_else(bare)).flatten() else {
-        return false;
+    let bare = || Some(line).filter(|line| line.starts_with("... ") || line.starts_with("… "));
+    let after_code = || {
+        let at = [" # ", " // ", " /* "].iter().find_map(|mark| line.find(mark))?;
+        comment_of(line[at..].split("*/").next()?)
+            .filter(|body| body.contains(char::is_alphabetic) && !line[..at].contains(['"', '\'']))
     };
-    let is_bracketed = line.trim_start().starts_with(['[', '(']) && !line.trim_start().starts_with("(*");
-    if is_bracketed && !body.contains(' ') || !body.chars().all(|character| !"=;{}".contains(character)) {
-        return false;
+    let body = comment_of(line).or_else(bare).or_else(after_code)?;
+    let is_bracketed = line.starts_with(['[', '(']) && !line.starts_with("(*");
+    if is_bracketed && !body.contains(' ') || body.contains(['=', ';', '{', '}']) {
+        return None;
     }
     let body = body.to_lowercase();
     let words: Vec<_> =
         body.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
-    if has_ellipsis(&body) && (words.is_empty() || words.iter().any(|word| is_in(AFTER_ELLIPSIS, word))) {
-        return true;
+    let (opens_with_dots, ends_with_dots) =
+        (body.starts_with("...") || body.starts_with('…'), body.ends_with("...") || body.ends_with('…'));
+    let has_keyword = words.iter().any(|word| is_in(AFTER_ELLIPSIS, word));
+
+    let telling: Vec<_> = words.iter().copied().filter(|word| !is_in(FILLERS, word)).collect();
+    let opens_formula =
+        matches!(telling[..], [first, second, ..] if is_in(OPENINGS, first) && is_in(NOUNS, second));
+    let is_formula = opens_formula && telling.iter().all(|word| is_in(OPENINGS, word) || is_in(NOUNS, word));
+    let has_phrase = words.len() <= 10 && PHRASES.iter().any(|phrase| body.contains(phrase));
+    let speaks_of_the_rest = words.iter().any(|word| is_in("brevity remaining rest unchanged", word));
+    if opens_with_dots && (words.is_empty() || has_keyword)
+        || (is_formula || has_phrase || ends_with_dots) && speaks_of_the_rest
+        || is_formula && ends_with_dots
+    {
+        return Some(Certainty::Sure);
     }
-    let telling: Vec<_> = words.iter().filter(|word| !is_in(FILLERS, word)).collect();
-    let is_formula = telling.first().is_some_and(|first| {
-        is_in(OPENINGS, first) && (**first != "other" || telling.contains(&&"unchanged"))
-    }) && telling.iter().any(|word| is_in(NOUNS, word))
-        && telling.iter().all(|word| is_in(OPENINGS, word) || is_in(NOUNS, word));
-    is_formula || words.len() <= 10 && PHRASES.iter().any(|phrase| body.contains(phrase))
+    (is_formula
+        || has_phrase
+        || ends_with_dots && has_keyword
+        || opens_formula && telling[0] == "existing" && words.len() <= 5)
+        .then_some(Certainty::Likely)
 }
 
 #[cfg(test)]
@@ -158,6 +186,11 @@ mod tests {
             "  // ... rest of the code ...",
             "# … existing imports",
             "/* ... */",
+            "function a() { /* ... existing code ... */ }",
+            "pass  # ... existing code ...",
+            " * ... rest of the code ...",
+            "# Rest of the file is identical",
+            "# existing code for two()",
             "<!-- rest of the file unchanged -->",
             "{/* ... other props ... */}",
             "# (the remaining methods stay the same)",
@@ -166,7 +199,7 @@ mod tests {
             "[... previous content ...]",
             "... (rest of the chapter)",
         ] {
-            assert!(is_placeholder_comment(line), "{line}");
+            assert!(certainty(line).is_some(), "{line}");
         }
         for line in [
             "    ...",
@@ -175,11 +208,10 @@ mod tests {
             "(first, ...rest) => {",
             "# The rest of the code assumes UTF-8.",
             "// Loading...",
-            "# Other methods",
             "print('... rest of the code ...')",
             "// Keep the lock until the rename is done.",
         ] {
-            assert!(!is_placeholder_comment(line), "{line}");
+            assert!(certainty(line).is_none(), "{line}");
         }
     }
 
@@ -191,6 +223,11 @@ mod tests {
             find_placeholder(old, lazy),
             Some(Placeholder::Comment { line: 5, text: "// ... rest unchanged".into(), vanished: 2 })
         );
+        assert_eq!(
+            find_placeholder(old, &old.replace("two();", "// Length stays the same\n    three();")),
+            None
+        );
+        assert!(find_placeholder(old, "fn a() {\n    one();\n}\n// Other methods\n").is_some());
         assert_eq!(find_placeholder(old, &format!("{old}// ... more to come\n")), None);
         assert_eq!(find_placeholder(&format!("{old}// ... rest unchanged\n"), lazy), None);
     }

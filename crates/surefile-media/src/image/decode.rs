@@ -17,6 +17,7 @@ pub(super) struct Decoded {
     pub(super) pixels: DynamicImage,
     pub(super) orientation: Orientation,
     pub(super) is_animated: bool,
+    pub(super) is_flawed: bool,
     /// Whether any consumer would see the same in the file's own bytes: a common format, 8-bit, upright and flawless.
     pub(super) is_portable: bool,
 }
@@ -71,7 +72,7 @@ pub(super) fn decode(bytes: &[u8], format: ImageFormat) -> Result<Decoded, Fault
         _ => (false, false),
     };
     let is_portable = is_whole && is_8_bit && !is_animated && orientation == Orientation::NoTransforms;
-    Ok(Decoded { pixels, orientation, is_animated, is_portable })
+    Ok(Decoded { pixels, orientation, is_animated, is_flawed: false, is_portable })
 }
 
 /// A lenient decoder fills what is missing with grey and reports success. So the strict one goes first, and the
@@ -103,10 +104,22 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Decoded, Fault> {
             ImageBuffer::from_raw(width, height, decoder.decode().map_err(corrupt)?).ok_or_else(cut_off)?;
         let is_portable =
             is_strict && !is_cmyk && orientation == Orientation::NoTransforms && reaches_end_marker(bytes);
-        Ok(Decoded { pixels: DynamicImage::ImageRgb8(pixels), orientation, is_animated: false, is_portable })
+        Ok(Decoded {
+            pixels: DynamicImage::ImageRgb8(pixels),
+            orientation,
+            is_animated: false,
+            is_flawed: !is_strict,
+            is_portable,
+        })
     };
     match attempt(true) {
-        Err(Fault::Corrupt(_)) if reaches_end_marker(bytes) => attempt(false),
+        Err(Fault::Corrupt(_)) if reaches_end_marker(bytes) => attempt(false).and_then(|decoded| {
+            let pixels = decoded.pixels.as_bytes();
+            let ends_in_grey = pixels[pixels.len() - 3 * decoded.pixels.width() as usize..]
+                .iter()
+                .all(|&value| value == 128);
+            if ends_in_grey { Err(cut_off()) } else { Ok(decoded) }
+        }),
         Err(Fault::Corrupt(_)) => Err(cut_off()),
         other => other,
     }

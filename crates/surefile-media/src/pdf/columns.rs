@@ -78,8 +78,14 @@ fn are_columns(runs: &[Run], edge: f64, em: f64) -> bool {
     let changes_of_side = drawn.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
     let typical_words = |side: &[&Run]| median(side.iter().map(|run| run.words() as f64)).unwrap_or_default();
     let words = typical_words(&left).min(typical_words(&right));
+    // A table's cells begin anew, and have room around them.
+    let runs_on = runs.iter().filter(|run| !run.begins_anew()).count() * 2 >= runs.len();
+    let step = median(
+        left.windows(2).map(|pair| pair[1].baseline - pair[0].baseline).filter(|step| *step > 0.5 * em),
+    );
+    let is_prose = height >= 3 && words >= 3.0 && (runs_on || step.is_some_and(|step| step < 1.55 * em));
     let is_drawn_in_turn = changes_of_side > 1 + height / 3;
-    if is_drawn_in_turn { height >= 3 && words >= 3.0 } else { changes_of_side == 1 || words >= 2.0 }
+    if is_drawn_in_turn { is_prose } else { changes_of_side == 1 || words >= 2.0 }
 }
 
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender};
 
 use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings, InterpreterWarning};
+use hayro::hayro_syntax::object::Stream;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf, page};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
@@ -101,6 +102,10 @@ impl<'a> Reader<'a> {
         let flaws = [
             (lacks_font, Flaw::NoCjkFont),
             (is_unmapped, Flaw::UnmappedText),
+            (
+                page.page_stream().is_none() && page.raw().get::<Stream<'_>>("Contents").is_some(),
+                Flaw::BrokenContent,
+            ),
             (self.has_broken_image.swap(false, Ordering::Relaxed), Flaw::BrokenImage),
         ];
         Page {

@@ -27,6 +27,10 @@ pub(super) struct Run {
 }
 
 impl Run {
+    pub(super) fn begins_anew(&self) -> bool {
+        self.pieces[0].starts_with(|first: char| first.is_uppercase() || first.is_numeric())
+    }
+
     pub(super) fn words(&self) -> usize {
         let text = self.pieces.concat();
         text.split(' ')
@@ -38,7 +42,7 @@ impl Run {
 /// The glyphs must share a direction.
 pub(super) fn runs(glyphs: &[Glyph]) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
-    let mut after_space = false;
+    let (mut after_space, mut was_raised) = (false, false);
     for Glyph { text, left, right, baseline, size, .. } in glyphs {
         if text.trim().is_empty() {
             after_space = true;
@@ -54,6 +58,12 @@ pub(super) fn runs(glyphs: &[Glyph]) -> Vec<Run> {
             Some(run) => {
                 let gap = (left - run.right) / run.size.min(*size);
                 run.pieces.extend((gap > SPACE || after_space && gap > SPACE / 3.0).then(|| " ".to_owned()));
+                // An exponent or a footnote's mark must not become the number's last digit.
+                let is_raised = run.baseline - baseline > 0.15 * run.size && *size < 0.9 * run.size;
+                let follows_digit =
+                    run.pieces.last().is_some_and(|last| last.ends_with(|last: char| last.is_ascii_digit()));
+                run.pieces.extend((is_raised && !was_raised && follows_digit).then(|| "^".to_owned()));
+                was_raised = is_raised;
                 push_piece(&mut run.pieces, text, gap < -0.2);
                 run.right = run.right.max(*right);
                 // A run that begins with a footnote's mark still lies on the line of its words.
@@ -86,11 +96,14 @@ pub(super) fn write(mut runs: Vec<Run>, text: &mut String) {
             text.push('\n');
         }
         row.sort_by(|a, b| a.left.total_cmp(&b.left));
-        let (mut pieces, mut right) = (Vec::new(), f64::INFINITY);
+        let (mut pieces, mut right, mut baseline_before) = (Vec::new(), f64::INFINITY, baseline);
         for run in row.iter() {
             let gap = (run.left - right) / run.size;
             // Runs that lie over each other are different things, such as a form's value and its blank.
             let is_apart = gap > SPACE || gap.is_finite() && gap < -1.0;
+            let is_raised = baseline_before - run.baseline > 0.15 * run.size && !is_apart && gap.is_finite();
+            pieces.extend(is_raised.then_some("^"));
+            baseline_before = run.baseline;
             pieces.extend(is_apart.then_some(if gap > CELL_GAP { "  " } else { " " }));
             pieces.extend(run.pieces.iter().map(String::as_str));
             right = run.right;

@@ -39,6 +39,11 @@ pub(crate) fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches(is_space).len()]
 }
 
+/// Of each line that is not blank, folded.
+pub(super) fn indents(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    text.split('\n').filter(|line| !is_blank(line)).map(|line| fold(indent_of(line)))
+}
+
 pub(crate) fn is_blank(text: &str) -> bool {
     text.chars().all(|character| character == '\n' || is_space(character))
 }

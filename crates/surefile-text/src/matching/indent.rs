@@ -39,7 +39,12 @@ impl Shift {
                 .zip(found)
                 .all(|(sent, found)| shift.of_indent(sent).is_some_and(|shifted| shifted == *found))
         };
-        deeper.into_iter().chain(shallower).chain(retabs).find(fits)
+        // New lines that the model indents with spaces must get tabs too, if that is what the file uses.
+        let mut shifts: Vec<_> = deeper.into_iter().chain(shallower).chain(retabs).collect();
+        shifts.sort_by_key(|shift| {
+            to_tabs && step > 1 && !has_tabs(sent) && !matches!(shift, Self::Retab { .. })
+        });
+        shifts.into_iter().find(fits)
     }
 
     /// The text with every line shifted, or `None` if one is too shallow. Blank lines get no indentation.

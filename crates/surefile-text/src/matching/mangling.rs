@@ -29,14 +29,14 @@ pub(super) fn readings<'a>(old: &'a str, new: &'a str, aliases: &[(String, Strin
                 unescape_lines(old, new, any_escape)
             }],
         ),
-        (Slip::Entities, &[&|old, new| in_both(old, new, entity)]),
+        (Slip::Entities, &[&without_entities]),
         (Slip::Aliases, &[&|old, new| in_both(old, new, alias)]),
         (
             Slip::UnicodeEscapes,
             &[
                 &|old, new| in_both(old, new, unicode_escape),
-                &|old, new| in_both(old, new, |rest| escaped(rest, |unit| format!("\\u{unit:04x}"))),
-                &|old, new| in_both(old, new, |rest| escaped(rest, |unit| format!("\\u{unit:04X}"))),
+                &|old, new| with_escapes(old, new, |unit| format!("\\u{unit:04x}")),
+                &|old, new| with_escapes(old, new, |unit| format!("\\u{unit:04X}")),
             ],
         ),
         (Slip::LineNumbers, &[&without_line_numbers]),
@@ -93,6 +93,30 @@ fn unescape_lines(
 ) -> Option<(String, String)> {
     let (repaired_old, repaired_new) = old.contains("\\n").then(|| in_both(old, new, escape))??;
     Some((repaired_old, if new.contains('\n') && !old.contains('\n') { new.into() } else { repaired_new }))
+}
+
+/// A new text with a bare character that the old has only as an entity was not escaped, and its entities are meant.
+fn without_entities(old: &str, new: &str) -> Option<(String, String)> {
+    let (repaired_old, repaired_new) = in_both(old, new, entity)?;
+    let is_bare =
+        |character| new.contains(character) && repaired_old.contains(character) && !old.contains(character);
+    Some((
+        repaired_old.clone(),
+        if ['<', '>', '"', '\''].into_iter().any(is_bare) { new.into() } else { repaired_new },
+    ))
+}
+
+/// An escape is valid only in a string, so a line is left alone unless it has a character that the old text has.
+fn with_escapes(old: &str, new: &str, write: fn(u16) -> String) -> Option<(String, String)> {
+    let escape = |text: &str| in_both(text, "", |rest| escaped(rest, write)).map(|(escaped, _)| escaped);
+    let known: std::collections::HashSet<_> = old.chars().filter(|character| !character.is_ascii()).collect();
+    let is_one_line = !new.trim().contains('\n');
+    let line = |line: &str| {
+        escape(line)
+            .filter(|_| is_one_line || line.contains(|character| known.contains(&character)))
+            .unwrap_or_else(|| line.into())
+    };
+    Some((escape(old)?, new.split_inclusive('\n').map(line).collect()))
 }
 
 /// `step` gives the length and the replacement of a sequence at the start of a text.

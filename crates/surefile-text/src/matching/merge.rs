@@ -37,15 +37,44 @@ pub(super) fn merge(found: &str, old: &str, new: &str, slips: &mut BTreeSet<Slip
         .for_each(|(found, old)| name_slips(found, old, slips));
     let mut at = 0;
     for change in changes(&found, &old, &new) {
-        merged.text.extend(found[at..change.old.start].iter().copied());
+        let change = beside_its_like(change, at, &found, &old, &new);
+        merged.add_kept(&found[at..change.old.start], &old[at..]);
         merged.add_typed(&new[change.new]);
         at = change.old.end;
     }
-    merged.text.extend(found[at..].iter().copied());
+    merged.add_kept(&found[at..], &old[at..]);
     merged
 }
 
+/// Lines that are put where the file has blank ones that the model left out go above those, if they begin as the
+/// line above does and the line below does not. `first` is the first token that no earlier change has.
+fn beside_its_like(change: Block, first: usize, found: &[&str], old: &[&str], new: &[&str]) -> Block {
+    let (at, added) = (change.old.start, &new[change.new.clone()]);
+    let is_between_lines = change.old.is_empty()
+        && at > first
+        && added.last() == Some(&old[at - 1])
+        && old[at - 1].ends_with('\n');
+    if !is_between_lines || count_breaks(found[at - 1]) <= count_breaks(old[at - 1]) {
+        return change;
+    }
+    let above = old[..at - 1].rsplit(|token| token.ends_with('\n')).next().unwrap_or_default();
+    let shared = |line: &[&str]| line.iter().zip(added).take_while(|(a, b)| a == b).count();
+    if shared(above) > shared(&old[at..]) {
+        Block { old: at - 1..at - 1, new: change.new.start - 1..change.new.end - 1 }
+    } else {
+        change
+    }
+}
+
 impl Merged {
+    fn add_kept(&mut self, found: &[&str], old: &[&str]) {
+        for (index, (found, old)) in found.iter().zip(old).enumerate() {
+            // A space after a new backslash would stop it from continuing the line.
+            let continues = index == 0 && self.text.ends_with('\\') && old.starts_with('\n');
+            self.text += if continues { found.trim_start_matches(is_space) } else { found };
+        }
+    }
+
     fn add_typed(&mut self, tokens: &[&str]) {
         let start = self.text.len();
         self.text.extend(tokens.iter().copied());

@@ -51,8 +51,20 @@ pub struct Query<'a> {
 pub struct Tolerance<'a> {
     /// Text as the model sees it, and as it is in files.
     pub aliases: &'a [(String, String)],
-    /// Whether new quotes become curly where curly ones were matched.
-    pub curl_quotes: bool,
+    /// Which new quotes become curly where curly ones were matched.
+    pub curling: Curling,
+}
+
+/// See [`Tolerance::curling`]. Those between backticks or in a tag never do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Curling {
+    /// None.
+    #[default]
+    Never,
+    /// All but those in what may be code: indented blocks, front matter, braces and links.
+    Prose,
+    /// All.
+    Always,
 }
 
 /// What a text has to say to a [`Query`].
@@ -82,7 +94,7 @@ pub enum Verdict<'a> {
 pub enum Obstacle {
     /// One of its lines has less indentation than must be taken away.
     TooShallow,
-    /// Its first line is indented as the file's is, so it may not need the shift that the old text needs.
+    /// It is indented as the file is, so it may not need the shift that the old text needs.
     AlreadyFits,
 }
 
@@ -139,8 +151,9 @@ impl<'a> Query<'a> {
             }
             Some(tolerance) => tolerant::judge(text, self, tolerance),
             None => memmem::find(text.as_bytes(), self.new.as_bytes())
-                .filter(|_| is_proof(self.old, self.new))
-                .map_or(Verdict::Nothing, |at| Verdict::AlreadyApplied(at..at + self.new.len())),
+                .map(|at| at..at + self.new.len())
+                .filter(|place| is_proof(self.old, self.new, text, place))
+                .map_or(Verdict::Nothing, Verdict::AlreadyApplied),
         }
     }
 }
@@ -156,6 +169,11 @@ impl<'a> Matched<'a> {
         }
     }
 
+    /// Whether nothing had to be forgiven.
+    pub fn is_exact(&self) -> bool {
+        matches!(self.0, Places::Exact { .. })
+    }
+
     /// The least that must change, and what was forgiven.
     pub fn into_replacements(self) -> (Vec<Replacement<'a>>, BTreeSet<Slip>) {
         match self.0 {
@@ -165,11 +183,18 @@ impl<'a> Matched<'a> {
     }
 }
 
-/// Whether finding `new` in a file shows that the edit was made. The start or end of `old` was there before, too.
-fn is_proof(old: &str, new: &str) -> bool {
+/// Whether finding `new` at this place shows that the edit was made. A part of `old` was there before, too: it
+/// counts only if it is from the middle, and what stood on both sides of it is gone.
+fn is_proof(old: &str, new: &str, text: &str, place: &Range<usize>) -> bool {
     let ink = |text: &str| {
         fold::fold(text).chars().filter(|character| !character.is_whitespace()).collect::<String>()
     };
     let (old, new) = (ink(old), ink(new));
-    new.chars().count() >= SHORTEST_PROOF && (old == new || !old.starts_with(&new) && !old.ends_with(&new))
+    let is_unwrapped = |(before, after): (&str, &str)| {
+        let above = ink(&text[text.floor_char_boundary(place.start.saturating_sub(200))..place.start]);
+        let below = ink(&text[place.end..text.floor_char_boundary(place.end + 200)]);
+        !above.ends_with(&before[before.floor_char_boundary(before.len().saturating_sub(4))..])
+            && !below.starts_with(&after[..after.ceil_char_boundary(4)])
+    };
+    new.chars().count() >= SHORTEST_PROOF && (old == new || old.split_once(&new).is_none_or(is_unwrapped))
 }

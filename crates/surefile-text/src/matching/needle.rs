@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::fold::{fold, indent_of, is_blank, is_continuation, is_space};
+use super::fold::{fold, indent_of, indents, is_continuation, is_space};
 use super::indent::Shift;
 use super::skeleton::Skeleton;
 use crate::lines::{count_breaks, is_line_start};
@@ -19,9 +19,18 @@ pub(super) struct Needle<'a> {
     breaks_after: usize,
     /// The whitespace at the very end: after the last break if there is one, else after the last word.
     last_space: &'a str,
-    /// Whether it must begin a line even without a break before it.
-    starts_line: bool,
-    step: usize,
+    context: Context,
+}
+
+/// What the rest of an edit says about how its string is meant.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Context {
+    /// Whether it must begin and end with lines even without breaks around it.
+    pub(super) whole_lines: bool,
+    /// See [`Shift::between`].
+    pub(super) step: usize,
+    /// Whether the edit adds lines or removes its own, so that a shift of one line would matter.
+    pub(super) changes_lines: bool,
 }
 
 /// Where a needle fits.
@@ -35,20 +44,19 @@ pub(super) struct Place {
 }
 
 impl<'a> Needle<'a> {
-    /// `None` for whitespace alone, which gets no tolerance. For `step`, see [`Shift::between`].
-    pub(super) fn new(source: &'a str, starts_line: bool, step: usize) -> Option<Self> {
+    /// `None` for whitespace alone, which gets no tolerance.
+    pub(super) fn new(source: &'a str, context: Context) -> Option<Self> {
         let is_layout = |character| character == '\n' || is_space(character);
         let start = source.find(|character| !is_layout(character))?;
         let after = &source[source.trim_end_matches(is_layout).len()..];
         Some(Self {
             skeleton: Skeleton::of(source).text,
             source,
-            indents: indents_of(source).collect(),
+            indents: indents(source).collect(),
             breaks_before: count_breaks(&source[..start]),
             breaks_after: count_breaks(after),
             last_space: after.rsplit('\n').next().unwrap_or_default(),
-            starts_line,
-            step,
+            context,
         })
     }
 
@@ -73,8 +81,10 @@ impl<'a> Needle<'a> {
         let (line_start, line_end) = (ink.start - space_before.len(), ink.end + space_after.len());
         let begins_line = is_line_start(text, line_start);
         let ends_line = text[line_end..].chars().next().is_none_or(|next| next == '\n');
-        let must_begin_line = self.breaks_before > 0 || self.starts_line;
-        if must_begin_line && !begins_line || self.breaks_after > 0 && !ends_line {
+        let must_begin_line = self.breaks_before > 0 || self.context.whole_lines;
+        if must_begin_line && !begins_line
+            || (self.breaks_after > 0 || self.context.whole_lines) && !ends_line
+        {
             return None;
         }
         let end = match self.breaks_after {
@@ -85,10 +95,18 @@ impl<'a> Needle<'a> {
         };
 
         *work += ink.len();
-        let found: Vec<_> = indents_of(&text[line_start..ink.end]).collect();
+        let found: Vec<_> = indents(&text[line_start..ink.end]).collect();
         let rest_is_alike = found[1..] == self.indents[1..];
         // As with an exact match, the first line may be the end of a longer one.
-        if rest_is_alike && !must_begin_line && found[0].ends_with(self.indents[0].as_ref()) {
+        // But one line with its own indentation or break is meant as a whole line.
+        let has_an_edge = self.breaks_after > 0 || !self.indents[0].is_empty();
+        let is_one_whole_line =
+            found.len() == 1 && has_an_edge && begins_line && ends_line && self.context.changes_lines;
+        if rest_is_alike
+            && !must_begin_line
+            && !is_one_whole_line
+            && found[0].ends_with(self.indents[0].as_ref())
+        {
             let own: usize = space_before.chars().rev().take(self.indents[0].len()).map(char::len_utf8).sum();
             return Some(Place { range: ink.start - own..end, ink, shift: None });
         }
@@ -96,7 +114,7 @@ impl<'a> Needle<'a> {
             true => None,
             // A shift is for whole lines only.
             false if begins_line && ends_line && (self.breaks_after == 0 || self.last_space.is_empty()) => {
-                Some(Shift::between(&self.indents, &found, self.step)?)
+                Some(Shift::between(&self.indents, &found, self.context.step)?)
             }
             false => return None,
         };
@@ -126,10 +144,6 @@ impl<'a> Needle<'a> {
         // Whitespace after the last break is the start of the next line's indentation.
         Some(end + folded_prefix(indent_of(&text[end..]), self.last_space)?)
     }
-}
-
-fn indents_of(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    text.split('\n').filter(|line| !is_blank(line)).map(|line| fold(indent_of(line)))
 }
 
 /// The length of the start of `found` that looks like `wanted`. Both are whitespace.

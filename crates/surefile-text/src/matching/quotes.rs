@@ -12,6 +12,7 @@ const LOOK_BACK: usize = 2000;
 /// Follows a document's code fences from place to place, in order.
 pub(super) struct Curler<'a> {
     text: &'a str,
+    is_prose: bool,
     /// The start of the first line that has not been looked at, and whether a fence is open there.
     scanned: usize,
     is_fenced: bool,
@@ -24,14 +25,18 @@ struct Surroundings {
     /// The number of backticks that opened a span of code.
     open_ticks: Option<usize>,
     in_tag: bool,
+    /// Within braces, or the address of a link.
+    in_brackets: bool,
+    /// On an indented line that has no curly quote of its own.
+    in_block: bool,
     /// The last character that is not a mark of emphasis.
     previous: Option<char>,
     at_line_start: bool,
 }
 
 impl<'a> Curler<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        Self { text, scanned: 0, is_fenced: false }
+    pub(super) fn new(text: &'a str, is_prose: bool) -> Self {
+        Self { text, is_prose, scanned: 0, is_fenced: false }
     }
 
     /// The merged text with its typed quotes curled, if the place has curly quotes that `old` has straight.
@@ -48,6 +53,11 @@ impl<'a> Curler<'a> {
             self.text[self.scanned..line].lines().filter(|line| is_fence(line)).count() % 2 == 1;
         self.scanned = line;
 
+        let front_matter =
+            self.text.strip_prefix("---\n").filter(|_| self.is_prose).and_then(|rest| rest.find("\n---"));
+        if front_matter.is_some_and(|len| place.start < len + 4) {
+            return merged.text;
+        }
         let whole = format!("{before}{}", merged.text);
         let mut around =
             Surroundings { is_fenced: self.is_fenced, at_line_start: true, ..Surroundings::default() };
@@ -56,7 +66,9 @@ impl<'a> Curler<'a> {
         for (at, mut character) in whole.char_indices() {
             if let Some(offset) = at.checked_sub(before.len()) {
                 while typed.next_if(|range| range.end <= offset).is_some() {}
-                if typed.peek().is_some_and(|range| range.start <= offset) && around.is_prose() {
+                if typed.peek().is_some_and(|range| range.start <= offset)
+                    && around.allows_curls(self.is_prose)
+                {
                     character =
                         around.curly(character, whole[at + character.len_utf8()..].chars().next(), found);
                 }
@@ -69,8 +81,9 @@ impl<'a> Curler<'a> {
 }
 
 impl Surroundings {
-    fn is_prose(&self) -> bool {
-        !self.is_fenced && self.open_ticks.is_none() && !self.in_tag
+    fn allows_curls(&self, is_prose: bool) -> bool {
+        let is_code = self.is_fenced || self.open_ticks.is_some() || self.in_tag;
+        !(is_code || is_prose && (self.in_brackets || self.in_block))
     }
 
     fn curly(&self, character: char, next: Option<char>, found: &str) -> char {
@@ -112,10 +125,18 @@ impl Surroundings {
     fn pass(&mut self, character: char, text: &str, at: usize) {
         let rest = &text[at..];
         if std::mem::replace(&mut self.at_line_start, character == '\n') {
-            self.is_fenced ^= is_fence(rest.lines().next().unwrap_or_default());
+            let line = rest.lines().next().unwrap_or_default();
+            self.is_fenced ^= is_fence(line);
+            let is_item = line.trim_start().starts_with(['-', '*', '+']);
+            self.in_block = (line.starts_with("   ") || line.starts_with('\t'))
+                && !is_item
+                && curly(line).next().is_none();
         }
         match character {
-            '\n' => (self.open_ticks, self.in_tag) = (None, false),
+            '\n' => (self.open_ticks, self.in_tag, self.in_brackets) = (None, false, false),
+            '{' => self.in_brackets = true,
+            '(' if self.previous == Some(']') => self.in_brackets = true,
+            '}' | ')' => self.in_brackets = false,
             '`' if !text[..at].ends_with('`') => {
                 let ticks = rest.bytes().take_while(|&byte| byte == b'`').count();
                 self.open_ticks = self.open_ticks.map_or(Some(ticks), |open| (open != ticks).then_some(open));

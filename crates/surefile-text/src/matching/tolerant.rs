@@ -8,14 +8,14 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::exact::overlapping;
-use super::fold::{fold, indent_of, is_blank};
+use super::fold::{indents, is_blank};
 use super::indent::step_of;
 use super::mangling::{Reading, readings};
 use super::merge::merge;
-use super::needle::{Needle, Place};
+use super::needle::{Context, Needle, Place};
 use super::quotes::Curler;
 use super::skeleton::Skeleton;
-use super::{CANDIDATES, Matched, Obstacle, Places, Query, Slip, Tolerance, Verdict, is_proof};
+use super::{CANDIDATES, Curling, Matched, Obstacle, Places, Query, Slip, Tolerance, Verdict, is_proof};
 use crate::Replacement;
 
 /// The places of an edit, each with the reading of it that fits there.
@@ -24,7 +24,7 @@ pub(super) struct Repair<'a> {
     text: &'a str,
     readings: Vec<Reading<'a>>,
     places: Vec<(Place, usize)>,
-    curl_quotes: bool,
+    curling: Curling,
 }
 
 /// A text to search, folded only once a search needs that.
@@ -58,7 +58,7 @@ pub(super) fn judge<'a>(text: &'a str, query: Query<'a>, tolerance: Tolerance<'a
         return if is_complete { haystack.find_result(&readings) } else { Verdict::Nothing };
     };
 
-    let mut repair = Repair { text, readings, places, curl_quotes: tolerance.curl_quotes };
+    let mut repair = Repair { text, readings, places, curling: tolerance.curling };
     let done = repair.results_around(&haystack);
     if let Some(Some(result)) = done.first().filter(|_| is_complete && done.iter().all(Option::is_some)) {
         return Verdict::AlreadyApplied(result.clone());
@@ -80,7 +80,12 @@ pub(super) fn judge<'a>(text: &'a str, query: Query<'a>, tolerance: Tolerance<'a
         return Verdict::Obstructed(place.ink.clone(), obstacle);
     }
     if repair.results(&mut BTreeSet::new()).all(|(range, result)| text[range] == result) {
-        return Verdict::AlreadyApplied(first);
+        // Unless all that the edit would change is a look-alike that the model cannot see.
+        let is_as_sent = repair.readings[repair.places[0].1]
+            .new
+            .lines()
+            .all(|line| text[first.clone()].contains(line.trim()));
+        return if is_as_sent { Verdict::AlreadyApplied(first) } else { Verdict::Nothing };
     }
     Verdict::Matched(Matched(Places::Tolerant(repair)))
 }
@@ -101,7 +106,7 @@ impl<'a> Repair<'a> {
 
     /// What each place becomes.
     fn results(&self, slips: &mut BTreeSet<Slip>) -> impl Iterator<Item = (Range<usize>, String)> {
-        let mut curler = Curler::new(self.text);
+        let mut curler = Curler::new(self.text, self.curling == Curling::Prose);
         self.places.iter().filter_map(move |(place, reading)| {
             let (old, new) = self.strings(place, *reading).ok()?;
             slips.extend(&self.readings[*reading].slips);
@@ -109,7 +114,11 @@ impl<'a> Repair<'a> {
             let merged = merge(&self.text[place.range.clone()], &old, &new, slips);
             Some((
                 place.range.clone(),
-                if self.curl_quotes { curler.curl(place.range.clone(), &old, merged) } else { merged.text },
+                if self.curling != Curling::Never {
+                    curler.curl(place.range.clone(), &old, merged)
+                } else {
+                    merged.text
+                },
             ))
         })
     }
@@ -118,8 +127,20 @@ impl<'a> Repair<'a> {
     fn strings(&self, place: &Place, reading: usize) -> Result<(Cow<'_, str>, Cow<'_, str>), Obstacle> {
         let Reading { old, new, .. } = &self.readings[reading];
         let Some(shift) = &place.shift else { return Ok((old.as_ref().into(), new.as_ref().into())) };
-        let [in_file, in_old, in_new] = [&self.text[place.range.clone()], old, new].map(first_indent);
-        if in_new == in_file && in_new != in_old {
+        let [in_file, in_old, in_new] =
+            [&self.text[place.range.clone()], old, new].map(|text| indents(text).next());
+        // One line cannot show whether the model counts from its own first line or from the file's.
+        let later_lines_fit = || {
+            let shallowest = indents(new).skip(1).map(|indent| indent.len()).min();
+            let is_too_shallow = in_old
+                .as_ref()
+                .zip(in_file.as_ref())
+                .is_some_and(|(old, file)| old.len() < file.len() && file.ends_with(old.as_ref()));
+            indents(old).count() == 1
+                && is_too_shallow
+                && shallowest >= in_file.as_ref().map(|indent| indent.len())
+        };
+        if in_new == in_file && in_new != in_old || later_lines_fit() {
             return Err(Obstacle::AlreadyFits);
         }
         let shifted = |text| shift.apply(text).map(Cow::Owned).ok_or(Obstacle::TooShallow);
@@ -152,8 +173,12 @@ impl Haystack<'_> {
     fn search(&self, wanted: &str, reading: &Reading<'_>, skip_overlaps: bool) -> Search {
         let mut search = Search { places: Vec::new(), is_complete: true };
         // Else a row of a real table would match with its first column ignored.
-        let starts_line = reading.slips.contains(&Slip::LineNumbers);
-        let needle = Needle::new(wanted, starts_line, step_of([reading.old.as_ref(), &reading.new]));
+        let context = Context {
+            whole_lines: reading.slips.contains(&Slip::LineNumbers),
+            step: step_of([reading.old.as_ref(), &reading.new]),
+            changes_lines: indents(&reading.new).count() != 1,
+        };
+        let needle = Needle::new(wanted, context);
         let Some(needle) = needle.filter(|needle| needle.may_be_in(self.text)) else { return search };
         let skeleton = self.skeleton.get_or_init(|| Skeleton::of(self.text));
         // Candidates can overlap without end, as in a file of equal lines. Disjoint ones never add up to this.
@@ -176,8 +201,10 @@ impl Haystack<'_> {
 
     /// The verdict when the old text is nowhere.
     fn find_result(&self, readings: &[Reading<'_>]) -> Verdict<'static> {
-        let proofs = readings.iter().filter(|reading| is_proof(&reading.old, &reading.new));
-        let result = proofs.flat_map(|reading| self.search(&reading.new, reading, false).places).next();
+        let result = readings.iter().find_map(|reading| {
+            let first = self.search(&reading.new, reading, false).places.into_iter().next();
+            first.filter(|place| is_proof(&reading.old, &reading.new, self.text, &place.ink))
+        });
         result.map_or(Verdict::Nothing, |place| Verdict::AlreadyApplied(place.ink))
     }
 }
@@ -195,8 +222,4 @@ fn without_shared_end(mut reading: Reading<'_>) -> Reading<'_> {
         }
     }
     reading
-}
-
-fn first_indent(text: &str) -> Option<Cow<'_, str>> {
-    text.split('\n').find(|line| !is_blank(line)).map(|line| fold(indent_of(line)))
 }

@@ -104,6 +104,7 @@ impl Ledger {
                         if settings.merge_stale && purpose.is_partial() =>
                     {
                         base.seen = carry_over(&entry.seen, before, document, blocks);
+                        base.own_edits = entry.own_edits.after_outside_change();
                     }
                     _ => return Err(base.stale(purpose, settings)),
                 }

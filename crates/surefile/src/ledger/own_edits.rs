@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use surefile_text::Undo;
+use surefile_text::{Undo, with_lf};
 
 use crate::fingerprint::Fingerprint;
 use crate::request::TextEdit;
@@ -18,6 +18,8 @@ const MOST_BYTES: usize = 32 << 10;
 pub(crate) struct OwnEdits {
     /// Of all the edits in the last change, and of the last one alone.
     digests: Vec<Fingerprint>,
+    /// Of each recent edit, with whether it was part of the last change.
+    recent: Vec<(Fingerprint, bool)>,
     /// The oldest first.
     undos: Vec<Arc<Undo>>,
 }
@@ -25,6 +27,7 @@ pub(crate) struct OwnEdits {
 #[derive(Serialize, Deserialize)]
 struct Stored {
     digests: Vec<Fingerprint>,
+    recent: Vec<(Fingerprint, bool)>,
     undos: Vec<Vec<(Range<usize>, String)>>,
 }
 
@@ -32,6 +35,17 @@ impl OwnEdits {
     /// Whether these edits are exactly the last change, or its last edit.
     pub(crate) fn is_repeated_by(&self, edits: &[&TextEdit]) -> bool {
         self.digests.contains(&digest(edits))
+    }
+
+    /// Whether this edit was made lately, and if so, whether in the last change.
+    pub(crate) fn made(&self, edit: &TextEdit) -> Option<bool> {
+        let wanted = digest(&[edit]);
+        self.recent.iter().rfind(|(made, _)| *made == wanted).map(|(_, was_last)| *was_last)
+    }
+
+    /// What still holds after someone else's change: which edits were made, but not where, nor that they stand.
+    pub(super) fn after_outside_change(self) -> Self {
+        Self { recent: self.recent, ..Self::default() }
     }
 
     /// Where the last edit began in the text, if that is known.
@@ -53,8 +67,15 @@ impl OwnEdits {
         };
         let mut undos: Vec<_> = all.rev().take(MOST_EDITS).take_while(fits).collect();
         undos.reverse();
+        let earlier = self.recent[self.recent.len().saturating_sub(MOST_EDITS)..]
+            .iter()
+            .map(|(made, _)| (*made, false));
+        let recent = earlier
+            .chain(edits.iter().rev().take(8 * MOST_EDITS).map(|edit| (digest(&[edit]), true)))
+            .collect();
         Self {
             digests: edits.last().map(|last| vec![digest(edits), digest(&[last])]).unwrap_or_default(),
+            recent,
             undos,
         }
     }
@@ -69,16 +90,18 @@ impl OwnEdits {
 }
 
 fn digest(edits: &[&TextEdit]) -> Fingerprint {
-    // No text holds these bytes, so they cannot be mistaken for a part of one.
-    let pieces = edits.iter().map(|edit| {
-        [edit.old.as_bytes(), if edit.replace_all { b"\xFE" } else { b"\xFF" }, edit.new.as_bytes(), b"\xFF"]
-    });
-    Fingerprint::of_pieces(pieces.flatten())
+    let texts: Vec<_> = edits.iter().flat_map(|edit| [with_lf(&edit.old), with_lf(&edit.new)]).collect();
+    // No text holds this byte, so it cannot be mistaken for a part of one.
+    Fingerprint::of_pieces(texts.iter().flat_map(|text| [text.as_bytes(), b"\xFF"]))
 }
 
 impl From<OwnEdits> for Stored {
     fn from(own: OwnEdits) -> Self {
-        Self { undos: own.undos().map(|undo| undo.0.clone()).collect(), digests: own.digests }
+        Self {
+            undos: own.undos().map(|undo| undo.0.clone()).collect(),
+            digests: own.digests,
+            recent: own.recent,
+        }
     }
 }
 
@@ -86,6 +109,7 @@ impl From<Stored> for OwnEdits {
     fn from(stored: Stored) -> Self {
         Self {
             digests: stored.digests,
+            recent: stored.recent,
             undos: stored.undos.into_iter().map(|parts| Arc::new(Undo(parts))).collect(),
         }
     }

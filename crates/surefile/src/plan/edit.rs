@@ -1,8 +1,10 @@
 //! Planning edits of one file, each made in the result of the one before.
 
+use std::ops::Range;
+
 use surefile_text::{
-    Document, Matched, Passage, Query, RangeSet, Replacement, Splices, Target, Tolerance, Undo, Verdict,
-    find_placeholder, with_lf,
+    Curling, Document, Matched, Passage, Query, RangeSet, Replacement, Splices, Target, Tolerance, Undo,
+    Verdict, find_placeholder, with_lf,
 };
 
 use super::miss::{Miss, Scene};
@@ -135,6 +137,10 @@ impl<'a> Draft<'a> {
             _ if base.merged().is_some() => return Err(scene.stale()),
             verdict => return Err(scene.missed(verdict, &old, &new)),
         };
+        if let Some(place) = earlier_result(base, &self.edits, edit, &matched, (document.text(), &old, &new))
+        {
+            return Err(scene.repeated(Some(place)));
+        }
         let places = matched.places();
         let seen = earlier.map_or(base.seen(), |earlier| &earlier.seen);
         scene.require_seen(seen, &places)?;
@@ -183,6 +189,23 @@ fn made(
     Ok((outcome, Undo::of(document.text(), &replacements)))
 }
 
+/// Where the result of this same edit stands, if it was made lately and matching again would be a mistake: within
+/// its own result, or somewhere else by way of a tolerance.
+fn earlier_result(
+    base: &Unchanged,
+    in_this_call: &[&TextEdit],
+    edit: &TextEdit,
+    matched: &Matched<'_>,
+    (text, old, new): (&str, &str, &str),
+) -> Option<Range<usize>> {
+    let was_last = base
+        .own_edits()
+        .made(edit)
+        .or_else(|| in_this_call.iter().rev().take(256).any(|earlier| *earlier == edit).then_some(true))?;
+    let is_mistake = !matched.is_exact() || was_last && new.contains(old);
+    text.find(new).filter(|_| is_mistake && !new.trim().is_empty()).map(|at| at..at + new.len())
+}
+
 /// The text after the edit, if that finds this many places in it.
 fn same_edit_in(text: &str, query: Query<'_>, places: usize) -> Option<String> {
     let Verdict::Matched(matched) = query.judge(text) else { return None };
@@ -190,11 +213,14 @@ fn same_edit_in(text: &str, query: Query<'_>, places: usize) -> Option<String> {
 }
 
 fn tolerance<'a>(base: &Unchanged, settings: &'a Settings) -> Option<Tolerance<'a>> {
-    let is_prose =
-        base.file().path().extension().is_some_and(|extension| {
-            PROSE_EXTENSIONS.iter().any(|prose| extension.eq_ignore_ascii_case(prose))
-        });
-    settings
-        .tolerant
-        .then(|| Tolerance { aliases: &settings.aliases, curl_quotes: settings.curl_everywhere || is_prose })
+    let path = base.file().path();
+    let is_prose = path
+        .extension()
+        .is_some_and(|extension| PROSE_EXTENSIONS.iter().any(|prose| extension.eq_ignore_ascii_case(prose)));
+    let curling = match settings.curl_everywhere {
+        true => Curling::Always,
+        false if is_prose && !path.ends_with("CMakeLists.txt") => Curling::Prose,
+        false => Curling::Never,
+    };
+    settings.tolerant.then(|| Tolerance { aliases: &settings.aliases, curling })
 }

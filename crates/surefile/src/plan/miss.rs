@@ -5,7 +5,7 @@ use std::ops::Range;
 use surefile_text::{Document, Excerpt, Hint, RangeSet, Undo, Verdict, hint, line_span};
 
 use crate::ledger::{Purpose, Unchanged};
-use crate::refusal::{Problem, Refusal, describe_differences};
+use crate::refusal::{Code, Problem, Refusal, describe_differences};
 use crate::settings::Settings;
 
 /// A refusal shows up to this many lines. For more, it asks for a read or picks those that matter.
@@ -160,6 +160,9 @@ impl Scene<'_> {
 
     fn showing(&self, problem: Problem<'_>, places: Vec<Range<usize>>, context: usize) -> Miss {
         let mut refusal = Refusal::from(problem).headed(self.heading);
+        if refusal.code() == Code::AlreadyApplied && !self.heading.is_empty() {
+            refusal = refusal.and("If the call has edits that are still to be made, send only those.");
+        }
         if !self.undos.is_empty() && !places.is_empty() {
             refusal = refusal.and("(These lines are as this call's earlier edits would have left them.)");
         }

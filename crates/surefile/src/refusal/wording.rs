@@ -140,7 +140,7 @@ impl Problem<'_> {
                 let why = match obstacle {
                     Obstacle::TooShallow => "a line of new_string has too little to be shifted the same way",
                     Obstacle::AlreadyFits => {
-                        "new_string begins with the file's, so it is unclear whether to shift that too"
+                        "new_string is indented as the file is, so it is unclear whether to shift that too"
                     }
                 };
                 say!(NoMatch, "old_string matches {} only with other indentation, and {why}.", shown(path)
@@ -149,7 +149,7 @@ impl Problem<'_> {
             Self::AlreadyApplied { path, lines } => say!(AlreadyApplied,
                 "old_string is not in {}, but new_string is, in {}.", shown(path), named(lines) => "If that is the place, the edit is done."),
             Self::Repeated { path } => say!(AlreadyApplied,
-                "this repeats your last edit of {}, which was made.", shown(path)
+                "this repeats your own edit of {}, which was made.", shown(path)
                 => "Do not send it again. To do the same once more on purpose, put more of the text in old_string."),
             Self::Placeholder { path, found } => say!(Placeholder,
                 "{} was not overwritten: in the content, {}.", shown(path), describe_placeholder(&found)

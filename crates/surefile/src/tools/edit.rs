@@ -137,6 +137,14 @@ impl Call<'_> {
             }
             groups[index].edits.push((number, edit));
         }
+        // Neither exists yet, or the path layer would have refused one.
+        if let Some(file) = indices
+            .keys()
+            .flat_map(|path| path.ancestors().skip(1))
+            .find(|above| indices.contains_key(*above))
+        {
+            return Err(Problem::NotADirectory { path: file }.into());
+        }
         Ok(groups)
     }
 

@@ -6,7 +6,7 @@ use surefile_media::notebook::{Cell, Notebook, Output};
 use surefile_text::names::escaped;
 use surefile_text::{Budget, Document, RangeSet};
 
-use super::{Shown, Source, ended, first_part, fit_one_reply, picture_limits, tokens_of};
+use super::{MOST_PICTURES, Shown, Source, ended, first_part, fit_one_reply, picture_limits, tokens_of};
 use crate::call::Call;
 use crate::content::{Cells, Content, NotebookCell, Picture};
 use crate::fingerprint::Fingerprint;
@@ -16,7 +16,7 @@ use crate::renderer::Renderer;
 
 /// Of one cell's outputs together, unless it is the only cell that was asked for.
 const OUTPUT_BYTES: usize = 3000;
-const PICTURES_OF_A_CELL: usize = 10;
+const MOST_OUTPUTS: usize = 10;
 
 /// Writes one cell after another into a reply.
 struct Writer<'a> {
@@ -138,14 +138,14 @@ impl Writer<'_> {
 
     /// The text of a cell's outputs. With its pictures, which are added, it fits `room`.
     fn outputs(&mut self, cell: &Cell<'_>, room: Budget) -> Result<String, Refusal> {
-        let outputs = cell.outputs();
-        let images = outputs
-            .iter()
-            .filter(|output| matches!(output, Output::Image(_)))
-            .count()
-            .min(PICTURES_OF_A_CELL);
-        let texts = outputs.iter().filter(|output| matches!(output, Output::Text(..))).count().clamp(1, 10);
-        let is_only_cell = self.source.request.limit == 1;
+        let (mut outputs, is_only_cell) = (cell.outputs(), self.source.request.limit == 1);
+        // The last ones matter most: that is where an error is.
+        let skipped = if is_only_cell { 0 } else { outputs.len().saturating_sub(MOST_OUTPUTS) };
+        outputs.drain(outputs.len().min(MOST_OUTPUTS / 2)..outputs.len().min(MOST_OUTPUTS / 2 + skipped));
+        let images =
+            outputs.iter().filter(|output| matches!(output, Output::Image(_))).count().min(MOST_PICTURES);
+        let texts =
+            outputs.iter().filter(|output| matches!(output, Output::Text(..))).count().clamp(1, MOST_OUTPUTS);
         let mut left = if images > 0 { room.share(2) } else { room }.at_most(if is_only_cell {
             usize::MAX
         } else {
@@ -156,6 +156,8 @@ impl Writer<'_> {
         let has_room_to_say = left.take(&more(outputs.len()));
         let (count, mut text, mut drawn) = (outputs.len(), String::new(), 0);
         for (index, output) in outputs.into_iter().enumerate() {
+            let notice = format!("[{} left out; limit=1 shows more]\n", counted(skipped, "output"));
+            text.extend((skipped > 0 && index == MOST_OUTPUTS / 2 && left.take(&notice)).then_some(notice));
             let earlier_pictures = self.pictures.len();
             let piece = match output {
                 Output::Text(label, output) => format!(

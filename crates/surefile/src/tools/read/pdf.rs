@@ -105,9 +105,11 @@ fn heading(page: &Page, number: u64, total: u64, picture_number: usize) -> Strin
             " The picture lacks CJK characters: their font is not embedded, and no CJK font is installed."
         }
         Flaw::UnmappedText => " Some text could not be extracted, and is only in the picture.",
+        Flaw::BrokenContent => " It is damaged: what it draws could not be decoded.",
         Flaw::BrokenImage => " The picture lacks an image that could not be decoded.",
     });
-    let no_text = page.text.is_empty() && !page.flaws.contains(&Flaw::UnmappedText);
+    let no_text = page.text.is_empty()
+        && !page.flaws.iter().any(|flaw| matches!(flaw, Flaw::UnmappedText | Flaw::BrokenContent));
     let remarks: String =
         flaws.chain(no_text.then_some(" It has no text: it is blank, a drawing or a scan.")).collect();
     format!("[Page {number} of {total}{picture}{}{remarks}]\n", if remarks.is_empty() { "" } else { "." })
