@@ -107,7 +107,7 @@ def test_a_name_need_not_be_unicode_but_input_must(site):
     assert (site.root / "b.txt").read_bytes() == "é".encode()
 
 
-def test_on_a_terminal_text_stays_text_and_changes_need_a_yes(site):
+def test_on_a_terminal_text_stays_text_and_yes_skips_the_question(site):
     def on_terminal(*words):
         leader, follower = pty.openpty()
         status = site.run(*words, stdout=follower, stderr=follower).returncode
@@ -119,7 +119,6 @@ def test_on_a_terminal_text_stays_text_and_changes_need_a_yes(site):
     assert on_terminal("read", "a.txt") == (0, "1\t\\u001b[2Jx\\u202e\r\n")
     shown = json.loads(on_terminal("read", "a.txt", "--json")[1])
     assert shown["lines"] == ["\x1b[2Jx\u202e"]
-    assert "error[needs_approval]" in on_terminal("edit", "a.txt", "--old", "x", "--new", "y")[1]
     assert on_terminal("edit", "a.txt", "--old", "x", "--new", "y", "--yes")[0] == 0
 
 

@@ -41,6 +41,8 @@ pub(crate) enum Command {
     },
     #[command(flatten)]
     Tool(ToolCommand),
+    #[command(flatten)]
+    History(HistoryCommand),
     /// Decode images and PDF for another surefile process of the same release
     #[command(hide = true)]
     Render {
@@ -116,7 +118,53 @@ pub(crate) enum ToolCommand {
     },
 }
 
-/// Flags of the commands that run a tool.
+#[derive(Debug, Subcommand)]
+pub(crate) enum HistoryCommand {
+    /// List the changes that agents made under the roots, the latest first
+    History {
+        /// Only the changes of this file
+        file: Option<PathBuf>,
+        /// The most changes to list
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        limit: usize,
+        /// Forget these changes, and the old content that is kept for them
+        #[arg(long)]
+        clear: bool,
+        #[command(flatten)]
+        flags: ToolFlags,
+    },
+    /// Show the diff of a change in history
+    Show {
+        id: u64,
+        #[command(flatten)]
+        flags: ToolFlags,
+    },
+    /// Take back the latest change of any agent
+    Undo {
+        /// The latest change of this file, instead
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        flags: ToolFlags,
+    },
+    /// Take back a change and every later one
+    Rewind {
+        id: u64,
+        #[command(flatten)]
+        flags: ToolFlags,
+    },
+}
+
+impl HistoryCommand {
+    pub(crate) fn flags(&mut self) -> &mut ToolFlags {
+        let (Self::History { flags, .. }
+        | Self::Show { flags, .. }
+        | Self::Undo { flags, .. }
+        | Self::Rewind { flags, .. }) = self;
+        flags
+    }
+}
+
+/// Flags of every command but `serve`.
 #[derive(Debug, Default, Args)]
 pub(crate) struct ToolFlags {
     /// Whose ledger of reads to use; a/b starts with what a has read [default: cli]

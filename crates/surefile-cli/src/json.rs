@@ -88,12 +88,30 @@ fn of_picture(picture: &Picture) -> Value {
 }
 
 fn of_change(change: &Change) -> Value {
-    let of_file = |file: &ChangedFile| {
-        let hunks = Vec::from_iter(file.hunks().iter().map(of_hunk));
-        json!({"path": file.path().to_string_lossy(), "created": file.created(), "cell_id": file.cell_id(), "hunks": hunks})
-    };
     let files = Vec::from_iter(change.files().iter().map(of_file));
     json!({"kind": "change", "is_dry_run": change.is_dry_run(), "files": files, "warnings": change.warnings()})
+}
+
+pub(crate) fn of_file(file: &ChangedFile) -> Value {
+    json!({
+        "path": file.path().to_string_lossy(),
+        "action": format!("{:?}", file.action()).to_lowercase(),
+        "source": file.source().map(|source| source.to_string_lossy()),
+        "created": file.created(),
+        "cell_id": file.cell_id(),
+        "hunks": Vec::from_iter(file.hunks().iter().map(of_hunk)),
+    })
+}
+
+pub(crate) fn of_past_change(change: &surefile::PastChange) -> Value {
+    json!({
+        "id": change.id,
+        "time": seconds(change.time),
+        "agent": change.agent,
+        "tool": change.tool,
+        "paths": Vec::from_iter(change.paths.iter().map(|path| path.to_string_lossy())),
+        "is_undone": change.is_undone,
+    })
 }
 
 fn of_hunk(hunk: &Hunk) -> Value {
@@ -113,7 +131,7 @@ fn seconds(time: SystemTime) -> f64 {
         .map_or_else(|before| -before.duration().as_secs_f64(), |since| since.as_secs_f64())
 }
 
-fn joined(mut first: Value, second: Value) -> Value {
+pub(crate) fn joined(mut first: Value, second: Value) -> Value {
     if let (Some(first), Value::Object(second)) = (first.as_object_mut(), second) {
         first.extend(second);
     }

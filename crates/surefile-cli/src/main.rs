@@ -1,12 +1,14 @@
 //! The `surefile` command.
 
 mod args;
+mod history;
 mod json;
 mod output;
 mod pictures;
 mod render;
 mod serve;
 mod setup;
+mod terminal;
 mod tool;
 
 use std::process::ExitCode;
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     let outcome = match command {
         Command::Serve { dirs, common: later } => serve::run(dirs, common.followed_by(later)),
+        Command::History(command) => history::run(command, common),
         Command::Render { .. } => render::run(),
         Command::Tool(command) => tool::run(command, common),
     };

@@ -22,7 +22,7 @@ pub(crate) fn run(mut dirs: Vec<PathBuf>, common: Common) -> Result<ExitCode, Us
         output::to_stderr(&format!("surefile: only the client's roots can be used: {NO_DEFAULT}"));
     }
     let workspace = Workspace::builder(dirs).settings(settings).renderer(render::own_program()).build()?;
-    setup::warn_of_unread_settings(&workspace);
+    setup::print_warnings(&workspace);
     surefile_mcp::serve(workspace.clone(), source)?;
     Ok(if workspace.roots().is_empty() { ExitCode::from(2) } else { ExitCode::SUCCESS })
 }

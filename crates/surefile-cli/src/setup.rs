@@ -1,9 +1,11 @@
-//! From flags to settings.
+//! From flags to settings and a workspace.
 
-use surefile::{Mode, Settings, SetupError, Workspace};
+use std::io::IsTerminal;
+
+use surefile::{Answer, Mode, Question, Settings, SetupError, Workspace};
 
 use crate::args::Common;
-use crate::output;
+use crate::{output, render, terminal};
 
 /// The user's own file, then `--config`, then `--set`.
 pub(crate) fn settings(common: &Common, default_mode: Mode) -> Result<Settings, SetupError> {
@@ -12,13 +14,26 @@ pub(crate) fn settings(common: &Common, default_mode: Mode) -> Result<Settings, 
     common.settings.iter().try_fold(settings, |settings, (key, value)| settings.set(key, value))
 }
 
-/// Whoever wrote such a file must not be left to think that its rules hold.
-#[allow(clippy::disallowed_methods, reason = "no file is touched")]
-pub(crate) fn warn_of_unread_settings(workspace: &Workspace) {
-    for path in workspace.roots().iter().map(|root| root.join(".surefile.toml")).filter(|path| path.exists())
-    {
-        output::to_stderr(&format!(
-            "surefile: warning: {path:?} is ignored: a project's own settings are not read"
-        ));
+/// For every command but `serve`.
+pub(crate) fn workspace(mut common: Common, yes: bool) -> Result<Workspace, SetupError> {
+    // With no terminal, the caller is a host that confirms commands itself.
+    let has_terminal = std::io::stderr().is_terminal();
+    let settings = settings(&common, if has_terminal { Mode::Ask } else { Mode::Allow })?;
+    if common.roots.is_empty() {
+        common.roots.push(".".into());
     }
+    let builder = Workspace::builder(common.roots).settings(settings).renderer(render::own_program());
+    let builder = match (yes, has_terminal) {
+        (true, _) => builder.approver(|_: &Question| Answer::Once),
+        (false, true) => builder.approver(terminal::ask),
+        (false, false) => builder,
+    };
+    builder.build().inspect(print_warnings)
+}
+
+pub(crate) fn print_warnings(workspace: &Workspace) {
+    workspace
+        .warnings()
+        .iter()
+        .for_each(|warning| output::to_stderr(&format!("surefile: warning: {warning}")));
 }

@@ -3,11 +3,11 @@
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
-use surefile::{Code, EditRequest, FileTools, LineEnding, Mode, ReadRequest, Reply, Workspace, WriteRequest};
+use surefile::{Code, EditRequest, FileTools, LineEnding, ReadRequest, Reply, WriteRequest};
 use surefile_text::{Document, Encoding, Hints};
 
 use crate::args::{Common, Ending, ToolCommand};
-use crate::{Usage, json, output, pictures, render, setup};
+use crate::{Usage, json, output, pictures, setup, terminal};
 
 const DEFAULT_AGENT: &str = "cli";
 
@@ -17,19 +17,7 @@ struct BadInput(Code, String);
 pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, Usage> {
     let flags = std::mem::take(command.flags());
     let picture = if let ToolCommand::Read { picture, .. } = command { picture } else { None };
-    let mut common = common.followed_by(flags.common);
-    // With no terminal, the caller is a host that confirms commands itself.
-    let mut settings =
-        setup::settings(&common, if io::stderr().is_terminal() { Mode::Ask } else { Mode::Allow })?;
-    if flags.yes && settings.mode() == Mode::Ask {
-        settings = settings.with_mode(Mode::Allow);
-    }
-    if common.roots.is_empty() {
-        common.roots.push(".".into());
-    }
-    let workspace =
-        Workspace::builder(common.roots).settings(settings).renderer(render::own_program()).build()?;
-    setup::warn_of_unread_settings(&workspace);
+    let workspace = setup::workspace(common.followed_by(flags.common), flags.yes)?;
     let tools = match flags.agent.filter(|name| !name.is_empty()) {
         // No text is shown, so none may count as seen, and a stub would have no picture.
         _ if picture.is_some() => workspace.tools(),
@@ -44,6 +32,13 @@ pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, 
         Ok(reply) if is_done && let Some(number) = picture => return pictures::print(reply, number),
         Ok(reply) if flags.json => output::to_stdout(&json::of_reply(reply).to_string()),
         Err((code, text)) if flags.json => output::to_stdout(&json::of_refusal(*code, text).to_string()),
+        Ok(Reply::Change(change)) if change.is_dry_run() && io::stdout().is_terminal() => {
+            change.warnings().iter().for_each(|warning| output::to_stderr(&format!("warning: {warning}")));
+            output::styled_to_stdout(&format!(
+                "{}Dry run: nothing was saved.",
+                terminal::diffs(change.files(), &io::stdout())
+            ))
+        }
         Ok(reply) if is_done => output::to_stdout(&pictures::described(reply)),
         refused => {
             output::to_stderr(refused.as_ref().map_or_else(|(_, text)| text.as_str(), Reply::text));

@@ -14,6 +14,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 use surefile::{AsyncFileTools, FileTools, Reply, ToolDefinition, Workspace};
 
+use crate::elicitation::{Line, OpenQuestions};
 use crate::framing::ToolArguments;
 use crate::roots::ClientRoots;
 
@@ -27,6 +28,7 @@ pub(crate) struct Handler {
     tools: FileTools,
     definitions: Arc<[ToolDefinition]>,
     client_roots: Option<Arc<ClientRoots>>,
+    open_questions: Arc<OpenQuestions>,
 }
 
 impl Handler {
@@ -36,6 +38,7 @@ impl Handler {
             definitions: workspace.tool_definitions().into(),
             workspace,
             client_roots,
+            open_questions: Arc::default(),
         }
     }
 
@@ -106,14 +109,19 @@ impl ServerHandler for Handler {
         if context.ct.is_cancelled() {
             return Err(cancelled());
         }
-        let call =
-            AsyncFileTools::new(self.tools_for(&context.meta, &mut arguments)).call(&request.name, arguments);
+        let mut tools = self.tools_for(&context.meta, &mut arguments);
+        let mut line = Line::connect(&mut tools, &request, &context, &self.open_questions);
+        let call = AsyncFileTools::new(tools).call(&request.name, arguments);
         drop(turn);
         let reply = tokio::select! {
             reply = call => reply,
             () = context.ct.cancelled() => return Err(cancelled()),
             never = report_progress(&context) => match never {},
+            never = line.serve(&context) => match never {},
         };
+        if let Some(question) = line.into_question() {
+            return Ok(CallToolResponse::InputRequired(question));
+        }
         if !self.definitions.iter().any(|tool| tool.name() == request.name) {
             return Err(ErrorData::invalid_params(reply.text().to_owned(), None));
         }

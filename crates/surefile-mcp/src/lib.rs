@@ -5,6 +5,7 @@
 //! `rmcp` speaks the five revisions of the protocol. Around it, this crate sees to it that every request gets an
 //! answer, whatever was sent, and that calls reach the library in the order in which they arrived.
 
+mod elicitation;
 mod framing;
 mod handler;
 mod roots;

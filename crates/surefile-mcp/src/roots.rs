@@ -104,6 +104,7 @@ impl ClientRoots {
             let usable: Vec<_> = paths.into_iter().filter(|path| set(std::slice::from_ref(path))).collect();
             set(&usable);
         }
+        self.workspace.warnings().iter().for_each(|warning| log(format_args!("warning: {warning}")));
     }
 }
 

@@ -31,6 +31,8 @@ struct Account {
     inbox: VecDeque<ClientJsonRpcMessage>,
     /// Each request that awaits its answer, with the batch that it came in.
     owed: HashMap<RequestId, Option<u64>>,
+    /// The server's own requests that the client has not answered.
+    asked: Vec<RequestId>,
     batches: HashMap<u64, Batch>,
     batch_count: u64,
     /// Whether the client began with `initialize`, as before 2026-07-28.
@@ -73,6 +75,9 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        if let JsonRpcMessage::Request(request) = &message {
+            self.account().asked.push(request.id.clone());
+        }
         let id = match &message {
             JsonRpcMessage::Response(response) => Some(&response.id),
             JsonRpcMessage::Error(error) => error.id.as_ref(),
@@ -98,6 +103,13 @@ impl Transport<RoleServer> for Stdio {
         }
         // Told of the end now, `rmcp` would give the calls in progress only five seconds.
         while !self.account().owed.is_empty() {
+            // A call that waits for the user would wait for ever.
+            if let Some(id) = self.account().asked.pop() {
+                return Some(ClientJsonRpcMessage::error(
+                    rmcp::ErrorData::internal_error("the client has gone", None),
+                    Some(id),
+                ));
+            }
             self.0.answered.notified().await;
         }
         None
@@ -138,6 +150,9 @@ impl Account {
             }
             self.is_legacy |= matches!(request.request, ClientRequest::InitializeRequest(_));
             self.owed.insert(request.id.clone(), batch);
+        }
+        if let JsonRpcMessage::Response(response) = &message {
+            self.asked.retain(|id| *id != response.id);
         }
         self.inbox.push_back(message);
         Ok(is_request)

@@ -97,6 +97,27 @@ impl Passage {
         Self::around(old, replacement.as_slice())
     }
 
+    /// Its first line's number before and after, and its text before and after.
+    pub fn parts(&self) -> (u64, u64, &str, &str) {
+        (self.old_start, self.new_start, &self.old, &self.new)
+    }
+
+    /// The reverse of [`Passage::parts`].
+    pub fn from_parts(old_start: u64, new_start: u64, old: String, new: String) -> Self {
+        Self { old_start, new_start, old, new }
+    }
+
+    /// Hides the secrets that it adds, and returns them.
+    pub fn mask_new_secrets(&mut self) -> Vec<crate::Secret> {
+        let mut secrets = crate::find_secrets(&self.new);
+        if !secrets.is_empty() {
+            let known = crate::find_secrets(&self.old);
+            secrets.retain(|secret| !known.contains(secret));
+            self.new = crate::mask(&self.new, &secrets);
+        }
+        secrets
+    }
+
     /// See [`Unified::write`].
     pub fn write_diff(&self, out: &mut String, context: usize, room: &mut Budget) -> bool {
         let blocks = changed_lines(&self.old, &self.new);

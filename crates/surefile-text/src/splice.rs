@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+const LONGEST_COMPARED: usize = 32 << 20;
+
 /// Replacements of byte ranges, in order and without overlap.
 #[derive(Debug, Default)]
 pub struct Splices {
@@ -14,6 +16,32 @@ impl Splices {
     /// Replaces all of `old_len` bytes.
     pub fn whole(old_len: usize, bytes: Vec<u8>) -> Self {
         Self { replaced: vec![(0..old_len, bytes.len())], inserted: bytes }
+    }
+
+    /// The lines that differ between two contents.
+    pub fn between(old: &[u8], new: &[u8]) -> Self {
+        let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let end =
+            old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
+        let mut splices = Self::default();
+        match (str::from_utf8(old), str::from_utf8(new)) {
+            (Ok(before), Ok(after))
+                if !old.is_empty() && !new.is_empty() && old.len().max(new.len()) <= LONGEST_COMPARED =>
+            {
+                for block in crate::changed_lines(before, after) {
+                    splices.push(start + block.old.start..start + block.old.end, &new[block.new]);
+                }
+            }
+            _ => splices.push(start..start + old.len(), new),
+        }
+        splices
+    }
+
+    /// If this replaces a whole file, the same change without what stays.
+    pub fn narrowed(&self, old: &[u8]) -> Option<Self> {
+        (self.replaced.len() == 1 && !old.is_empty() && self.replaced[0].0 == (0..old.len()))
+            .then(|| Self::between(old, &self.inserted))
     }
 
     /// Adds a replacement after those so far.

@@ -16,6 +16,7 @@ pub(crate) struct Call<'a> {
     pub(crate) roots: Arc<Roots>,
     pub(crate) ledger: &'a Ledger,
     pub(crate) cancel: &'a Cancel,
+    pub(crate) approver: Option<&'a dyn crate::approval::Approver>,
 }
 
 impl Call<'_> {

@@ -1,45 +1,45 @@
-//! The fourth layer, and the only way to a save: approval, history, the save, the ledger, then listeners.
+//! The fourth layer, and the only way to the disk: secrets, approval, history, the save, the ledger, listeners.
 
 use std::mem::take;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use surefile_text::Document;
+use surefile_text::{Document, Secret};
 
+use crate::approval::Question;
 use crate::call::Call;
 use crate::fingerprint::Fingerprint;
+use crate::history::{Author, Before, Record};
 use crate::ledger::{Entry, LARGEST_KEPT};
-use crate::plan::{Outcome, Plan};
-use crate::refusal::{Problem, Refusal};
+use crate::path::Need;
+use crate::plan::{Outcome, Plan, Step};
+use crate::refusal::{Refusal, secret_warning};
+use crate::reply::{Action, ChangedFile};
 use crate::save::{self, Locks, Report};
-use crate::settings::Mode;
+use crate::skills::Skill;
 
-/// Those who have a say in a change, or hear of it.
-#[derive(Default)]
-pub(crate) struct Parties {
-    /// Asked when `mode` is `ask`, with no lock held.
-    pub(crate) approver: Option<Box<Consent>>,
-    /// Keeps the old content, under the lock and before the save.
-    pub(crate) history: Option<Box<Consent>>,
-    /// Told after the locks are released.
-    pub(crate) listeners: Vec<Box<Listener>>,
-}
-
-/// A step that can stop a change.
-type Consent = dyn Fn(&[Plan]) -> Result<(), Refusal> + Send + Sync;
-/// Returns warnings, and cannot stop anything.
-type Listener = dyn Fn(&[Saved]) -> Vec<String> + Send + Sync;
+/// Is told of each change after its locks are released. It returns warnings, and cannot stop anything.
+pub(crate) type Listener = dyn Fn(&[ChangedFile]) -> Vec<String> + Send + Sync;
 
 /// A file as a commit left it.
-#[derive(Debug)]
 pub(crate) struct Saved {
-    pub(crate) path: PathBuf,
-    pub(crate) created: bool,
+    pub(crate) file: ChangedFile,
     pub(crate) document: Document,
     pub(crate) fingerprint: Fingerprint,
     /// What is left of the plan once its bytes are saved and its ledger entry is made.
     pub(crate) outcome: Outcome,
     /// The outside change that `stale = "merge"` let through.
     pub(crate) outside_diff: Option<String>,
+    pub(crate) skills: Vec<Skill>,
+}
+
+/// Who must agree to a change, and what history is to say of it.
+pub(crate) struct Terms<'a> {
+    pub(crate) tool: &'a str,
+    pub(crate) need: Option<Need>,
+    /// Whether to ask even without a need, if there is anyone to ask.
+    pub(crate) confirms: bool,
+    /// The changes in history that it takes back.
+    pub(crate) reverts: &'a [i64],
 }
 
 impl Call<'_> {
@@ -51,52 +51,171 @@ impl Call<'_> {
         locks
     }
 
-    pub(crate) fn commit(&self, plans: Vec<Plan>, locks: Locks) -> Result<(Vec<Saved>, Report), Refusal> {
-        let parties = &self.workspace.parties;
-        let locks = self.approve(&plans, locks)?;
-        parties.history.iter().try_for_each(|keep| keep(&plans))?;
-        let jobs: Vec<_> = plans.iter().filter(|plan| plan.changes_anything()).map(Plan::job).collect();
-        let mut report = save::save(&self.save_context(), &jobs, &locks)?;
-        let saved: Vec<_> = plans.into_iter().map(|plan| self.enter_in_ledger(plan, &mut report)).collect();
+    /// Saves new content. Also returns the secrets that it adds, which no reply may repeat.
+    pub(crate) fn commit(
+        &self,
+        tool: &str,
+        mut plans: Vec<Plan>,
+        locks: Locks,
+    ) -> Result<(Vec<Saved>, Report, Vec<Secret>), Refusal> {
+        let secrets = self.screen(&mut plans)?;
+        let changing: Vec<_> = plans.iter().filter(|plan| plan.changes_anything()).collect();
+        let (mut record, mut files) = (Record::default(), Vec::new());
+        let need = changing.iter().filter_map(|plan| plan.base().file().need()).max().cloned();
+        for plan in changing.iter().filter(|_| self.settings.history || need.is_some()) {
+            let (job, file) = (plan.job(), plan.to_file(tool));
+            let old = job.old.map(|old| Before {
+                bytes: old.bytes,
+                fingerprint: old.fingerprint,
+                mode: old.status.access.mode(),
+            });
+            record.add_content(
+                &file,
+                job.file.missing_dirs().len(),
+                old,
+                Some((job.splices, plan.fingerprint())),
+            );
+            files.push(file);
+        }
+        let jobs: Vec<_> = changing.into_iter().map(Plan::job).collect();
+        let terms = Terms { tool, need, confirms: false, reverts: &[] };
+        let (locks, mut report) = self.carry_out(terms, &record, &files, locks, |locks| {
+            save::save(&self.save_context(), &jobs, locks)
+        })?;
+        let saved: Vec<_> =
+            plans.into_iter().map(|plan| self.enter_in_ledger(tool, plan, &mut report)).collect();
         drop(locks);
-        report.warnings.extend(parties.listeners.iter().flat_map(|listener| listener(&saved)));
-        Ok((saved, report))
+        if !self.workspace.listeners.is_empty() {
+            self.tell_listeners(
+                &saved.iter().map(|saved| saved.file.clone()).collect::<Vec<_>>(),
+                &mut report,
+            );
+        }
+        Ok((saved, report, secrets))
     }
 
-    /// If a file changes while the person thinks, the save notices, as it would at any other moment.
-    fn approve(&self, plans: &[Plan], locks: Locks) -> Result<Locks, Refusal> {
-        let first_change = plans.iter().find(|plan| plan.changes_anything());
-        let Some(first) = first_change.filter(|_| self.settings.mode == Mode::Ask) else { return Ok(locks) };
-        let ask = self
-            .workspace
-            .parties
-            .approver
-            .as_ref()
-            .ok_or(Problem::NeedsApproval { path: first.base().file().path() })?;
+    /// Moves, deletes or restores. `update_ledger` runs once that is done, while the locks are still held.
+    pub(crate) fn commit_steps(
+        &self,
+        terms: Terms<'_>,
+        steps: &[Step],
+        locks: Locks,
+        update_ledger: impl FnOnce(),
+    ) -> Result<(Vec<ChangedFile>, Report), Refusal> {
+        let new_dirs = |path: &Path| {
+            self.roots.find_entry_again(path).ok().flatten().map_or(0, |found| found.missing_dirs().len())
+        };
+        let (mut record, mut files) = (Record::default(), Vec::new());
+        steps.iter().for_each(|step| step.record(&mut record, &mut files, &new_dirs));
+        let (locks, mut report) = self.carry_out(terms, &record, &files, locks, |locks| {
+            save::take_steps(&self.save_context(), steps, locks)
+        })?;
+        update_ledger();
         drop(locks);
-        ask(plans)?;
-        self.lock(&plans.iter().map(|plan| plan.base().file().path()).collect::<Vec<_>>())
+        self.tell_listeners(&files, &mut report);
+        Ok((files, report))
+    }
+
+    /// Refuses a secret in a shared file, and warns of one elsewhere. Returns them all.
+    pub(crate) fn screen(&self, plans: &mut [Plan]) -> Result<Vec<Secret>, Refusal> {
+        let mut all = Vec::new();
+        for plan in plans {
+            let secrets = plan.take_new_secrets();
+            if let Some(secret) = secrets.first() {
+                let file = plan.base().file();
+                self.require_unshared(file, secret)?;
+                plan.warn(secret_warning(file.path(), secret.kind));
+            }
+            all.extend(secrets);
+        }
+        Ok(all)
+    }
+
+    pub(crate) fn require_unshared(
+        &self,
+        file: &crate::path::Location,
+        secret: &Secret,
+    ) -> Result<(), Refusal> {
+        match self.roots.is_shared(&file.names()) {
+            true => Err(crate::refusal::Problem::Secret { path: file.path(), kind: secret.kind }.into()),
+            false => Ok(()),
+        }
+    }
+
+    fn carry_out(
+        &self,
+        terms: Terms<'_>,
+        record: &Record,
+        files: &[ChangedFile],
+        mut locks: Locks,
+        save: impl FnOnce(&Locks) -> Result<Report, Refusal>,
+    ) -> Result<(Locks, Report), Refusal> {
+        if !files.is_empty() && (terms.need.is_some() || terms.confirms && self.approver.is_some()) {
+            let question = Question { files: files.to_vec(), id: record.id(), need: terms.need };
+            if !self.is_granted(&question) {
+                // If a file changes while the person thinks, the save notices, as it would at any other moment.
+                drop(locks);
+                self.ask(&question)?;
+                locks = self.lock(&record.paths().collect::<Vec<_>>())?;
+            }
+        }
+        let (history, state) = (&self.workspace.history, &self.workspace.state);
+        let author =
+            Author { agent: &self.ledger.display_name(), owner: &self.ledger.owner(), tool: terms.tool };
+        // An undo is always recorded, or what it took back would seem to stand.
+        let is_kept = !record.steps.is_empty() && (self.settings.history || !terms.reverts.is_empty());
+        let id = is_kept.then(|| history.begin(state, self.settings, &author, record)).transpose()?;
+        // If even this fails, the row stays unconfirmed, and an undo will find that it never happened.
+        let mut report = save(&locks).inspect_err(|_| drop(id.map(|id| history.remove(state, &[id]))))?;
+        if let Some(Err(refusal)) = id.map(|id| history.confirm(state, id, terms.reverts)) {
+            report.warnings.push(format!("this was saved, but history is in trouble. {refusal}"));
+        }
+        Ok((locks, report))
+    }
+
+    fn tell_listeners(&self, files: &[ChangedFile], report: &mut Report) {
+        report.warnings.extend(self.workspace.listeners.iter().flat_map(|listener| listener(files)));
     }
 
     /// The ledger gets the bytes that were written. Reading them back could adopt someone else's change.
-    fn enter_in_ledger(&self, plan: Plan, report: &mut Report) -> Saved {
-        let fingerprint = plan.fingerprint();
+    fn enter_in_ledger(&self, tool: &str, plan: Plan, report: &mut Report) -> Saved {
+        let (fingerprint, action) = (plan.fingerprint(), plan.action(tool));
         let (base, mut outcome) = plan.into_parts();
         let outside_diff = base.outside_diff(self.settings.budget().share(4));
-        let (file, old) = base.into_parts();
-        let created = old.is_none();
+        let (location, old) = base.into_parts();
         let bytes =
             take(&mut outcome.splices).apply(old.map(|old| old.document.into_bytes()).unwrap_or_default());
         let content = (bytes.len() as u64 <= LARGEST_KEPT).then(|| bytes.clone());
         let mut entry = Entry::new(fingerprint, outcome.encoding, content, take(&mut outcome.seen));
         entry.own_edits = take(&mut outcome.own_edits);
         report.warnings.append(&mut outcome.warnings);
-        if let Err(refusal) = self.ledger.put(file.path(), Some(entry)) {
+        if let Err(refusal) = self.ledger.put(location.path(), Some(entry)) {
             report
                 .warnings
                 .push(format!("saved, but the file must be read again before the next change. {refusal}"));
         }
-        let document = Document::new(bytes, outcome.encoding);
-        Saved { path: file.path().into(), created, document, fingerprint, outcome, outside_diff }
+        let file = ChangedFile::new(action, location.path(), take(&mut outcome.passages));
+        Saved {
+            file,
+            document: Document::new(bytes, outcome.encoding),
+            fingerprint,
+            outcome,
+            outside_diff,
+            skills: self.skills_near(&location),
+        }
+    }
+}
+
+impl Plan {
+    pub(crate) fn action(&self, tool: &str) -> Action {
+        match self.base().original() {
+            None => Action::Create,
+            Some(_) if tool == "write" => Action::Overwrite,
+            Some(_) => Action::Edit,
+        }
+    }
+
+    fn to_file(&self, tool: &str) -> ChangedFile {
+        ChangedFile::new(self.action(tool), self.base().file().path(), self.passages().to_vec())
     }
 }

@@ -1,10 +1,13 @@
 //! One agent's handle on a workspace.
 
+use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 use surefile_text::Hunk;
 
+use crate::approval::Approver;
 use crate::call::Call;
 use crate::cancel::{Cancel, CancelToken};
 use crate::ledger::Ledger;
@@ -19,11 +22,12 @@ use crate::{Workspace, tools};
 ///
 /// Calls block, and may run on several threads at once. A clone is the same agent; [`FileTools::fork`] and
 /// [`FileTools::agent`] give another.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct FileTools {
     pub(crate) workspace: Workspace,
     ledger: Ledger,
     cancel: Cancel,
+    approver: Option<Arc<dyn Approver>>,
 }
 
 impl FileTools {
@@ -56,6 +60,25 @@ impl FileTools {
     /// Replaces, inserts or deletes a cell of a notebook.
     pub fn notebook_edit(&self, request: NotebookEditRequest) -> Result<Change, Refusal> {
         self.run(|call| call.notebook_edit(&request))
+    }
+
+    /// Moves or renames a file or directory, and never overwrites.
+    pub fn move_path(
+        &self,
+        source: impl AsRef<Path>,
+        destination: impl AsRef<Path>,
+    ) -> Result<Change, Refusal> {
+        self.run(|call| call.move_entry(source.as_ref(), destination.as_ref()))
+    }
+
+    /// Deletes a file that was read, an empty directory or a symbolic link.
+    pub fn delete(&self, path: impl AsRef<Path>) -> Result<Change, Refusal> {
+        self.run(|call| call.delete(path.as_ref()))
+    }
+
+    /// Takes back this agent's latest change that still stands, of one file or of all.
+    pub fn undo(&self, path: Option<&Path>) -> Result<Change, Refusal> {
+        self.run(|call| call.undo(path, false))
     }
 
     /// Runs a tool as a model called it: by name, with arguments in JSON.
@@ -96,6 +119,12 @@ impl FileTools {
         tools
     }
 
+    /// The same tools, whose questions go to this approver instead of the workspace's.
+    #[must_use]
+    pub fn with_approver(&self, approver: impl Approver + 'static) -> Self {
+        Self { approver: Some(Arc::new(approver)), ..self.clone() }
+    }
+
     /// Forgets all that the agent was shown. Only a stored ledger can fail to.
     pub fn clear_ledger(&self) -> Result<(), Refusal> {
         self.ledger.clear()
@@ -107,7 +136,7 @@ impl FileTools {
     }
 
     pub(crate) fn new(workspace: Workspace, ledger: Ledger) -> Self {
-        Self { workspace, ledger, cancel: Cancel::default() }
+        Self { approver: workspace.0.approver.clone(), workspace, ledger, cancel: Cancel::default() }
     }
 
     pub(crate) fn invoke(&self, invocation: Result<tools::Invocation, Refusal>) -> Reply {
@@ -118,7 +147,7 @@ impl FileTools {
         reply.unwrap_or_else(|refusal| Reply::Refusal(refusal.within(self.workspace.0.settings.budget())))
     }
 
-    fn run<T>(&self, tool: impl FnOnce(&Call<'_>) -> Result<T, Refusal>) -> Result<T, Refusal> {
+    pub(crate) fn run<T>(&self, tool: impl FnOnce(&Call<'_>) -> Result<T, Refusal>) -> Result<T, Refusal> {
         let workspace = &*self.workspace.0;
         let call = Call {
             workspace,
@@ -126,10 +155,18 @@ impl FileTools {
             roots: workspace.roots(),
             ledger: &self.ledger,
             cancel: &self.cancel,
+            approver: self.approver.as_deref(),
         };
         self.cancel
             .check()
+            .and_then(|()| call.roots.refresh())
             .and_then(|()| tool(&call))
             .map_err(|refusal| refusal.within(call.settings.budget()))
+    }
+}
+
+impl fmt::Debug for FileTools {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FileTools").field("workspace", &self.workspace).finish_non_exhaustive()
     }
 }

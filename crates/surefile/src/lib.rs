@@ -30,6 +30,7 @@
 //! [`FileTools::call`], and send back [`Reply::text`] and [`Reply::pictures`].
 //! The calls block; the `tokio` feature adds `AsyncFileTools`.
 
+mod approval;
 #[cfg(feature = "tokio")]
 mod asynchronous;
 mod call;
@@ -40,6 +41,7 @@ mod database;
 mod disk;
 mod file_tools;
 mod fingerprint;
+mod history;
 mod ledger;
 mod path;
 mod patterns;
@@ -48,8 +50,10 @@ mod refusal;
 mod renderer;
 mod reply;
 mod request;
+mod rules;
 mod save;
 mod settings;
+mod skills;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -58,6 +62,7 @@ mod workspace;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use approval::{Answer, Approver, Question};
 #[cfg(feature = "tokio")]
 pub use asynchronous::AsyncFileTools;
 pub use cancel::CancelToken;
@@ -65,8 +70,9 @@ pub use content::{
     Cells, Content, DirectoryEntry, ImageInfo, Lines, Listing, NotebookCell, Pages, PdfPage, Picture,
 };
 pub use file_tools::FileTools;
+pub use history::{History, PastChange};
 pub use refusal::{Code, Refusal};
-pub use reply::{Change, ChangedFile, Reading, Reply};
+pub use reply::{Action, Change, ChangedFile, Reading, Reply};
 pub use request::{
     CellType, EditRequest, LineEnding, MultiEditRequest, NotebookEditRequest, ReadRequest, TextEdit,
     WriteRequest,

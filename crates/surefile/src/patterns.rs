@@ -17,9 +17,28 @@ impl Patterns {
         builder.build().map(Self).map_err(|error| error.to_string())
     }
 
+    /// For names that have been folded, so that no other spelling gets past.
+    pub(crate) fn folded<'a>(lines: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
+        let lines: Vec<_> = lines
+            .into_iter()
+            .map(|line| crate::path::folded(line.as_ref()).to_string_lossy().into_owned())
+            .collect();
+        Self::new(lines.iter().map(String::as_str))
+    }
+
+    pub(crate) fn matches_entry(&self, path: &Path, is_dir: bool) -> bool {
+        self.verdict(path, is_dir) == Some(true)
+    }
+
+    /// `Some(false)` if a pattern with `!` has the last word, and `None` if no pattern applies.
+    pub(crate) fn verdict(&self, path: &Path, is_dir: bool) -> Option<bool> {
+        let found = self.0.matched_path_or_any_parents(path, is_dir);
+        (!found.is_none()).then(|| found.is_ignore())
+    }
+
     /// Whether a file, or a directory above it, matches. The path is relative to a root.
     pub(crate) fn matches(&self, file: &Path) -> bool {
-        self.0.matched_path_or_any_parents(file, false).is_ignore()
+        self.matches_entry(file, false)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use surefile_text::{Hunk, Passage};
 
 use crate::content::{Content, Picture};
-use crate::refusal::Refusal;
+use crate::refusal::{Refusal, shown};
 
 /// The result of [`FileTools::call`](crate::FileTools::call).
 #[derive(Clone, Debug)]
@@ -42,9 +42,28 @@ pub struct Change {
 #[derive(Clone, Debug)]
 pub struct ChangedFile {
     pub(crate) path: PathBuf,
-    pub(crate) created: bool,
+    pub(crate) action: Action,
+    pub(crate) source: Option<PathBuf>,
     pub(crate) cell_id: Option<String>,
     pub(crate) passages: Vec<Passage>,
+}
+
+/// What happens to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// It did not exist before.
+    Create,
+    /// All of it is replaced.
+    Overwrite,
+    /// A part of it is replaced.
+    Edit,
+    /// It comes from [`ChangedFile::source`].
+    Move,
+    /// It is removed.
+    Delete,
+    /// It is only read. This occurs in a [`Question`](crate::Question) alone.
+    Read,
 }
 
 impl Reply {
@@ -101,7 +120,7 @@ impl Change {
         &self.text
     }
 
-    /// The files. Only `multi_edit` can have more than one.
+    /// The files. Only `multi_edit`, an undo and a rewind can have more than one.
     pub fn files(&self) -> &[ChangedFile] {
         &self.files
     }
@@ -125,7 +144,27 @@ impl ChangedFile {
 
     /// Whether the file did not exist before.
     pub fn created(&self) -> bool {
-        self.created
+        self.action == Action::Create
+    }
+
+    /// What happens to it.
+    pub fn action(&self) -> Action {
+        self.action
+    }
+
+    /// For a move, where it was.
+    pub fn source(&self) -> Option<&Path> {
+        self.source.as_deref()
+    }
+
+    /// One line for a person, such as "Edit /app/a.txt", with control characters escaped.
+    pub fn headline(&self) -> String {
+        let source = self.source().map(|source| format!("{} to ", shown(source))).unwrap_or_default();
+        format!("{:?} {source}{}", self.action, shown(&self.path))
+    }
+
+    pub(crate) fn new(action: Action, path: &Path, passages: Vec<Passage>) -> Self {
+        Self { path: path.into(), action, source: None, cell_id: None, passages }
     }
 
     /// For `notebook_edit`, the id of the cell that was replaced, inserted or deleted.

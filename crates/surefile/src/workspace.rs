@@ -4,8 +4,10 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use crate::approval::Approver;
 use crate::cancel::Cancel;
-use crate::commit::Parties;
+use crate::commit::Listener;
+use crate::history::{self, History};
 use crate::ledger::Ledger;
 use crate::path::Roots;
 use crate::settings::{Settings, SetupError};
@@ -18,19 +20,22 @@ use crate::{FileTools, lock_anyway, save};
 pub struct Workspace(pub(crate) Arc<Shared>);
 
 /// Makes a [`Workspace`].
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use]
 pub struct WorkspaceBuilder {
     roots: Vec<PathBuf>,
     settings: Settings,
     state_dir: Option<PathBuf>,
+    approver: Option<Arc<dyn Approver>>,
     renderer: Option<PathBuf>,
 }
 
 pub(crate) struct Shared {
     pub(crate) settings: Settings,
     pub(crate) state: StateDir,
-    pub(crate) parties: Parties,
+    pub(crate) approver: Option<Arc<dyn Approver>>,
+    pub(crate) history: history::Store,
+    pub(crate) listeners: Vec<Box<Listener>>,
     pub(crate) renderer: Option<PathBuf>,
     roots: Mutex<Arc<Roots>>,
     /// What recovery found, until a reply can carry it.
@@ -48,6 +53,7 @@ impl Workspace {
             roots: roots.into_iter().map(Into::into).collect(),
             settings: Settings::new(),
             state_dir: None,
+            approver: None,
             renderer: None,
         }
     }
@@ -60,6 +66,16 @@ impl Workspace {
     /// The tools for the agent of this name, whose ledger lives in the state directory and outlasts the process.
     pub fn stored_tools(&self, agent: &str) -> FileTools {
         FileTools::new(self.clone(), Ledger::stored(&self.0.settings, &self.0.state, agent))
+    }
+
+    /// What every agent has changed under the roots, for a person to look at and take back.
+    pub fn history(&self) -> History {
+        History(self.tools())
+    }
+
+    /// What is ignored in the roots' own settings files. Show it to the user.
+    pub fn warnings(&self) -> Vec<String> {
+        self.0.roots().warnings()
     }
 
     /// The tools that [`FileTools::call`] knows, described for a model.
@@ -75,7 +91,8 @@ impl Workspace {
     /// Replaces the roots for every later call. Ledgers are kept.
     pub fn set_roots(&self, roots: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<(), SetupError> {
         let Shared { settings, state, .. } = &*self.0;
-        let roots = Roots::open(&roots.into_iter().map(Into::into).collect::<Vec<_>>(), state.path())?;
+        let roots =
+            Roots::open(&roots.into_iter().map(Into::into).collect::<Vec<_>>(), state.path(), settings)?;
         let mut notes = Vec::new();
         save::recover(
             &save::Context { roots: &roots, state, settings, cancel: &Cancel::default() },
@@ -93,7 +110,7 @@ impl WorkspaceBuilder {
         Self { settings, ..self }
     }
 
-    /// Keeps locks, journals and stored ledgers here, not in `$SUREFILE_STATE_DIR` or the platform's place.
+    /// Keeps locks, journals, history and stored ledgers here, not in `$SUREFILE_STATE_DIR` or the platform's place.
     ///
     /// Processes keep out of each other's way only if they use the same one.
     pub fn state_dir(self, dir: impl Into<PathBuf>) -> Self {
@@ -108,18 +125,25 @@ impl WorkspaceBuilder {
         Self { renderer: Some(program.into()), ..self }
     }
 
-    /// Opens the roots, and clears up any save under them that was interrupted.
-    pub fn build(self) -> Result<Workspace, SetupError> {
-        self.build_with(Parties::default())
+    /// Who is asked when a call needs approval. Without one, such a call is refused as `needs_approval`.
+    pub fn approver(self, approver: impl Approver + 'static) -> Self {
+        Self { approver: Some(Arc::new(approver)), ..self }
     }
 
-    pub(crate) fn build_with(self, parties: Parties) -> Result<Workspace, SetupError> {
+    /// Opens the roots, and clears up any save under them that was interrupted.
+    pub fn build(self) -> Result<Workspace, SetupError> {
+        self.build_with(Vec::new())
+    }
+
+    pub(crate) fn build_with(self, listeners: Vec<Box<Listener>>) -> Result<Workspace, SetupError> {
         let workspace = Workspace(Arc::new(Shared {
+            roots: Mutex::new(Arc::new(Roots::open(&[], None, &self.settings)?)),
             settings: self.settings,
             state: StateDir::new(self.state_dir),
-            parties,
+            listeners,
+            approver: self.approver,
+            history: history::Store::default(),
             renderer: self.renderer,
-            roots: Mutex::new(Arc::new(Roots::open(&[], None)?)),
             warnings: Mutex::default(),
             #[cfg(feature = "tokio")]
             queue: Arc::default(),
@@ -151,5 +175,11 @@ impl Shared {
 impl fmt::Debug for Workspace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Workspace").field("roots", &self.roots()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for WorkspaceBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WorkspaceBuilder").field("roots", &self.roots).finish_non_exhaustive()
     }
 }

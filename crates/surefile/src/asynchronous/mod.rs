@@ -81,6 +81,33 @@ impl AsyncFileTools {
         })
     }
 
+    /// See [`FileTools::move_path`].
+    pub fn move_path(
+        &self,
+        source: PathBuf,
+        destination: PathBuf,
+    ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
+        self.start(
+            Claim { paths: [source.clone(), destination.clone()].into(), is_read_only: false },
+            move |tools| tools.move_path(source, destination),
+        )
+    }
+
+    /// See [`FileTools::delete`].
+    pub fn delete(&self, path: PathBuf) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
+        self.start(Claim { paths: [path.clone()].into(), is_read_only: false }, move |tools| {
+            tools.delete(path)
+        })
+    }
+
+    /// See [`FileTools::undo`].
+    pub fn undo(
+        &self,
+        path: Option<PathBuf>,
+    ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
+        self.start(Claim::everything(), move |tools| tools.undo(path.as_deref()))
+    }
+
     /// See [`FileTools::call`].
     pub fn call(&self, tool: &str, arguments: Value) -> impl Future<Output = Reply> + Send + use<> {
         let invocation = Invocation::new(tool, arguments);
@@ -106,8 +133,9 @@ impl AsyncFileTools {
             // Resolving touches the disk, so it happens here. A path that is refused needs no turn.
             let workspace = &tools.workspace.0;
             let roots = workspace.roots();
-            let resolve = |path: PathBuf| {
-                Some(crate::path::folded(roots.permit_read(&path, &workspace.settings).ok()?.path()))
+            let resolve = |path: PathBuf| match Claim::everything().paths.contains(&path) {
+                true => Some(path),
+                false => Some(crate::path::folded(roots.permit_read(&path).ok()?.path())),
             };
             let claim = Claim { paths: claim.paths.into_iter().filter_map(resolve).collect(), ..claim };
             ticket.run(claim, move || drop(sender.send(work(&tools))));

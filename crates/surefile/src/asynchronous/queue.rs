@@ -93,6 +93,11 @@ fn is_clear(calls: &BTreeMap<u64, Slot>, number: u64) -> bool {
 }
 
 impl Claim {
+    /// For an undo, whose files are not known until its turn has come.
+    pub(crate) fn everything() -> Self {
+        Self { paths: ["/".into()].into(), is_read_only: false }
+    }
+
     /// Even two reads of one file keep their order, since the second may get a stub.
     fn conflicts_with(&self, other: &Self) -> bool {
         if self.is_read_only && other.is_read_only {

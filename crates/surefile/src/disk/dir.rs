@@ -163,7 +163,10 @@ impl Dir {
 
     /// Gives a file a name that must be free. The old name may remain, so remove it afterwards.
     pub(crate) fn rename_to_new(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
-        match self.step(Step::Rename, to).and_then(|_| platform::rename_no_replace(&self.handle, from, to)) {
+        match self
+            .step(Step::Rename, to)
+            .and_then(|_| platform::move_no_replace(&self.handle, from, &self.handle, to))
+        {
             // NFS has no such rename, but its links never replace.
             Err(error) if is_unsupported(&error) => {}
             other => return other,
@@ -177,6 +180,36 @@ impl Dir {
             Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
             None => self.rename(from, to),
         }
+    }
+
+    /// Moves anything to a name that must be free.
+    pub(crate) fn move_to(&self, from: &OsStr, other: &Self, to: &OsStr) -> io::Result<()> {
+        match other
+            .step(Step::Rename, to)
+            .and_then(|_| platform::move_no_replace(&self.handle, from, &other.handle, to))
+        {
+            // A directory cannot be linked, so a look first is the best that can be done.
+            Err(error) if is_unsupported(&error) => match other.status(to)? {
+                Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
+                None => self.handle.rename(from, &other.handle, to),
+            },
+            moved => moved,
+        }
+    }
+
+    pub(crate) fn create_dir_with_mode(&self, name: &OsStr, mode: u32) -> io::Result<()> {
+        self.step(Step::CreateDir, name)?;
+        platform::create_dir(&self.handle, name, mode)
+    }
+
+    pub(crate) fn remove_dir(&self, name: &OsStr) -> io::Result<()> {
+        self.step(Step::Remove, name)?;
+        self.handle.remove_dir(name)
+    }
+
+    pub(crate) fn create_link(&self, name: &OsStr, target: &Path) -> io::Result<()> {
+        self.step(Step::Create, name)?;
+        platform::create_link(&self.handle, name, target)
     }
 
     /// Makes the names in the directory durable, where the file system has a way to.

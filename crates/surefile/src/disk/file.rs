@@ -17,6 +17,11 @@ impl File {
         Self { handle, path }
     }
 
+    pub(crate) fn restore_mode(&self, mode: u32) -> io::Result<()> {
+        step(Step::SetMetadata, &self.path)?;
+        platform::restore_mode(&self.handle, mode)
+    }
+
     pub(crate) fn status(&self) -> io::Result<Status> {
         step(Step::Look, &self.path)?;
         Ok(platform::status(&cap_std::fs::Metadata::from_file(&self.handle)?))

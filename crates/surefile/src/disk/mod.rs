@@ -86,6 +86,12 @@ pub(crate) fn read_settings(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > most { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
 }
 
+/// The same for a file that a project brings, where a pipe would be a trap.
+pub(crate) fn read_if_regular(path: &Path, most: u64) -> io::Result<Option<Vec<u8>>> {
+    let is_regular = if_exists(std::fs::metadata(path))?.is_some_and(|metadata| metadata.is_file());
+    if is_regular { if_exists(read_settings(path, most)) } else { Ok(None) }
+}
+
 /// `None` in place of the error for a name that does not exist.
 pub(crate) fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {

@@ -25,6 +25,10 @@ pub(crate) struct Access {
 }
 
 impl Access {
+    pub(crate) fn mode(self) -> u32 {
+        self.mode
+    }
+
     /// Whether someone has marked the file read-only. That binds root too.
     pub(crate) fn is_read_only(self) -> bool {
         self.mode & 0o222 == 0
@@ -83,8 +87,28 @@ pub(super) fn exchange(dir: &Dir, from: &OsStr, to: &OsStr) -> io::Result<()> {
     Ok(rustix::fs::renameat_with(dir, from, dir, to, RenameFlags::EXCHANGE)?)
 }
 
-pub(super) fn rename_no_replace(dir: &Dir, from: &OsStr, to: &OsStr) -> io::Result<()> {
-    Ok(rustix::fs::renameat_with(dir, from, dir, to, RenameFlags::NOREPLACE)?)
+pub(super) fn move_no_replace(dir: &Dir, from: &OsStr, other: &Dir, to: &OsStr) -> io::Result<()> {
+    Ok(rustix::fs::renameat_with(dir, from, other, to, RenameFlags::NOREPLACE)?)
+}
+
+pub(super) fn create_dir(dir: &Dir, name: &OsStr, mode: u32) -> io::Result<()> {
+    rustix::fs::mkdirat(dir, name, Mode::RWXU)?;
+    let made = rustix::fs::openat(
+        dir,
+        name,
+        OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?;
+    restore_mode(&made.into(), mode)
+}
+
+pub(super) fn create_link(dir: &Dir, name: &OsStr, target: &Path) -> io::Result<()> {
+    Ok(rustix::fs::symlinkat(target, dir, name)?)
+}
+
+/// What is made anew may have another owner than it had, so set-user-id does not come back.
+pub(super) fn restore_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(mode & !0o4000))
 }
 
 pub(super) fn sync_dir(dir: &Dir) -> io::Result<()> {

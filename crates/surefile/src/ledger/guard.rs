@@ -29,6 +29,8 @@ pub(crate) enum Purpose {
     Fill,
     /// Create a file, or replace all of one.
     Write,
+    /// Remove a file, which may also be an image or a PDF.
+    Delete,
 }
 
 /// A file as it is on disk, which the agent is entitled to change.
@@ -64,9 +66,10 @@ impl Ledger {
         purpose: Purpose,
         settings: &Settings,
     ) -> Result<Unchanged, Refusal> {
-        let guarded = settings.read_guard != ReadGuard::Off;
+        // A refusal shows lines, which must not be a way around asking to read them.
+        let guarded = settings.read_guard != ReadGuard::Off || file.asks_to_read;
         let entry = self.entry(file.path())?;
-        let mut base = Unchanged { guarded, ..Unchanged::load(file, entry.as_ref(), settings)? };
+        let mut base = Unchanged { guarded, ..Unchanged::load(file, entry.as_ref(), purpose, settings)? };
         let path = base.file.path();
         let Some(Original { document, fingerprint, is_notebook, .. }) = &base.original else {
             if entry.is_some() && guarded && !purpose.is_partial() {
@@ -94,7 +97,7 @@ impl Ledger {
             None if document.text().is_empty() => {}
             None => return Err(Problem::NotRead { path }.into()),
             Some(entry) => {
-                let comparable = document.bytes().len() as u64 <= 2 * LARGEST_KEPT;
+                let comparable = document.bytes().len() as u64 <= 2 * LARGEST_KEPT && !base.file.asks_to_read;
                 base.merged = entry
                     .document()
                     .filter(|_| comparable)
@@ -110,7 +113,10 @@ impl Ledger {
                 }
             }
         }
-        if guarded && (purpose == Purpose::Write || settings.read_guard == ReadGuard::Whole) {
+        if guarded
+            && (purpose == Purpose::Write
+                || settings.read_guard == ReadGuard::Whole && purpose != Purpose::Delete)
+        {
             base.require_all_seen(document, settings)?;
         }
         Ok(base)
@@ -119,7 +125,7 @@ impl Ledger {
     /// The file with no guard at all, for a preview. Its plan is never committed.
     pub(crate) fn unguarded(&self, file: Permitted, settings: &Settings) -> Result<Unchanged, Refusal> {
         let entry = self.entry(file.path()).unwrap_or_default();
-        Unchanged::load(file, entry.as_ref(), settings)
+        Unchanged::load(file, entry.as_ref(), Purpose::Edit, settings)
     }
 }
 
@@ -187,8 +193,13 @@ impl Unchanged {
         (self.file, self.original)
     }
 
-    fn load(file: Permitted, entry: Option<&Entry>, settings: &Settings) -> Result<Self, Refusal> {
-        let original = load(&file, entry, settings)?;
+    fn load(
+        file: Permitted,
+        entry: Option<&Entry>,
+        purpose: Purpose,
+        settings: &Settings,
+    ) -> Result<Self, Refusal> {
+        let original = load(&file, entry, purpose, settings)?;
         Ok(Self {
             file,
             original,
@@ -240,7 +251,12 @@ impl OutsideChange {
     }
 }
 
-fn load(file: &Permitted, entry: Option<&Entry>, settings: &Settings) -> Result<Option<Original>, Refusal> {
+fn load(
+    file: &Permitted,
+    entry: Option<&Entry>,
+    purpose: Purpose,
+    settings: &Settings,
+) -> Result<Option<Original>, Refusal> {
     let path = file.path();
     let Some((handle, status)) = file.open()? else { return Ok(None) };
     let failed = |error| file.cannot_read(error);
@@ -254,6 +270,10 @@ fn load(file: &Permitted, entry: Option<&Entry>, settings: &Settings) -> Result<
     let hints = file.hints(settings, Entry::encoding_of(entry, fingerprint));
     let binary = |what| Problem::Binary { path, what, len: status.len };
     if let Some(media) = sniff(&bytes, hints.extension) {
+        if purpose == Purpose::Delete {
+            let document = Document::new(bytes, surefile_text::Encoding::Utf8);
+            return Ok(Some(Original { document, fingerprint, status, is_notebook: false }));
+        }
         return Err(binary(if media == Media::Pdf { "a PDF" } else { "an image" }).into());
     }
     let encoding = surefile_text::detect(&bytes, hints).map_err(|found| binary(found.0))?;

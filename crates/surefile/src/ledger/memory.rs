@@ -1,11 +1,12 @@
 //! Ledgers that last as long as the process.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use lru::LruCache;
 
-use super::{Bounds, Entry, Store, ancestors};
+use super::{Bounds, Entry, Mark, Store, ancestors};
 use crate::lock_anyway;
 use crate::refusal::Refusal;
 
@@ -26,6 +27,7 @@ struct Files {
     /// The paths whose entries hold content.
     with_content: LruCache<PathBuf, ()>,
     content_bytes: usize,
+    marks: HashSet<(Mark, PathBuf)>,
 }
 
 impl Memory {
@@ -78,13 +80,24 @@ impl Store for Memory {
     }
 
     fn clear(&self, agent: &str) -> Result<(), Refusal> {
-        self.with(agent, |files| files.shrink(Bounds { files: 0, bytes: 0 }));
+        self.with(agent, |files| *files = Files::inheriting(Vec::new(), self.bounds));
         Ok(())
     }
 
     fn forget_reads(&self, agent: &str) -> Result<(), Refusal> {
-        self.with(agent, |files| files.entries.iter_mut().for_each(|(_, entry)| entry.reads.clear()));
+        self.with(agent, |files| {
+            files.entries.iter_mut().for_each(|(_, entry)| entry.reads.clear());
+            files.marks.retain(|(mark, _)| *mark != Mark::KnowsSkill);
+        });
         Ok(())
+    }
+
+    fn has_mark(&self, agent: &str, mark: Mark, path: &Path) -> bool {
+        self.with(agent, |files| files.marks.contains(&(mark, path.into())))
+    }
+
+    fn set_mark(&self, agent: &str, mark: Mark, path: &Path) {
+        self.with(agent, |files| files.marks.insert((mark, path.into())));
     }
 
     fn enrol(&self, agent: &str) {
@@ -94,8 +107,12 @@ impl Store for Memory {
 
 impl Files {
     fn inheriting(entries: Vec<(PathBuf, Entry)>, bounds: Bounds) -> Self {
-        let mut files =
-            Self { entries: LruCache::unbounded(), with_content: LruCache::unbounded(), content_bytes: 0 };
+        let mut files = Self {
+            entries: LruCache::unbounded(),
+            with_content: LruCache::unbounded(),
+            content_bytes: 0,
+            marks: HashSet::new(),
+        };
         entries.into_iter().for_each(|(path, entry)| files.put(path, entry.inherited(), bounds));
         files
     }

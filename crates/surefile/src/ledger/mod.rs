@@ -16,7 +16,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use surefile_text::{Document, Encoding, RangeSet, carry_over, changed_lines};
 
-pub(crate) use guard::{LARGEST_FILE, Original, Purpose, Unchanged};
+pub(crate) use guard::{LARGEST_FILE, Purpose, Unchanged};
 pub(crate) use own_edits::OwnEdits;
 
 use crate::fingerprint::Fingerprint;
@@ -37,6 +37,8 @@ const MOST_READS: usize = 64;
 pub(crate) struct Ledger {
     store: Arc<dyn Store>,
     agent: String,
+    /// Tells ledgers in memory apart. It is empty for stored ones, whose names are enough.
+    family: String,
     /// Whether several conversations may be using it.
     pub(crate) shared: bool,
     bounds: Bounds,
@@ -52,6 +54,15 @@ pub(crate) struct Entry {
     pub(crate) seen: RangeSet,
     pub(crate) own_edits: OwnEdits,
     reads: Vec<PastRead>,
+}
+
+/// What an agent was granted, or told, about a path. A sub-agent inherits none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mark {
+    // The numbers are stored.
+    MayRead = 1,
+    MayChange = 2,
+    KnowsSkill = 3,
 }
 
 /// A read whose repeat may be answered with a stub.
@@ -82,6 +93,9 @@ trait Store: std::fmt::Debug + Send + Sync {
     fn entries(&self, agent: &str) -> Result<Vec<(PathBuf, Entry)>, Refusal>;
     fn clear(&self, agent: &str) -> Result<(), Refusal>;
     fn forget_reads(&self, agent: &str) -> Result<(), Refusal>;
+    fn has_mark(&self, agent: &str, mark: Mark, path: &Path) -> bool;
+    /// If it is lost, the person is merely asked again.
+    fn set_mark(&self, agent: &str, mark: Mark, path: &Path);
     /// Makes the agent's ledger now if this is the first use of its name.
     fn enrol(&self, agent: &str);
 }
@@ -91,6 +105,7 @@ impl Ledger {
         let bounds = Bounds::of(settings);
         Self {
             store: Arc::new(memory::Memory::new(bounds, Vec::new())),
+            family: crate::save::random_name(),
             agent: String::new(),
             shared: false,
             bounds,
@@ -101,6 +116,7 @@ impl Ledger {
         let bounds = Bounds::of(settings);
         Self {
             store: Arc::new(stored::Stored::open(state, bounds)),
+            family: String::new(),
             agent: String::new(),
             shared: false,
             bounds,
@@ -118,7 +134,45 @@ impl Ledger {
     pub(crate) fn fork(&self) -> Self {
         let entries = self.store.entries(&self.agent).unwrap_or_default();
         let store = Arc::new(memory::Memory::new(self.bounds, entries));
-        Self { store, agent: String::new(), shared: false, bounds: self.bounds }
+        Self {
+            store,
+            family: crate::save::random_name(),
+            agent: String::new(),
+            shared: false,
+            bounds: self.bounds,
+        }
+    }
+
+    /// Whose changes are this agent's to undo.
+    pub(crate) fn owner(&self) -> String {
+        format!("{}:{}", self.family, self.agent)
+    }
+
+    pub(crate) fn display_name(&self) -> String {
+        self.agent.replace('\0', " ").trim().replace('"', "")
+    }
+
+    pub(crate) fn has_mark(&self, mark: Mark, path: &Path) -> bool {
+        self.store.has_mark(&self.agent, mark, path)
+    }
+
+    pub(crate) fn set_mark(&self, mark: Mark, path: &Path) {
+        self.store.set_mark(&self.agent, mark, path);
+    }
+
+    /// What was seen follows a move. If that fails, the agent only has to read again.
+    pub(crate) fn rename(&self, old: &Path, new: &Path, is_dir: bool) {
+        let entries = match is_dir {
+            true => self.store.entries(&self.agent).unwrap_or_default(),
+            false => Vec::from_iter(self.entry(old).unwrap_or_default().map(|entry| (old.to_owned(), entry))),
+        };
+        let _ = self.put(new, None);
+        for (path, entry) in entries {
+            if let Ok(within) = path.strip_prefix(old) {
+                let moved: PathBuf = new.components().chain(within.components()).collect();
+                let _ = self.put(&path, None).and_then(|()| self.put(&moved, Some(entry.inherited())));
+            }
+        }
     }
 
     pub(crate) fn clear(&self) -> Result<(), Refusal> {

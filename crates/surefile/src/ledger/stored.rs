@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehav
 use serde::{Deserialize, Serialize};
 use surefile_text::Encoding;
 
-use super::{Bounds, Entry, OwnEdits, PastRead, Store, ancestors};
+use super::{Bounds, Entry, Mark, OwnEdits, PastRead, Store, ancestors};
 use crate::database::{self, Format, path_bytes, path_from_bytes};
 use crate::fingerprint::Fingerprint;
 use crate::lock_anyway;
@@ -28,6 +28,7 @@ const FORMAT: Format = Format {
             record TEXT NOT NULL,
             UNIQUE (agent, path)
         );
+        CREATE TABLE marks (agent TEXT REFERENCES agents ON DELETE CASCADE, mark INTEGER, path BLOB, PRIMARY KEY (agent, mark, path));
         CREATE INDEX files_by_turn ON files (agent, turn);
         CREATE TABLE contents (file INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE, bytes BLOB NOT NULL);",
 };
@@ -140,12 +141,28 @@ impl Store for Stored {
 
     fn clear(&self, agent: &str) -> Result<(), Refusal> {
         self.with(agent, |transaction| {
+            transaction.execute("DELETE FROM marks WHERE agent = ?1", [agent])?;
             transaction.execute("DELETE FROM files WHERE agent = ?1", [agent]).map(drop)
         })
     }
 
     fn forget_reads(&self, agent: &str) -> Result<(), Refusal> {
         self.with(agent, |transaction| forget_reads(transaction, agent))
+    }
+
+    fn has_mark(&self, agent: &str, mark: Mark, path: &Path) -> bool {
+        let query = "SELECT 1 FROM marks WHERE agent = ?1 AND mark = ?2 AND path = ?3";
+        self.with(agent, |transaction| {
+            transaction.prepare(query)?.exists(params![agent, mark as u8, path_bytes(path)])
+        })
+        .unwrap_or(false)
+    }
+
+    fn set_mark(&self, agent: &str, mark: Mark, path: &Path) {
+        let insert = "INSERT OR IGNORE INTO marks VALUES (?1, ?2, ?3)";
+        let _ = self.with(agent, |transaction| {
+            transaction.execute(insert, params![agent, mark as u8, path_bytes(path)])
+        });
     }
 
     fn enrol(&self, agent: &str) {
@@ -182,6 +199,10 @@ fn enrol(transaction: &Transaction<'_>, agent: &str) -> rusqlite::Result<()> {
 }
 
 fn forget_reads(transaction: &Transaction<'_>, agent: &str) -> rusqlite::Result<()> {
+    transaction.execute(
+        "DELETE FROM marks WHERE agent = ?1 AND mark = ?2",
+        params![agent, Mark::KnowsSkill as u8],
+    )?;
     transaction
         .execute(
             "UPDATE files SET record = json_set(record, '$.reads', json('[]')) WHERE agent = ?1",

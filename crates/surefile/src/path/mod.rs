@@ -1,6 +1,9 @@
 //! The first layer: from the path that a caller sent to a place inside the roots that may be used.
 
 mod encoding_hints;
+mod entry;
+mod policy;
+mod project;
 mod spelling;
 mod walk;
 
@@ -12,7 +15,9 @@ use surefile_text::names::{look, nearest};
 
 use crate::disk::{self, Dir, Kind, Status};
 use crate::refusal::{Problem, Refusal};
-use crate::settings::{Mode, Settings, SetupError};
+use crate::rules::Act;
+use crate::settings::{Settings, SetupError};
+pub(crate) use policy::{Names, Need};
 
 /// The directories that may be used. The first is the working directory.
 #[derive(Debug)]
@@ -20,6 +25,7 @@ pub(crate) struct Roots {
     roots: Vec<Root>,
     /// The state directory, which is never to be used even if a root holds it.
     state: Option<PathBuf>,
+    settings: Settings,
 }
 
 #[derive(Debug)]
@@ -27,6 +33,7 @@ struct Root {
     /// With every link resolved.
     path: PathBuf,
     identity: (u64, u64),
+    rules: project::ProjectRules,
 }
 
 /// A path inside the roots, with every link resolved and its directory held open.
@@ -43,6 +50,13 @@ pub(crate) struct Location {
     status: Option<Status>,
     /// The path as seen from each root that holds it.
     relative: Vec<PathBuf>,
+    /// The path, then the same as it was spelled through each link on the way.
+    names: Vec<PathBuf>,
+    is_dir: bool,
+    /// Why a person must approve what it was permitted for.
+    need: Option<Need>,
+    /// Whether a person must approve even a look at it.
+    pub(crate) asks_to_read: bool,
 }
 
 /// A file that may be changed, or created.
@@ -54,8 +68,12 @@ pub(crate) struct Permitted(Location);
 pub(crate) struct OpenDirs(HashMap<PathBuf, Dir>);
 
 impl OpenDirs {
-    pub(crate) fn share(&mut self, mut file: Permitted) -> Permitted {
-        for dir in file.0.above.iter_mut().chain([&mut file.0.dir]) {
+    pub(crate) fn share(&mut self, file: Permitted) -> Permitted {
+        Permitted(self.share_location(file.0))
+    }
+
+    pub(crate) fn share_location(&mut self, mut file: Location) -> Location {
+        for dir in file.above.iter_mut().chain([&mut file.dir]) {
             *dir = self.0.entry(dir.path().into()).or_insert_with(|| dir.clone()).clone();
         }
         file
@@ -63,12 +81,16 @@ impl OpenDirs {
 }
 
 impl Roots {
-    pub(crate) fn open(paths: &[PathBuf], state: Option<&Path>) -> Result<Self, SetupError> {
+    pub(crate) fn open(
+        paths: &[PathBuf],
+        state: Option<&Path>,
+        settings: &Settings,
+    ) -> Result<Self, SetupError> {
         let mut roots: Vec<Root> = Vec::new();
         for given in paths {
             let open = || {
                 let path = disk::real_path(&spelling::with_home(given))?;
-                Ok(Root { identity: Dir::at(&path)?.own_status()?.identity, path })
+                Ok(Root { identity: Dir::at(&path)?.own_status()?.identity, path, rules: Default::default() })
             };
             let root = open().map_err(|error: std::io::Error| {
                 SetupError(format!(
@@ -77,30 +99,54 @@ impl Roots {
                 ))
             })?;
             if roots.iter().all(|other| other.path != root.path) {
+                root.rules.refresh(&root.path)?;
                 roots.push(root);
             }
         }
-        Ok(Self { roots, state: state.map(folded) })
+        Ok(Self { roots, state: state.map(folded), settings: settings.clone() })
+    }
+
+    /// Takes in the rules that the roots bring. While those cannot be understood, nothing is allowed.
+    pub(crate) fn refresh(&self) -> Result<(), Refusal> {
+        self.roots
+            .iter()
+            .try_for_each(|root| root.rules.refresh(&root.path))
+            .map_err(|cause| Problem::BadRules { cause: cause.to_string() }.into())
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.roots.iter().flat_map(|root| root.rules.current().warnings.clone()).collect()
     }
 
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
         self.roots.iter().map(|root| root.path.clone()).collect()
     }
 
-    pub(crate) fn permit_read(&self, asked: &Path, settings: &Settings) -> Result<Location, Refusal> {
-        let location =
-            walk::resolve(self, asked, &spelling::absolute(self, asked, settings)?, walk::Names::Alike)?;
+    pub(crate) fn permit_read(&self, asked: &Path) -> Result<Location, Refusal> {
+        self.permit(asked, Act::Read)
+    }
+
+    fn permit(&self, asked: &Path, act: Act) -> Result<Location, Refusal> {
+        let mut location = walk::resolve(
+            self,
+            asked,
+            &spelling::absolute(self, asked, &self.settings)?,
+            walk::Names::Alike,
+        )?;
+        // Whether a hidden name is a directory is hidden too.
+        if act == Act::Read && location.status.is_none() {
+            self.clear(act, &Names { is_dir: true, ..location.names() })?;
+        }
+        location.need = self.clear(act, &location.names())?;
+        location.asks_to_read = self.clear(Act::Read, &location.names())?.is_some();
         if spelling::names_a_directory(asked) && location.status.is_some() {
             return Err(Problem::NotADirectory { path: &location.path }.into());
         }
         Ok(location)
     }
 
-    pub(crate) fn permit_change(&self, asked: &Path, settings: &Settings) -> Result<Permitted, Refusal> {
-        let location = self.permit_read(asked, settings)?;
-        if settings.mode == Mode::ReadOnly {
-            return Err(Problem::ReadOnlyMode.into());
-        }
+    pub(crate) fn permit_change(&self, asked: &Path, act: Act) -> Result<Permitted, Refusal> {
+        let location = self.permit(asked, act)?;
         location.require_no_other_kind()?;
         if spelling::names_a_directory(asked) {
             return Err(Problem::BadPath {
@@ -128,6 +174,7 @@ impl Roots {
         if self.state.as_ref().is_some_and(|state| state.parent() == Some(&folded(dir.path()))) {
             entries.retain(|(name, _)| !self.is_state(&dir.path().join(name)));
         }
+        entries.retain(|(name, is_dir)| !self.hides(&dir.path().join(name), *is_dir));
         Ok(entries)
     }
 
@@ -156,6 +203,23 @@ impl Roots {
 }
 
 impl Location {
+    pub(crate) fn names(&self) -> Names<'_> {
+        Names { all: &self.names, is_dir: self.is_dir }
+    }
+
+    pub(crate) fn need(&self) -> Option<&Need> {
+        self.need.as_ref()
+    }
+
+    pub(crate) fn status(&self) -> Option<Status> {
+        self.status
+    }
+
+    /// The directories on the way that exist, from a root down.
+    pub(crate) fn dirs(&self) -> impl Iterator<Item = &Dir> {
+        self.above.iter().chain([&self.dir])
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }

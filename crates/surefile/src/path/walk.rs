@@ -13,6 +13,7 @@ use surefile_text::names::look;
 use super::{Location, Root, Roots};
 use crate::disk::{self, Dir, Kind, Status};
 use crate::refusal::{Problem, Refusal};
+use crate::rules::Act;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -30,11 +31,18 @@ pub(super) fn resolve(
     absolute: &Path,
     names: Names,
 ) -> Result<Location, Refusal> {
-    let mut walk =
-        Walk { roots, names, path: PathBuf::new(), dirs: Vec::new(), rest: Vec::new(), status: None };
+    let mut walk = Walk {
+        roots,
+        names,
+        path: PathBuf::new(),
+        dirs: Vec::new(),
+        rest: Vec::new(),
+        status: None,
+        aliases: Vec::new(),
+    };
     let mut ahead = absolute.to_path_buf();
     for _ in 0..=MOST_LINKS {
-        match walk.follow(&ahead)? {
+        match walk.follow(&ahead).map_err(|refusal| walk.require_in_sight().err().unwrap_or(refusal))? {
             Some(after_link) => ahead = after_link,
             None => return walk.finish().ok_or_else(|| roots.outside(asked)),
         }
@@ -60,6 +68,8 @@ struct Walk<'a> {
     rest: Vec<OsString>,
     /// What the first of those is.
     status: Option<Status>,
+    /// The path as it was spelled through each link.
+    aliases: Vec<PathBuf>,
 }
 
 impl Walk<'_> {
@@ -77,6 +87,8 @@ impl Walk<'_> {
                 Component::ParentDir => self.go_up()?,
                 Component::Normal(name) => {
                     if let Some(target) = self.go_down(name)? {
+                        let ahead = components.clone().take_while(|ahead| *ahead != Component::ParentDir);
+                        self.aliases.push(self.path.components().chain([component]).chain(ahead).collect());
                         return Ok(Some(target.join(components.as_path())));
                     }
                 }
@@ -85,7 +97,15 @@ impl Walk<'_> {
         Ok(None)
     }
 
+    /// What a hidden name is must not show in how a path through it fails.
+    fn require_in_sight(&self) -> Result<(), Refusal> {
+        self.roots
+            .clear(Act::Read, &super::Names { all: std::slice::from_ref(&self.path), is_dir: true })
+            .map(drop)
+    }
+
     fn go_up(&mut self) -> Result<(), Refusal> {
+        self.require_in_sight()?;
         self.require_directory()?;
         if self.path.pop() && self.rest.pop().is_none() {
             self.dirs.pop();
@@ -163,7 +183,12 @@ impl Walk<'_> {
         let dir = self.dirs.pop()?;
         let relative = self.roots.roots.iter().filter_map(|root| self.path.strip_prefix(&root.path).ok());
         let relative = relative.map(PathBuf::from).collect();
+        self.aliases.insert(0, self.path.clone());
         Some(Location {
+            names: self.aliases,
+            is_dir: self.rest.is_empty(),
+            need: None,
+            asks_to_read: false,
             path: self.path,
             dir,
             above: self.dirs,

@@ -3,18 +3,22 @@
 mod cell;
 mod edit;
 mod miss;
+mod revert;
+mod steps;
 mod write;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub(crate) use miss::Miss;
-use surefile_text::{Encoding, Passage, RangeSet, Slip, Splices};
+pub(crate) use revert::{Node, Revert};
+pub(crate) use steps::{FileStep, Step, Version};
+use surefile_text::{Encoding, Passage, RangeSet, Secret, Slip, Splices};
 
 use crate::fingerprint::Fingerprint;
 use crate::ledger::{LARGEST_FILE, OwnEdits, Unchanged};
 use crate::refusal::{Problem, Refusal};
-use crate::save::Job;
+use crate::save::{Job, Old};
 
 /// A change that has passed every check, ready to be committed.
 #[derive(Debug)]
@@ -66,10 +70,28 @@ impl Plan {
     pub(crate) fn job(&self) -> Job<'_> {
         Job {
             file: self.base.file(),
-            old: self.base.original(),
+            old: self.base.original().map(|old| Old {
+                bytes: old.document.bytes(),
+                fingerprint: old.fingerprint,
+                status: old.status,
+            }),
+            mode: None,
             splices: &self.result.splices,
-            fingerprint: self.fingerprint,
+            fingerprint: Some(self.fingerprint),
         }
+    }
+
+    pub(crate) fn passages(&self) -> &[Passage] {
+        &self.result.passages
+    }
+
+    /// The secrets that it adds. They are hidden in its passages, and stay in the bytes to save.
+    pub(crate) fn take_new_secrets(&mut self) -> Vec<Secret> {
+        self.result.passages.iter_mut().flat_map(Passage::mask_new_secrets).collect()
+    }
+
+    pub(crate) fn warn(&mut self, warning: String) {
+        self.result.warnings.push(warning);
     }
 
     pub(crate) fn into_parts(self) -> (Unchanged, Outcome) {

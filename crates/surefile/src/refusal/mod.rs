@@ -9,7 +9,7 @@ use std::fmt;
 pub(crate) use matching::{describe_differences, describe_slips, placeholder_warning};
 pub(crate) use problem::Problem;
 use surefile_text::Budget;
-pub(crate) use wording::{counted, shown};
+pub(crate) use wording::{counted, secret_warning, shown};
 
 /// Why a call was not carried out. A refused call has changed nothing.
 ///
@@ -85,6 +85,14 @@ codes! {
     Encrypted = "encrypted",
     /// Another tool is the one for this file.
     WrongTool = "wrong_tool",
+    /// The destination of a move is taken.
+    Exists = "exists",
+    /// The person who was asked said no.
+    Rejected = "rejected",
+    /// The change would put a secret into a shared file.
+    Secret = "secret",
+    /// History holds no such change.
+    NothingToUndo = "nothing_to_undo",
     /// The call was cancelled.
     Cancelled = "cancelled",
     /// The system failed, or forbade an operation.
@@ -119,6 +127,13 @@ impl Refusal {
     pub(crate) fn headed(mut self, heading: &str) -> Self {
         self.text.insert_str(self.text.find(' ').map_or(0, |at| at + 1), heading);
         self.body_at += heading.len();
+        self
+    }
+
+    pub(crate) fn masked(mut self, secrets: &[surefile_text::Secret]) -> Self {
+        let (cause, rest) = self.text.split_at(self.body_at);
+        let [cause, rest] = [cause, rest].map(|part| surefile_text::mask(part, secrets));
+        (self.body_at, self.text) = (cause.len(), cause + &rest);
         self
     }
 

@@ -48,6 +48,17 @@ pub(crate) enum Problem<'a> {
         roots: Vec<PathBuf>,
     },
     StateDenied,
+    Denied {
+        path: &'a Path,
+        rule: &'a str,
+        act: crate::rules::Act,
+    },
+    DeniedWithin {
+        path: &'a Path,
+    },
+    BadRules {
+        cause: String,
+    },
     NotFound {
         path: &'a Path,
         missing_dir: Option<PathBuf>,
@@ -203,6 +214,41 @@ pub(crate) enum Problem<'a> {
     // The commit.
     NeedsApproval {
         path: &'a Path,
+        need: Option<&'a crate::path::Need>,
+    },
+    Rejected {
+        path: &'a Path,
+        reason: Option<&'a str>,
+    },
+    Secret {
+        path: &'a Path,
+        kind: &'a str,
+    },
+    Exists {
+        path: &'a Path,
+    },
+    NotEmpty {
+        path: &'a Path,
+    },
+    ChangedSince {
+        path: &'a Path,
+    },
+    RecordDamaged {
+        path: &'a Path,
+    },
+    HistoryUnusable {
+        path: &'a Path,
+        cause: String,
+    },
+    NoSuchChange {
+        id: u64,
+    },
+    NothingToUndo {
+        has_path: bool,
+        is_kept: bool,
+    },
+    NothingToRewind {
+        id: u64,
     },
     ChangedWhileSaving {
         path: &'a Path,

@@ -10,6 +10,8 @@ use surefile_text::{Obstacle, Position, Unencodable};
 
 use super::matching::describe_placeholder;
 use super::{Code, Problem};
+use crate::path::Need;
+use crate::rules::Act;
 use crate::state::STATE_VARIABLE;
 
 const LONGEST_QUOTE: usize = 400;
@@ -217,9 +219,50 @@ impl Problem<'_> {
             Self::RepeatedInsert { path } => say!(AlreadyApplied,
                 "this repeats your last insertion into {}, which was made.", shown(path) => "For a second such cell, insert it after the new one."),
 
-            Self::NeedsApproval { path } => say!(NeedsApproval,
-                "changing {} needs the user's approval, and there is no way to ask.", shown(path)
-                => "The user can allow it with mode = \"allow\", or with --yes on the command line."),
+            Self::Denied { path, rule, act } => say!(Denied,
+                "the user's rules ({}) do not let you {} {}.", quoted(rule), if act == Act::Read { "read" } else { "change" }, shown(path)
+                => "Do not try another way; go on without it, or ask the user."),
+            Self::DeniedWithin { path } => say!(Denied,
+                "the user's rules cover something in {}, or the place that it would go to.", shown(path)
+                => "Move the files that you need one by one, or ask the user."),
+            Self::BadRules { cause } => say!(Denied,
+                "the project's rules cannot be used: {cause}." => "Ask the user to mend that file."),
+            Self::NeedsApproval { path, need: Some(Need::Mode(rule)) } => say!(NeedsApproval,
+                "a change to {} needs the user's approval, and there is no way to ask.", shown(path)
+                => "Ask the user to add \"{}\" to `allow`, or to set `mode` to \"allow\".", quoted(rule)),
+            Self::NeedsApproval { path, need: Some(Need::Protected(rule)) } => say!(NeedsApproval,
+                "{} holds settings, so a change needs the user's approval, and there is no way to ask.", shown(path)
+                => "Ask the user to make the change, or to add \"{}\" to `allow`.", quoted(rule)),
+            Self::NeedsApproval { path, need } => say!(NeedsApproval,
+                "an `ask` rule ({}) covers {}, and there is no way to ask.", quoted(need.map_or("", Need::rule)), shown(path)
+                => "Ask the user to do this, or to remove the rule."),
+            Self::Rejected { path, reason } => say!(Rejected,
+                "the user said no, for {}{}", shown(path), reason.map_or(".".into(), |reason| format!(": {}", quoted(reason)))
+                => "Do not repeat the call; {}.", if reason.is_some() { "follow what they said" } else { "ask what they want instead" }),
+            Self::Secret { path, kind } => say!(Secret,
+                "this would put what looks like {kind} into {}, which is shared.", shown(path)
+                => "Leave it out, or name an environment variable instead."),
+            Self::Exists { path } => say!(Exists,
+                "{} exists, and a move never overwrites.", shown(path) => "Send a free path that ends in the new name, or delete it first."),
+            Self::NotEmpty { path } => say!(NotRegular,
+                "{} is a directory that is not empty.", shown(path) => "Delete what is in it first."),
+            Self::ChangedSince { path } => say!(Stale,
+                "{} has changed since, so nothing was taken back.", shown(path) => "To keep that later work, change the file by an edit instead."),
+            Self::RecordDamaged { path } => say!(Io,
+                "the old content of {} is damaged in history.", shown(path) => "Read the file, and edit it instead."),
+            Self::HistoryUnusable { path, cause } => say!(Io,
+                "the history in {} cannot be used: {}.", shown(path), quoted(&cause)
+                => "Ask the user to move that file away, which starts a new history, or to set `history` to false."),
+            Self::NoSuchChange { id } => say!(NothingToUndo,
+                "there is no change {id} under these roots." => "`surefile history` lists those that there are."),
+            Self::NothingToUndo { is_kept: false, .. } => say!(NothingToUndo,
+                "`history` is turned off." => "Edit the file instead."),
+            Self::NothingToUndo { has_path: true, .. } => say!(NothingToUndo,
+                "no change of yours to that file is left to undo." => "Edit it instead."),
+            Self::NothingToUndo { .. } => say!(NothingToUndo,
+                "no recent change of yours is left to undo." => "To reach an older one, name its file."),
+            Self::NothingToRewind { id } => say!(NothingToUndo,
+                "the files are already as they were before change {id}." => "Nothing needs to be done."),
             Self::ChangedWhileSaving { path } => say!(Stale,
                 "another program changed {} just as it was being saved; its version was kept.", shown(path)
                 => "Read it, then repeat the call."),
@@ -269,6 +312,13 @@ pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
         1 => format!("1 {noun}"),
         count => format!("{count} {noun}s"),
     }
+}
+
+pub(crate) fn secret_warning(path: &Path, kind: &str) -> String {
+    format!(
+        "this adds what looks like {kind} to {}. If it is real, keep it out of version control.",
+        shown(path)
+    )
 }
 
 fn quoted(text: &str) -> String {

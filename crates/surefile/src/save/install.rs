@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::journal::Event;
 use super::stage::Method;
-use super::{Job, Save};
+use super::{Job, Old, Save};
 use crate::disk::{self, Dir, File, Kind, Status};
 use crate::fingerprint::Fingerprint;
-use crate::ledger::Original;
 use crate::refusal::{Problem, Refusal, shown};
 
 /// How long to go on trying while another program, such as a virus scanner, holds the file.
@@ -43,6 +42,14 @@ impl Save<'_> {
                 _ => job.failed(error),
             });
         };
+        if job.fingerprint.is_none() {
+            // Set aside first, so that what is checked is exactly what goes.
+            if !is_unchanged(&dir, job.file.name(), old, Look::Quick).map_err(|error| job.failed(error))? {
+                return Err(job.overtaken());
+            }
+            dir.rename(job.file.name(), temp).map_err(|error| job.failed(error))?;
+            return self.check_displaced(index, temp, old);
+        }
         if self.staged[index].method == Method::Rename {
             match replace_patiently(&dir, temp, job.file.name(), old) {
                 Ok(Replaced::Swapped) => return self.check_displaced(index, temp, old),
@@ -61,11 +68,12 @@ impl Save<'_> {
     }
 
     /// A writer that takes no lock may have slipped in after the last look. If so, its file goes back.
-    fn check_displaced(&mut self, index: usize, temp: &OsStr, old: &Original) -> Result<(), Refusal> {
+    fn check_displaced(&mut self, index: usize, temp: &OsStr, old: Old<'_>) -> Result<(), Refusal> {
         let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
+        let put_back = if job.fingerprint.is_some() { Dir::exchange } else { Dir::rename_to_new };
         let trouble = match is_unchanged(&staged.dir, temp, old, Look::Thorough) {
             Ok(true) => return Ok(()),
-            Ok(false) => match staged.dir.exchange(temp, job.file.name()) {
+            Ok(false) => match put_back(&staged.dir, temp, job.file.name()) {
                 Ok(()) => return Err(job.overtaken()),
                 Err(error) => format!(
                     "another program changed it at the same moment, and could not be given way ({error})"
@@ -83,7 +91,7 @@ impl Save<'_> {
         Ok(())
     }
 
-    fn write_in_place(&mut self, index: usize, old: &Original) -> Result<(), Refusal> {
+    fn write_in_place(&mut self, index: usize, old: Old<'_>) -> Result<(), Refusal> {
         let job = &self.jobs[index];
         let dir = self.staged[index].dir.clone();
         let (file, status) = dir.open_writable(job.file.name()).map_err(|error| match error.kind() {
@@ -122,7 +130,7 @@ impl Save<'_> {
     }
 }
 
-fn replace_patiently(dir: &Dir, temp: &OsStr, name: &OsStr, old: &Original) -> io::Result<Replaced> {
+fn replace_patiently(dir: &Dir, temp: &OsStr, name: &OsStr, old: Old<'_>) -> io::Result<Replaced> {
     let deadline = Instant::now() + PATIENCE;
     loop {
         match replace(dir, temp, name, old) {
@@ -134,7 +142,7 @@ fn replace_patiently(dir: &Dir, temp: &OsStr, name: &OsStr, old: &Original) -> i
     }
 }
 
-fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: &Original) -> io::Result<Replaced> {
+fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: Old<'_>) -> io::Result<Replaced> {
     if !is_unchanged(dir, name, old, Look::Quick)? {
         return Ok(Replaced::Overtaken);
     }
@@ -149,7 +157,7 @@ fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: &Original) -> io::Result<
 }
 
 /// A new mode, owner or link counts as a change, since the staged file would undo it. A `touch` does not.
-fn is_unchanged(dir: &Dir, name: &OsStr, old: &Original, look: Look) -> io::Result<bool> {
+fn is_unchanged(dir: &Dir, name: &OsStr, old: Old<'_>, look: Look) -> io::Result<bool> {
     let is_alike =
         |now: &Status| (now.kind, now.len, now.access) == (Kind::File, old.status.len, old.status.access);
     let Some(now) = dir.status(name)?.filter(|now| is_alike(now) && now.links <= old.status.links) else {

@@ -42,7 +42,8 @@ pub(super) struct Intent {
     /// `None` for a file that is to be created.
     pub(super) old: Option<Fingerprint>,
     pub(super) inode: Option<u64>,
-    pub(super) new: Fingerprint,
+    /// `None` for one that is to be deleted.
+    pub(super) new: Option<Fingerprint>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -191,7 +192,7 @@ impl Journal {
     }
 }
 
-pub(super) fn random_name() -> String {
+pub(crate) fn random_name() -> String {
     format!("{:016x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id()))
 }
 
@@ -206,7 +207,7 @@ fn is_old(dir: &Dir, name: &OsStr) -> bool {
 }
 
 /// A path as a JSON string, or in the platform's own units if it is not Unicode.
-mod any_path {
+pub(crate) mod any_path {
     use std::ffi::OsString;
     use std::path::{Path, PathBuf};
 
@@ -219,14 +220,14 @@ mod any_path {
         Units(OsString),
     }
 
-    pub(super) fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    pub(crate) fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
         match path.to_str() {
             Some(text) => text.serialize(serializer),
             None => path.as_os_str().serialize(serializer),
         }
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
         Ok(match Stored::deserialize(deserializer)? {
             Stored::Text(text) => text.into(),
             Stored::Units(units) => units.into(),

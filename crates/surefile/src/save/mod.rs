@@ -10,21 +10,23 @@ mod lock;
 mod recovery;
 mod roll_back;
 mod stage;
+mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::io;
 
 use journal::{Event, Intent, Journal};
+pub(crate) use journal::{any_path, random_name};
 pub(crate) use lock::Locks;
 pub(crate) use recovery::{lock, recover};
-use stage::{Method, Staged};
+use stage::{Method, Staged, make_dirs};
+pub(crate) use steps::take_steps;
 use surefile_text::Splices;
 
 use crate::cancel::Cancel;
-use crate::disk::Dir;
+use crate::disk::{Dir, Status};
 use crate::fingerprint::Fingerprint;
-use crate::ledger::Original;
 use crate::path::{Location, Roots};
 use crate::refusal::{Problem, Refusal, shown};
 use crate::settings::Settings;
@@ -42,10 +44,20 @@ pub(crate) struct Context<'a> {
 pub(crate) struct Job<'a> {
     pub(crate) file: &'a Location,
     /// `None` to create the file.
-    pub(crate) old: Option<&'a Original>,
+    pub(crate) old: Option<Old<'a>>,
     pub(crate) splices: &'a Splices,
-    /// Of the new bytes.
+    /// Of the new bytes. `None` to delete the file.
+    pub(crate) fingerprint: Option<Fingerprint>,
+    /// For a file that is created, if it is not to get the usual one.
+    pub(crate) mode: Option<u32>,
+}
+
+/// The file that a job was planned from.
+#[derive(Clone, Copy)]
+pub(crate) struct Old<'a> {
+    pub(crate) bytes: &'a [u8],
     pub(crate) fingerprint: Fingerprint,
+    pub(crate) status: Status,
 }
 
 /// What a caller should know of a save that succeeded.
@@ -146,7 +158,7 @@ impl Save<'_> {
 
     fn keep_old(&self, index: usize) -> Result<(), Refusal> {
         let Some(old) = self.jobs[index].old else { return Ok(()) };
-        let kept = self.journal.keep_old(index, old.document.bytes(), self.context.settings.sync);
+        let kept = self.journal.keep_old(index, old.bytes, self.context.settings.sync);
         kept.map_err(|error| self.context.state.unusable(error))
     }
 
@@ -184,7 +196,7 @@ impl Job<'_> {
     }
 
     fn old_bytes(&self) -> &[u8] {
-        self.old.map_or(&[], |old| old.document.bytes())
+        self.old.map_or(&[], |old| old.bytes)
     }
 
     fn failed(&self, error: io::Error) -> Refusal {

@@ -40,7 +40,11 @@ pub(super) fn settle(
     }
     outcome?;
     if !journal.has(Event::Committed) {
-        journal.files.iter().rev().try_for_each(|intent| remove_new_dirs(context, intent))?;
+        journal
+            .files
+            .iter()
+            .rev()
+            .try_for_each(|intent| remove_dirs_above(context, &intent.path, intent.new_dirs))?;
     }
     journal.remove().map_err(|error| context.state.unusable(error))
 }
@@ -51,8 +55,8 @@ fn may_roll_back(journal: &Journal, index: usize) -> bool {
     is_touched && !journal.has(Event::Committed)
 }
 
-fn remove_new_dirs(context: &Context<'_>, intent: &Intent) -> Result<(), Refusal> {
-    for path in intent.path.ancestors().skip(1).take(intent.new_dirs) {
+pub(super) fn remove_dirs_above(context: &Context<'_>, file: &Path, count: usize) -> Result<(), Refusal> {
+    for path in file.ancestors().skip(1).take(count) {
         let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
         if let Some(parent) = context.roots.find_again(parent)?.filter(|parent| parent.is_directory()) {
             match parent.dir().remove_dir_if_empty(name) {
@@ -113,17 +117,16 @@ impl Remains<'_> {
         if self.journal.has(Event::InPlace(self.index))
             && now.is_some_and(|now| Some(now.status.identity.1) == *inode)
         {
-            return self.restore_in_place(content == Some(*new), notes);
+            return self.restore_in_place(content == *new, notes);
         }
         let temp = self.held(self.temp())?;
         let is_still_staged = temp.is_some_and(|temp| {
-            temp.fingerprint == Some(*new)
-                && now.is_none_or(|now| now.status.identity != temp.status.identity)
+            temp.fingerprint == *new && now.is_none_or(|now| now.status.identity != temp.status.identity)
         });
         if is_still_staged {
             return Ok(());
         }
-        if content != Some(*new) {
+        if content != *new || now.is_some() != new.is_some() {
             notes.push(format!(
                 "{} was part of an interrupted change, and was left alone: someone has changed it since.",
                 shown(path)
@@ -191,7 +194,7 @@ impl Remains<'_> {
         let Some(temp) = self.held(self.temp())? else { return Ok(()) };
         let is_known = temp
             .fingerprint
-            .is_some_and(|content| content == self.intent.new || Some(content) == self.intent.old);
+            .is_some_and(|content| Some(content) == self.intent.new || Some(content) == self.intent.old);
         if is_known || !self.journal.has(Event::Staged) {
             return self.dir.remove(self.temp());
         }

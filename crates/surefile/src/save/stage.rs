@@ -3,9 +3,8 @@
 use std::ffi::OsStr;
 use std::io;
 
-use super::{Job, Save};
+use super::{Job, Old, Save};
 use crate::disk::{self, Dir, File, Visibility};
-use crate::ledger::Original;
 use crate::refusal::{Refusal, counted, shown};
 use crate::settings::HardLinks;
 
@@ -29,14 +28,18 @@ pub(super) enum Method {
 impl Save<'_> {
     pub(super) fn stage(&mut self, index: usize) -> Result<(), Refusal> {
         let job = &self.jobs[index];
-        let dir = self.make_dirs(job).map_err(|error| job.failed(error))?;
+        let dir = make_dirs(job.file, self.context.settings.sync).map_err(|error| job.failed(error))?;
         self.staged.push(Staged { dir: dir.clone(), method: Method::InPlace, keep_temp: false });
+        if job.fingerprint.is_none() {
+            self.staged[index].method = Method::Rename;
+            return Ok(());
+        }
         if job.old.is_some_and(|old| self.must_keep_inode(job, old)) {
             return Ok(());
         }
         let temp = OsStr::new(&self.journal.files[index].temp);
         let file = match job.old {
-            None => Some(create(job, &dir, temp, Visibility::Usual).map_err(|error| job.failed(error))?),
+            None => Some(create_new(job, &dir, temp).map_err(|error| job.failed(error))?),
             Some(old) => create_like(job, old, &dir, temp)?,
         };
         if let Some(file) = file {
@@ -48,17 +51,7 @@ impl Save<'_> {
         Ok(())
     }
 
-    fn make_dirs(&self, job: &Job<'_>) -> io::Result<Dir> {
-        job.file.missing_dirs().iter().try_fold(job.file.dir().clone(), |parent, name| {
-            let dir = parent.create_dir(name)?;
-            if self.context.settings.sync {
-                parent.sync()?;
-            }
-            Ok(dir)
-        })
-    }
-
-    fn must_keep_inode(&mut self, job: &Job<'_>, old: &Original) -> bool {
+    fn must_keep_inode(&mut self, job: &Job<'_>, old: Old<'_>) -> bool {
         let settings = self.context.settings;
         let is_named = job.file.matches(&settings.in_place);
         if old.status.links <= 1 {
@@ -80,6 +73,22 @@ impl Save<'_> {
     }
 }
 
+pub(super) fn make_dirs(file: &crate::path::Location, sync: bool) -> io::Result<Dir> {
+    file.missing_dirs().iter().try_fold(file.dir().clone(), |parent, name| {
+        let dir = parent.create_dir(name)?;
+        if sync {
+            parent.sync()?;
+        }
+        Ok(dir)
+    })
+}
+
+fn create_new(job: &Job<'_>, dir: &Dir, temp: &OsStr) -> io::Result<File> {
+    let file =
+        create(job, dir, temp, if job.mode.is_some() { Visibility::Private } else { Visibility::Usual })?;
+    job.mode.map_or(Ok(()), |mode| file.restore_mode(mode)).map(|()| file)
+}
+
 fn create(job: &Job<'_>, dir: &Dir, temp: &OsStr, visibility: Visibility) -> io::Result<File> {
     let file = dir.create(temp, visibility)?;
     file.write_at(0, job.splices.pieces(job.old_bytes()))?;
@@ -87,7 +96,7 @@ fn create(job: &Job<'_>, dir: &Dir, temp: &OsStr, visibility: Visibility) -> io:
 }
 
 /// `None` if the system will not let a new file stand in for the old one. A full disk is no such case.
-fn create_like(job: &Job<'_>, old: &Original, dir: &Dir, temp: &OsStr) -> Result<Option<File>, Refusal> {
+fn create_like(job: &Job<'_>, old: Old<'_>, dir: &Dir, temp: &OsStr) -> Result<Option<File>, Refusal> {
     let failed = |error| job.failed(error);
     let (model, _) =
         disk::if_exists(dir.open(job.file.name())).map_err(failed)?.ok_or_else(|| job.overtaken())?;

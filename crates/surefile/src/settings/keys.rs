@@ -6,6 +6,7 @@ use toml::Value;
 
 use super::{Dedup, ForcedEncoding, HardLinks, Mode, ReadGuard, Settings};
 use crate::patterns::Patterns;
+use crate::rules::Rule;
 
 /// An error says what the value must be.
 type Setter = fn(&mut Settings, &Value) -> Result<(), String>;
@@ -47,9 +48,24 @@ const KEYS: &[(&str, Setter)] = &[
     ),
     key!("in_place", in_place, patterns),
     key!("encodings", encodings, encodings),
+    key!("history", history, flag),
+    key!("history_days", history_days, at_least, 1),
+    key!("history_bytes", history_bytes, at_least, 0),
+    key!("skills", skills, flag),
+    // These add up over the sources, so that a later one never lifts a restriction by accident.
+    ("allow", |settings, value| rules(value, false).map(|rules| settings.allow.extend(rules))),
+    ("ask", |settings, value| rules(value, true).map(|rules| settings.restrictions.ask.extend(rules))),
+    ("deny", |settings, value| rules(value, true).map(|rules| settings.restrictions.deny.extend(rules))),
+    ("secrets.block", |settings, value| {
+        settings.restrictions.shared.push(Patterns::folded(pattern_lines(value)?).map_err(bad_pattern)?);
+        Ok(())
+    }),
 ];
 
 pub(super) fn apply(settings: &mut Settings, key: &str, value: &Value) -> Result<(), String> {
+    if let ("secrets", Some(table)) = (key, value.as_table()) {
+        return table.iter().try_for_each(|(inner, value)| apply(settings, &format!("{key}.{inner}"), value));
+    }
     let names = || KEYS.iter().map(|(name, _)| *name);
     match (KEYS.iter().find(|(name, _)| *name == key), nearest(key, names()).first()) {
         (Some((_, set)), _) => set(settings, value).map_err(|wanted| format!("`{key}` {wanted}")),
@@ -79,10 +95,21 @@ fn at_least<T: TryFrom<i64>>(value: &Value, least: i64) -> Result<T, String> {
     number.ok_or_else(|| format!("must be a whole number, at least {least}, without quotes or a unit"))
 }
 
+fn strings(value: &Value) -> Option<Vec<&str>> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(Value::as_str).collect()
+}
+
+fn pattern_lines(value: &Value) -> Result<Vec<&str>, &'static str> {
+    strings(value).ok_or("must be a list of patterns, such as [\"*.conf\"]")
+}
+
 fn patterns(value: &Value) -> Result<Patterns, String> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let lines: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
-    Patterns::new(lines.ok_or("must be a list of patterns, such as [\"*.conf\"]")?).map_err(bad_pattern)
+    Patterns::new(pattern_lines(value)?).map_err(bad_pattern)
+}
+
+fn rules(value: &Value, restrict: bool) -> Result<Vec<Rule>, String> {
+    let texts = strings(value).ok_or("must be a list of rules, such as [\"FileRead(.env)\"]")?;
+    texts.into_iter().map(|text| Rule::parse(text, restrict)).collect()
 }
 
 fn encodings(value: &Value) -> Result<Vec<ForcedEncoding>, String> {

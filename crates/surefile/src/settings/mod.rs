@@ -4,7 +4,7 @@ mod keys;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use surefile_text::names::escaped;
@@ -13,8 +13,9 @@ use toml::{Spanned, Value};
 
 use crate::disk;
 use crate::patterns::Patterns;
+use crate::rules::{Restrictions, Rule};
 
-const LONGEST_FILE: u64 = 1 << 20;
+pub(crate) const LONGEST_FILE: u64 = 1 << 20;
 
 /// The settings of a [`Workspace`](crate::Workspace). The keys are listed in the manual.
 ///
@@ -44,6 +45,14 @@ pub struct Settings {
     pub(crate) ledger_bytes: usize,
     pub(crate) hard_links: HardLinks,
     pub(crate) in_place: Patterns,
+    pub(crate) allow: Vec<Rule>,
+    pub(crate) restrictions: Restrictions,
+    /// The files that settings were read from, or would be.
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) history: bool,
+    pub(crate) history_days: i64,
+    pub(crate) history_bytes: i64,
+    pub(crate) skills: bool,
     /// The longest pattern first, as it is likely the most specific.
     pub(crate) encodings: Vec<ForcedEncoding>,
 }
@@ -110,6 +119,13 @@ impl Settings {
             ledger_bytes: 64 << 20,
             hard_links: HardLinks::Auto,
             in_place: Patterns::default(),
+            allow: Vec::new(),
+            restrictions: Restrictions::default(),
+            files: Vec::new(),
+            history: true,
+            history_days: 30,
+            history_bytes: 1 << 30,
+            skills: true,
             encodings: Vec::new(),
         }
     }
@@ -169,25 +185,70 @@ impl Settings {
     }
 
     fn apply_file(mut self, path: &Path, read: std::io::Result<Vec<u8>>) -> Result<Self, SetupError> {
-        let name = path.display();
-        let bytes =
-            read.map_err(|error| SetupError(format!("cannot read the settings file {name}: {error}")))?;
-        let encoding = surefile_text::detect(&bytes, Hints { extension: "toml", ..Hints::default() })
-            .map_err(|binary| SetupError(format!("{name} is {}, not settings in TOML", binary.0)))?;
-        let document = Document::new(bytes, encoding);
-        // Old editors end a file with Ctrl-Z.
-        let text = document.text().trim_end_matches('\u{1A}');
-        let at = |offset: usize, cause: &str| {
-            let offset = text.floor_char_boundary(offset);
-            SetupError(format!("{name}, line {}: {cause}", line_span(text, offset..offset).start()))
-        };
-        let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text)
-            .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
-        for (key, value) in &table {
-            keys::apply(&mut self, key.get_ref(), value).map_err(|cause| at(key.span().start, &cause))?;
-        }
+        let bytes = read.map_err(|error| {
+            SetupError(format!("cannot read the settings file {}: {error}", path.display()))
+        })?;
+        self.files.extend(disk::real_path(path));
+        for_each_key(path, bytes, |key, value| keys::apply(&mut self, key, value))?;
         Ok(self)
     }
+}
+
+/// A repository may come from anyone, so its own file can only restrict. Returns a warning for each other key.
+pub(crate) fn add_project_file(
+    path: &Path,
+    bytes: Vec<u8>,
+    restrictions: &mut Restrictions,
+) -> Result<Vec<String>, SetupError> {
+    let (mut settings, mut warnings) =
+        (Settings { restrictions: std::mem::take(restrictions), ..Settings::new() }, Vec::new());
+    for_each_key(path, bytes, |key, value| match key {
+        "deny" | "ask" | "secrets" | "secrets.block" => keys::apply(&mut settings, key, value),
+        _ => {
+            let warning = format!(
+                "`{key}` in {} is ignored: a project can set only `deny`, `ask` and `secrets.block`",
+                path.display()
+            );
+            warnings.push(escaped(&warning, &[]).into_owned());
+            Ok(())
+        }
+    })?;
+    *restrictions = settings.restrictions;
+    Ok(warnings)
+}
+
+pub(crate) fn decode(path: &Path, bytes: Vec<u8>) -> Result<Document, SetupError> {
+    let encoding = surefile_text::detect(&bytes, Hints { extension: "toml", ..Hints::default() })
+        .map_err(|binary| SetupError(format!("{} is {}, not settings in text", path.display(), binary.0)))?;
+    Ok(Document::new(bytes, encoding))
+}
+
+fn for_each_key(
+    path: &Path,
+    bytes: Vec<u8>,
+    mut apply: impl FnMut(&str, &Value) -> Result<(), String>,
+) -> Result<(), SetupError> {
+    let document = decode(path, bytes)?;
+    // Old editors end a file with Ctrl-Z.
+    let text = document.text().trim_end_matches('\u{1A}');
+    let at = |offset: usize, cause: &str| {
+        let offset = text.floor_char_boundary(offset);
+        SetupError(format!("{}, line {}: {cause}", path.display(), line_span(text, offset..offset).start()))
+    };
+    let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text)
+        .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
+    table.iter().try_for_each(|(key, value)| {
+        apply(key.get_ref(), value).map_err(|cause| {
+            // A list may run over many lines, and a complaint about one item quotes it.
+            let item = cause
+                .strip_prefix(&format!("`{}` holds \"", key.get_ref()))
+                .and_then(|rest| rest.split('"').next());
+            at(
+                key.span().start + item.and_then(|item| text[key.span().start..].find(item)).unwrap_or(0),
+                &cause,
+            )
+        })
+    })
 }
 
 impl Default for Settings {

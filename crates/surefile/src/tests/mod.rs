@@ -7,6 +7,7 @@ mod commit;
 mod faults;
 mod races;
 mod recovery;
+mod removals;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use surefile_text::{Hunk, Passage, with_lf};
+use surefile_text::{Hunk, Passage, find_secrets, with_lf};
 
 use super::Tool;
 use super::arguments::{Arguments, Kind, Parameter};
@@ -14,6 +14,7 @@ use crate::plan::{Miss, Plan};
 use crate::refusal::{Problem, Refusal};
 use crate::reply::{Change, Reply};
 use crate::request::{MultiEditRequest, TextEdit};
+use crate::rules::Act;
 
 pub(super) const TOOL: Tool = Tool {
     name: "edit",
@@ -89,13 +90,18 @@ impl Call<'_> {
                 original
                     .into_iter()
                     .for_each(|(fingerprint, _)| self.ledger.record_shown(&path, fingerprint, &shown));
-                refusal
+                let sent = edits.iter().flat_map(|(_, edit)| [&edit.old, &edit.new]);
+                refusal.masked(&sent.flat_map(|text| find_secrets(text)).collect::<Vec<_>>())
             })?);
         }
-        Ok(match locks {
-            Some(locks) => self.report_edits(self.commit(plans, locks)?),
+        match locks {
+            Some(locks) => Ok(self.report_edits(self.commit(
+                if count == 1 { "edit" } else { "multi_edit" },
+                plans,
+                locks,
+            )?)),
             None => self.report_dry_run(plans),
-        })
+        }
     }
 
     /// For the host's eyes, so the ledger neither guards it nor hears of it.
@@ -127,7 +133,10 @@ impl Call<'_> {
         let mut indices = HashMap::<PathBuf, usize>::new();
         for (number, (path, edit)) in edits.enumerate() {
             let headed = |refusal: Refusal| refusal.headed(&heading(number, count));
-            let file = self.roots.permit_change(path, self.settings).map_err(headed)?;
+            let file = self
+                .roots
+                .permit_change(path, if edit.old.is_empty() { Act::Write } else { Act::Edit })
+                .map_err(headed)?;
             if with_lf(&edit.old) == with_lf(&edit.new) {
                 return Err(headed(Problem::NoChange { but_for_endings: edit.old != edit.new }.into()));
             }

@@ -5,7 +5,9 @@ mod edit;
 mod frame;
 mod notebook_edit;
 mod read;
+mod rearrange;
 mod report;
+mod undo;
 mod write;
 
 use arguments::{AGENT, Arguments, Parameter};
@@ -16,7 +18,16 @@ use crate::refusal::{Problem, Refusal};
 use crate::reply::Reply;
 use crate::settings::Settings;
 
-const TOOLS: &[Tool] = &[read::TOOL, edit::TOOL, write::TOOL, edit::MULTI_TOOL, notebook_edit::TOOL];
+const TOOLS: &[Tool] = &[
+    read::TOOL,
+    edit::TOOL,
+    write::TOOL,
+    edit::MULTI_TOOL,
+    notebook_edit::TOOL,
+    rearrange::MOVE_TOOL,
+    rearrange::DELETE_TOOL,
+    undo::TOOL,
+];
 const PATH: &str = "Absolute, or relative to the first root.";
 
 /// A tool, as a model and its host need to know it.
@@ -96,6 +107,9 @@ impl Invocation {
 
     #[cfg(feature = "tokio")]
     pub(crate) fn claim(&self) -> crate::asynchronous::Claim {
+        if self.tool.name == undo::TOOL.name {
+            return crate::asynchronous::Claim::everything();
+        }
         crate::asynchronous::Claim { paths: self.arguments.paths(), is_read_only: self.tool.is_read_only }
     }
 

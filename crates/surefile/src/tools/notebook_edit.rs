@@ -9,6 +9,7 @@ use crate::plan::Miss;
 use crate::refusal::{Problem, Refusal, shown};
 use crate::reply::{Change, ChangedFile, Reply};
 use crate::request::{CellChange, CellType, NotebookEditRequest};
+use crate::rules::Act;
 
 pub(super) const TOOL: Tool = Tool {
     name: "notebook_edit",
@@ -52,7 +53,7 @@ pub(super) const TOOL: Tool = Tool {
 
 impl Call<'_> {
     pub(crate) fn notebook_edit(&self, request: &NotebookEditRequest) -> Result<Change, Refusal> {
-        let file = self.roots.permit_change(&request.path, self.settings)?;
+        let file = self.roots.permit_change(&request.path, Act::Edit)?;
         let (locks, path) = (self.lock(&[file.path()])?, file.path().to_owned());
         let base = self.ledger.unchanged(file, Purpose::Cell, self.settings)?;
         let fingerprint =
@@ -61,7 +62,7 @@ impl Call<'_> {
             self.ledger.record_shown(&path, fingerprint, &shown);
             refusal
         })?;
-        let (saved, mut report) = self.commit(vec![plan], locks)?;
+        let (saved, mut report, _) = self.commit("notebook_edit", vec![plan], locks)?;
 
         report.warnings.extend(self.workspace.take_warnings());
         let mut frame = Frame::new(self.settings.budget(), report.warnings);
@@ -82,12 +83,8 @@ impl Call<'_> {
         let mut files = Vec::new();
         for saved in saved {
             frame.outside_change(saved.outside_diff);
-            files.push(ChangedFile {
-                path: saved.path,
-                created: false,
-                cell_id: Some(cell.id.clone()),
-                passages: saved.outcome.passages,
-            });
+            frame.push(&self.announce(&saved.skills, frame.room()));
+            files.push(ChangedFile { cell_id: Some(cell.id.clone()), ..saved.file });
         }
         report.notes.iter().for_each(|note| frame.line(note));
         let (text, warnings) = frame.finish();

@@ -1,13 +1,14 @@
-//! The reply to edits, made or only tried.
+//! The reply to a change, made or only tried.
 
-use surefile_text::Excerpt;
+use surefile_text::{Excerpt, Secret, mask};
 
 use super::frame::Frame;
 use crate::call::Call;
 use crate::commit::Saved;
+use crate::path::Location;
 use crate::plan::Plan;
-use crate::refusal::{counted, describe_slips, shown};
-use crate::reply::{Change, ChangedFile};
+use crate::refusal::{Refusal, counted, describe_slips, shown};
+use crate::reply::{Action, Change, ChangedFile};
 use crate::save::Report;
 
 /// With more files than this, a reply names them but shows no lines.
@@ -15,7 +16,10 @@ const MOST_FILES_SHOWN: usize = 12;
 const MORE: &str = "[more changes follow]";
 
 impl Call<'_> {
-    pub(super) fn report_edits(&self, (saved, mut report): (Vec<Saved>, Report)) -> Change {
+    pub(super) fn report_edits(
+        &self,
+        (saved, mut report, secrets): (Vec<Saved>, Report, Vec<Secret>),
+    ) -> Change {
         report.warnings.extend(self.workspace.take_warnings());
         let mut frame = Frame::new(self.settings.budget(), report.warnings);
         let count = saved.len();
@@ -24,9 +28,9 @@ impl Call<'_> {
         }
         let mut files = Vec::new();
         for (index, saved) in saved.into_iter().enumerate() {
-            let (path, outcome) = (shown(&saved.path), saved.outcome);
+            let (path, outcome) = (shown(&saved.file.path), saved.outcome);
             frame.line(&match outcome.places {
-                _ if saved.created => format!("Created {path}"),
+                _ if saved.file.created() => format!("Created {path}"),
                 0 | 1 => format!("Edited {path}"),
                 places => format!("Edited {path} in {}", counted(places, "place")),
             });
@@ -39,28 +43,25 @@ impl Call<'_> {
                     outcome.changed,
                     frame.room().share(count - index + 1),
                 );
-                frame.push(&excerpt.numbered);
+                frame.push(frame.room().prefix(&mask(&excerpt.numbered, &secrets)));
                 frame.line(if excerpt.complete { "" } else { MORE });
                 self.ledger.record_shown(
-                    &saved.path,
+                    &saved.file.path,
                     saved.fingerprint,
                     &saved.document.to_bytes(excerpt.shown).collect::<Vec<_>>(),
                 );
             }
             frame.outside_change(saved.outside_diff);
-            files.push(ChangedFile {
-                path: saved.path,
-                created: saved.created,
-                cell_id: None,
-                passages: outcome.passages,
-            });
+            frame.push(&self.announce(&saved.skills, frame.room().share(2)));
+            files.push(saved.file);
         }
         report.notes.iter().for_each(|note| frame.line(note));
         let (text, warnings) = frame.finish();
         Change { text, files, is_dry_run: false, warnings }
     }
 
-    pub(super) fn report_dry_run(&self, plans: Vec<Plan>) -> Change {
+    pub(super) fn report_dry_run(&self, mut plans: Vec<Plan>) -> Result<Change, Refusal> {
+        self.screen(&mut plans)?;
         let parts: Vec<_> = plans.into_iter().map(Plan::into_parts).collect();
         let mut frame = Frame::new(
             self.settings.budget(),
@@ -80,9 +81,41 @@ impl Call<'_> {
                 outcome.passages.iter().all(|passage| passage.write_diff(&mut diff, 2, &mut room));
             frame.push(&diff);
             frame.line(if is_complete { "" } else { MORE });
-            files.push(ChangedFile { path: path.into(), created, cell_id: None, passages: outcome.passages });
+            files.push(ChangedFile::new(
+                if created { Action::Create } else { Action::Edit },
+                path,
+                outcome.passages,
+            ));
         }
         let (text, warnings) = frame.finish();
-        Change { text, files, is_dry_run: true, warnings }
+        Ok(Change { text, files, is_dry_run: true, warnings })
+    }
+
+    /// For a move, a deletion, an undo or a rewind. `near` is where to look for skills.
+    pub(super) fn report_steps(
+        &self,
+        heading: &str,
+        (files, mut report): (Vec<ChangedFile>, Report),
+        near: Option<&Location>,
+    ) -> Change {
+        report.warnings.extend(self.workspace.take_warnings());
+        let mut frame = Frame::new(self.settings.budget(), report.warnings);
+        frame.line(heading);
+        for file in files.iter().take(MOST_FILES_SHOWN) {
+            let path = shown(&file.path);
+            frame.line(&match file.source() {
+                Some(source) => format!("Moved {} to {path}", shown(source)),
+                None if file.action == Action::Delete => format!("Deleted {path}"),
+                None => format!("Restored {path}"),
+            });
+        }
+        if files.len() > MOST_FILES_SHOWN {
+            frame.line(&format!("[and {} more]", files.len() - MOST_FILES_SHOWN));
+        }
+        report.notes.iter().for_each(|note| frame.line(note));
+        let skills = near.map(|location| self.skills_near(location)).unwrap_or_default();
+        frame.push(&self.announce(&skills, frame.room()));
+        let (text, warnings) = frame.finish();
+        Change { text, files, is_dry_run: false, warnings }
     }
 }

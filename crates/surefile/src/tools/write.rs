@@ -9,8 +9,9 @@ use super::read::{encoding_trait, endings_trait};
 use crate::call::Call;
 use crate::ledger::Purpose;
 use crate::refusal::{Problem, Refusal, counted, shown};
-use crate::reply::{Change, ChangedFile, Reply};
+use crate::reply::{Change, Reply};
 use crate::request::{LineEnding, WriteRequest};
+use crate::rules::Act;
 
 pub(super) const TOOL: Tool = Tool {
     name: "write",
@@ -49,35 +50,31 @@ pub(super) const TOOL: Tool = Tool {
 impl Call<'_> {
     pub(crate) fn write(&self, request: &WriteRequest) -> Result<Change, Refusal> {
         let target = target_of(request)?;
-        let file = self.roots.permit_change(&request.path, self.settings)?;
+        let file = self.roots.permit_change(&request.path, Act::Write)?;
         let locks = self.lock(&[file.path()])?;
         let base = self.ledger.unchanged(file, Purpose::Write, self.settings)?;
         let old_lines = base.original().map(|old| count_lines(old.document.text()));
         let plan = base.write(&request.content, target, self.settings)?;
         let changes_anything = plan.changes_anything();
-        let (saved, mut report) = self.commit(vec![plan], locks)?;
+        let (saved, mut report, _) = self.commit("write", vec![plan], locks)?;
 
         report.warnings.extend(self.workspace.take_warnings());
         let mut frame = Frame::new(self.settings.budget(), report.warnings);
         let mut files = Vec::new();
         // The agent has just sent the text, so none of it is shown again.
         for saved in saved {
-            let (path, document) = (shown(&saved.path), &saved.document);
+            let (path, document) = (shown(&saved.file.path), &saved.document);
             let mut facts = vec![counted(count_lines(document.text()), "line")];
             facts.extend(old_lines.map(|lines| format!("was {lines}")));
             facts.extend(encoding_trait(document.form()));
             facts.extend(endings_trait(document.endings()).map(str::to_owned));
-            frame.line(&match saved.created {
+            frame.line(&match saved.file.created() {
                 true => format!("Created {path} ({})", facts.join(", ")),
                 false if changes_anything => format!("Overwrote {path} ({})", facts.join(", ")),
                 false => format!("{path} already holds this content, so it was left as it is."),
             });
-            files.push(ChangedFile {
-                path: saved.path,
-                created: saved.created,
-                cell_id: None,
-                passages: saved.outcome.passages,
-            });
+            frame.push(&self.announce(&saved.skills, frame.room()));
+            files.push(saved.file);
         }
         report.notes.iter().for_each(|note| frame.line(note));
         let (text, warnings) = frame.finish();

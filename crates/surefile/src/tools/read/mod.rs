@@ -95,7 +95,8 @@ struct Source<'a> {
 
 impl Call<'_> {
     pub(crate) fn read(&self, request: &ReadRequest) -> Result<Reading, Refusal> {
-        let location = self.roots.permit_read(&request.path, self.settings)?;
+        let location = self.roots.permit_read(&request.path)?;
+        self.approve_read(location.path(), location.need().cloned())?;
         if location.is_directory() {
             return self.list(&location, request);
         }
@@ -111,13 +112,15 @@ impl Call<'_> {
             before.as_ref().err().map(|refusal| format!("this read was not recorded. {refusal}"));
         let mut frame =
             Frame::new(self.settings.budget(), pending.iter().cloned().chain(unrecorded).collect());
+        let skills = self.skills_near(&location);
+        let skill_lines: String = skills.iter().map(|skill| skill.line.as_str()).collect();
         let source = Source {
             location: &location,
             file,
             status,
             before: before.unwrap_or_default(),
             request,
-            room: frame.room(),
+            room: frame.room().less(frame.room().share(4).prefix(&skill_lines)),
         };
         let Shown { text, content, pictures, entry } =
             self.show(&source).inspect_err(|_| self.workspace.add_warnings(pending))?;
@@ -135,6 +138,7 @@ impl Call<'_> {
             frame.push(&text);
             (content, pictures)
         };
+        frame.push(&self.announce(&skills, frame.room()));
         let (text, warnings) = frame.finish();
         Ok(Reading { text, path: path.into(), content, pictures, warnings })
     }

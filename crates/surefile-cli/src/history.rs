@@ -1,0 +1,101 @@
+//! A person's commands: `history`, `show`, `undo` and `rewind`.
+
+use std::io;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+use surefile::{Change, History, PastChange, Refusal, Reply};
+use surefile_text::names::escaped;
+
+use crate::args::{Common, HistoryCommand};
+use crate::{Usage, json, output, setup, terminal};
+
+pub(crate) fn run(mut command: HistoryCommand, common: Common) -> Result<ExitCode, Usage> {
+    let flags = std::mem::take(command.flags());
+    let workspace = setup::workspace(common.followed_by(flags.common), flags.yes)?;
+    let (printed, status) = match perform(&workspace.history(), command) {
+        Ok((_, value)) if flags.json => (output::to_stdout(&value.to_string()), ExitCode::SUCCESS),
+        Ok((text, _)) => (output::styled_to_stdout(text.trim_end()), ExitCode::SUCCESS),
+        Err(refusal) if flags.json => (
+            output::to_stdout(&json::of_refusal(refusal.code(), refusal.text()).to_string()),
+            ExitCode::FAILURE,
+        ),
+        Err(refusal) => {
+            output::to_stderr(refusal.text());
+            (Ok(()), ExitCode::FAILURE)
+        }
+    };
+    printed?;
+    Ok(status)
+}
+
+/// The result as text that is safe for a terminal, and as JSON.
+fn perform(history: &History, command: HistoryCommand) -> Result<(String, Value), Refusal> {
+    let done = |kind: &str, text: String, details: Value| {
+        (text.clone(), json::joined(json!({"is_error": false, "text": text, "kind": kind}), details))
+    };
+    let changed = |change: Change| {
+        (escaped(change.text(), &['\n', '\t']).into_owned(), json::of_reply(&Reply::Change(change)))
+    };
+    Ok(match command {
+        HistoryCommand::History { file, clear: true, .. } => {
+            let count = history.clear(file.as_deref())?;
+            done("cleared", format!("Changes forgotten: {count}"), json!({"count": count}))
+        }
+        HistoryCommand::History { file, limit, .. } => {
+            let mut changes = history.list(file.as_deref(), limit.saturating_add(1))?;
+            let more = if changes.len() > limit {
+                "[There are earlier ones. Raise --limit to see them.]"
+            } else {
+                ""
+            };
+            changes.truncate(limit);
+            let text = if changes.is_empty() {
+                "No changes are recorded under these roots.".into()
+            } else {
+                changes.iter().map(row).collect::<String>() + more
+            };
+            done(
+                "history",
+                text,
+                json!({"changes": Vec::from_iter(changes.iter().map(json::of_past_change))}),
+            )
+        }
+        HistoryCommand::Show { id, .. } => {
+            let files = history.show(id)?;
+            done(
+                "past_change",
+                terminal::diffs(&files, &io::stdout()),
+                json!({"id": id, "files": Vec::from_iter(files.iter().map(json::of_file))}),
+            )
+        }
+        HistoryCommand::Undo { file, .. } => changed(history.undo(file.as_deref())?),
+        HistoryCommand::Rewind { id, .. } => changed(history.rewind(id)?),
+    })
+}
+
+fn row(change: &PastChange) -> String {
+    let age = match change.time.elapsed().unwrap_or_default().as_secs() {
+        seconds @ ..60 => format!("{seconds} s"),
+        seconds @ ..3600 => format!("{} min", seconds / 60),
+        seconds @ ..172_800 => format!("{} h", seconds / 3600),
+        seconds => format!("{} days", seconds / 86_400),
+    };
+    let here = std::env::current_dir().unwrap_or_default();
+    let mut names: Vec<_> = change
+        .paths
+        .iter()
+        .take(3)
+        .map(|path| path.strip_prefix(&here).unwrap_or(path).display().to_string())
+        .collect();
+    names.extend((change.paths.len() > 3).then(|| format!("and {} more", change.paths.len() - 3)));
+    let agent = if change.agent.is_empty() { "-" } else { &change.agent };
+    let line = format!(
+        "{:<6} {age:>7} ago  {agent:<10} {:<10} {}{}",
+        change.id,
+        change.tool,
+        names.join(", "),
+        if change.is_undone { "  (undone)" } else { "" }
+    );
+    format!("{}\n", escaped(&line, &[]))
+}

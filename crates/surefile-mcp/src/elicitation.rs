@@ -1,0 +1,136 @@
+//! Putting a question to the user, in each revision's own way.
+//!
+//! Before 2026-07-28 the server sends a request while the call waits. From then on it may not: the call ends with
+//! the question, and the client repeats it with the answer.
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+
+use rmcp::RoleServer;
+use rmcp::model::{
+    CallToolRequestParams, ClientResult, ElicitRequest, InputRequest, InputRequiredResult, ProtocolVersion,
+    ServerRequest,
+};
+use rmcp::service::RequestContext;
+use serde_json::{Value, json};
+use surefile::{Answer, FileTools, Question};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+const REQUEST_KEY: &str = "approval";
+const MOST_OPEN: usize = 256;
+
+/// The questions that were put to a stateless client and not yet answered: a ticket, and the question's id.
+/// A ticket cannot be guessed and is good once, so an answer cannot be made up or replayed.
+#[derive(Default)]
+pub(crate) struct OpenQuestions(Mutex<VecDeque<(String, String)>>);
+
+/// One call's way to the user.
+pub(crate) struct Line {
+    questions: UnboundedReceiver<(Question, mpsc::Sender<Answer>)>,
+    is_stateless: bool,
+    /// The id of a question from an earlier round, and the answer that came with this one.
+    answered: Option<(String, Answer)>,
+    /// The question that this round must end with.
+    pending: Option<Question>,
+    open: Arc<OpenQuestions>,
+}
+
+impl Line {
+    /// Gives the tools an approver, unless the client has no way to ask.
+    pub(crate) fn connect(
+        tools: &mut FileTools,
+        request: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+        open: &Arc<OpenQuestions>,
+    ) -> Self {
+        let (sender, questions) = unbounded_channel();
+        let elicitation = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+        if elicitation.is_some_and(|ways| ways.form.is_some() || ways.url.is_none()) {
+            *tools = tools.with_approver(move |question: &Question| {
+                let (reply, answer) = mpsc::channel();
+                let _ = sender.send((question.clone(), reply));
+                answer.recv().unwrap_or(Answer::No(None))
+            });
+        }
+        let response = request.input_responses.as_ref().and_then(|responses| responses.get(REQUEST_KEY));
+        let answered = request
+            .request_state
+            .as_deref()
+            .zip(response)
+            .and_then(|(ticket, response)| Some((open.take(ticket)?, answer_of(response))));
+        let is_stateless =
+            context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28);
+        Self { questions, is_stateless, answered, pending: None, open: open.clone() }
+    }
+
+    /// Answers the call's questions for as long as it runs.
+    pub(crate) async fn serve(&mut self, context: &RequestContext<RoleServer>) -> std::convert::Infallible {
+        while let Some((question, reply)) = self.questions.recv().await {
+            let answer = match self.answered.take() {
+                _ if !self.is_stateless => ask_now(&question, context).await,
+                Some((id, answer)) if id == question.id() => answer,
+                _ => {
+                    self.pending = Some(question);
+                    Answer::No(None)
+                }
+            };
+            let _ = reply.send(answer);
+        }
+        std::future::pending().await
+    }
+
+    /// What to send instead of the call's reply, if it was only stopped to ask.
+    pub(crate) fn into_question(self) -> Option<InputRequiredResult> {
+        let question = self.pending?;
+        let requests = [(REQUEST_KEY.to_owned(), InputRequest::Elicitation(request_for(&question)?))].into();
+        Some(InputRequiredResult::new(Some(requests), Some(self.open.add(&question))))
+    }
+}
+
+impl OpenQuestions {
+    fn add(&self, question: &Question) -> String {
+        let ticket =
+            [(); 2].map(|()| format!("{:016x}", RandomState::new().hash_one(question.id()))).concat();
+        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        open.push_front((ticket.clone(), question.id().into()));
+        open.truncate(MOST_OPEN);
+        ticket
+    }
+
+    fn take(&self, ticket: &str) -> Option<String> {
+        let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = open.iter().position(|(known, _)| known == ticket)?;
+        open.remove(index).map(|(_, id)| id)
+    }
+}
+
+async fn ask_now(question: &Question, context: &RequestContext<RoleServer>) -> Answer {
+    let Some(request) = request_for(question) else { return Answer::No(None) };
+    match context.peer.send_request(ServerRequest::ElicitRequest(request)).await {
+        Ok(result @ ClientResult::ElicitResult(_)) => answer_of(&json!(result)),
+        Ok(_) => Answer::No(Some("the client's answer could not be understood".into())),
+        Err(error) => Answer::No(Some(format!("the client could not ask: {error}"))),
+    }
+}
+
+fn request_for(question: &Question) -> Option<ElicitRequest> {
+    let decisions: &[&str] =
+        if question.offers_always() { &["once", "always", "no"] } else { &["once", "no"] };
+    let fields = json!({
+        "decision": {"type": "string", "title": "Allow", "enum": decisions, "default": "once"},
+        "reason": {"type": "string", "title": "If not, why", "description": "The agent is told this."},
+    });
+    let params = json!({"mode": "form", "message": question.to_string(), "requestedSchema": {"type": "object", "properties": fields}});
+    serde_json::from_value(params).map(ElicitRequest::new).ok()
+}
+
+/// Only an `accept` that names no other decision is a yes.
+fn answer_of(result: &Value) -> Answer {
+    let field = |name: &str| result["content"][name].as_str().map(str::trim).filter(|text| !text.is_empty());
+    match (result["action"].as_str(), field("decision")) {
+        (Some("accept"), None | Some("once")) => Answer::Once,
+        (Some("accept"), Some("always")) => Answer::Always,
+        _ => Answer::No(field("reason").map(Into::into)),
+    }
+}

@@ -1,0 +1,136 @@
+//! Asking a person.
+
+use std::fmt;
+use std::path::Path;
+
+use surefile_text::{Style, pretty};
+
+use crate::call::Call;
+use crate::fingerprint::Fingerprint;
+use crate::ledger::Mark;
+use crate::path::Need;
+use crate::refusal::{Problem, Refusal, counted, shown};
+use crate::reply::{Action, ChangedFile};
+
+/// A question in plain text has this much of its diff. Nobody reads more in a dialog.
+const LONGEST_TEXT: usize = 16_000;
+
+/// Puts questions to a person. Any `Fn(&Question) -> Answer` is one.
+///
+/// It is called on the thread of the call that needs the answer, with no lock held, and may take its time.
+pub trait Approver: Send + Sync {
+    /// Shows the question, and waits for the answer.
+    fn ask(&self, question: &Question) -> Answer;
+}
+
+/// What an agent is about to do. Its `Display` is the headline and the diff, in plain text.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub(crate) files: Vec<ChangedFile>,
+    pub(crate) id: String,
+    pub(crate) need: Option<Need>,
+}
+
+/// What the person said.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// Yes, for exactly these old and new bytes.
+    Once,
+    /// Yes, and this agent need not ask again for these files. It is only `Once` unless [`Question::offers_always`].
+    Always,
+    /// No, perhaps with a reason for the agent.
+    No(Option<String>),
+}
+
+impl<F: Fn(&Question) -> Answer + Send + Sync> Approver for F {
+    fn ask(&self, question: &Question) -> Answer {
+        self(question)
+    }
+}
+
+impl Question {
+    /// What would happen to each file.
+    pub fn files(&self) -> &[ChangedFile] {
+        &self.files
+    }
+
+    /// The question in one line, such as "Overwrite /app/a.txt?", with control characters escaped.
+    pub fn headline(&self) -> String {
+        let what = match self.files.as_slice() {
+            [file] => file.headline(),
+            files => format!("Change {}", counted(files.len(), "file")),
+        };
+        format!(
+            "{what}?{}",
+            if matches!(self.need, Some(Need::Protected(_))) {
+                " It holds settings that can run code or lift rules."
+            } else {
+                ""
+            }
+        )
+    }
+
+    /// The same whenever the files and their old and new bytes are. A host that cannot wait for an answer can say
+    /// no, ask in its own time, and then repeat the call and say yes to the question with this id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// False for a file of settings, a move, a deletion and a rewind, which are asked about every time.
+    pub fn offers_always(&self) -> bool {
+        matches!(self.need, Some(Need::Mode(_) | Need::Rule(_)))
+            && self.files.iter().all(|file| !matches!(file.action, Action::Move | Action::Delete))
+    }
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = self.headline() + "\n";
+        for file in &self.files {
+            text.extend((self.files.len() > 1).then(|| format!("\n{}\n", file.headline())));
+            text += &pretty(&file.hunks(), Style::default());
+        }
+        let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_TEXT));
+        match rest.lines().count() {
+            0 => f.write_str(start.trim_end()),
+            more => write!(f, "{start}…\n({} not shown)", counted(more, "more line")),
+        }
+    }
+}
+
+impl Call<'_> {
+    /// Whether the person has said "always" to all of this.
+    pub(crate) fn is_granted(&self, question: &Question) -> bool {
+        question.offers_always()
+            && question.files.iter().all(|file| self.ledger.has_mark(mark_of(file), &file.path))
+    }
+
+    pub(crate) fn ask(&self, question: &Question) -> Result<(), Refusal> {
+        let path: &Path = &question.files[0].path;
+        let approver = self.approver.ok_or(Problem::NeedsApproval { path, need: question.need.as_ref() })?;
+        let answer = approver.ask(question);
+        self.cancel.check()?;
+        match answer {
+            Answer::No(reason) => return Err(Problem::Rejected { path, reason: reason.as_deref() }.into()),
+            Answer::Always if question.offers_always() => {
+                question.files.iter().for_each(|file| self.ledger.set_mark(mark_of(file), &file.path))
+            }
+            Answer::Always | Answer::Once => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) fn approve_read(&self, path: &Path, need: Option<Need>) -> Result<(), Refusal> {
+        if need.is_none() {
+            return Ok(());
+        }
+        let id = Fingerprint::of(format!("read {}", shown(path)).as_bytes()).into();
+        let question = Question { files: vec![ChangedFile::new(Action::Read, path, Vec::new())], id, need };
+        if self.is_granted(&question) { Ok(()) } else { self.ask(&question) }
+    }
+}
+
+fn mark_of(file: &ChangedFile) -> Mark {
+    if file.action == Action::Read { Mark::MayRead } else { Mark::MayChange }
+}

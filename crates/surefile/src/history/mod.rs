@@ -1,0 +1,116 @@
+//! What was changed, and taking it back.
+
+mod record;
+mod store;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+pub(crate) use record::{Before, Done, Record, What};
+pub(crate) use store::{Author, Filter, Row, Store};
+
+use crate::FileTools;
+use crate::call::Call;
+use crate::refusal::{Problem, Refusal};
+use crate::reply::{Change, ChangedFile};
+
+/// A person's view of the changes that every agent has made under a workspace's roots.
+///
+/// `deny` rules hold here too, but `ask` rules and `mode` do not: those are for agents.
+#[derive(Clone, Debug)]
+pub struct History(pub(crate) FileTools);
+
+/// A change in [`History`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PastChange {
+    /// Its number. Later changes have higher ones.
+    pub id: u64,
+    /// When it was made, to the second.
+    pub time: SystemTime,
+    /// The name of the agent, which may be empty.
+    pub agent: String,
+    /// The tool that made it, or `rewind`.
+    pub tool: String,
+    /// The names that it touched.
+    pub paths: Vec<PathBuf>,
+    /// Whether it has been taken back.
+    pub is_undone: bool,
+}
+
+impl History {
+    /// Up to `most` changes, of one file or of all, the latest first.
+    pub fn list(&self, path: Option<&Path>, most: usize) -> Result<Vec<PastChange>, Refusal> {
+        let past = |row: Row| PastChange {
+            id: row.id.unsigned_abs(),
+            time: SystemTime::UNIX_EPOCH + Duration::from_secs(row.at.unsigned_abs()),
+            agent: row.agent,
+            tool: row.tool,
+            paths: row.paths,
+            is_undone: row.is_undone,
+        };
+        self.0.run(|call| Ok(call.changes_of(path, Filter::default(), most)?.into_iter().map(past).collect()))
+    }
+
+    /// What a change did to each file. Of a very large change only the first hunks are kept, or none.
+    pub fn show(&self, id: u64) -> Result<Vec<ChangedFile>, Refusal> {
+        self.0.run(|call| {
+            Ok(call.record_of(&call.change_numbered(id)?)?.steps.iter().map(Done::to_file).collect())
+        })
+    }
+
+    /// Takes back the latest change that still stands, of one file or of all.
+    pub fn undo(&self, path: Option<&Path>) -> Result<Change, Refusal> {
+        self.0.run(|call| call.undo(path, true))
+    }
+
+    /// Takes back this change and every later one, as one change that can itself be undone. The workspace's
+    /// approver, if it has one, is asked first.
+    pub fn rewind(&self, id: u64) -> Result<Change, Refusal> {
+        self.0.run(|call| call.rewind(id))
+    }
+
+    /// Forgets the changes of one file or of all, and says how many there were.
+    pub fn clear(&self, path: Option<&Path>) -> Result<usize, Refusal> {
+        self.0.run(|call| {
+            let ids: Vec<_> =
+                call.changes_of(path, Filter::default(), usize::MAX)?.iter().map(|row| row.id).collect();
+            call.workspace.history.remove(&call.workspace.state, &ids).map(|()| ids.len())
+        })
+    }
+}
+
+impl Call<'_> {
+    /// The changes that lie wholly under the roots and in sight, the latest first.
+    pub(crate) fn changes_of(
+        &self,
+        path: Option<&Path>,
+        filter: Filter<'_>,
+        most: usize,
+    ) -> Result<Vec<Row>, Refusal> {
+        let with_hidden = filter.with_hidden;
+        let is_visible = |paths: &[PathBuf]| {
+            paths.iter().all(|path| self.roots.hold(path) && (with_hidden || !self.roots.hides(path, false)))
+        };
+        let file = path.map(|path| self.roots.permit_read(path)).transpose()?;
+        let filter = Filter { path: file.as_ref().map(|file| file.path()), ..filter };
+        self.workspace.history.list(&self.workspace.state, &filter, most, is_visible)
+    }
+
+    pub(crate) fn change_numbered(&self, id: u64) -> Result<Row, Refusal> {
+        let number = i64::try_from(id).unwrap_or(i64::MAX);
+        let rows = self.changes_of(
+            None,
+            Filter { first_id: number, last_id: Some(number), ..Filter::default() },
+            1,
+        )?;
+        rows.into_iter().next().ok_or_else(|| Problem::NoSuchChange { id }.into())
+    }
+
+    pub(crate) fn record_of(&self, row: &Row) -> Result<Record, Refusal> {
+        self.workspace
+            .history
+            .load(&self.workspace.state, row.id)?
+            .ok_or_else(|| Problem::NoSuchChange { id: row.id.unsigned_abs() }.into())
+    }
+}

@@ -1,0 +1,72 @@
+//! A name in a directory as the thing itself: a link there is not followed, and a directory is not entered.
+
+use std::path::Path;
+
+use super::{Location, Roots, folded, spelling, walk};
+use crate::disk::Kind;
+use crate::refusal::{Problem, Refusal};
+use crate::rules::Act;
+
+impl Roots {
+    /// For moving or deleting. `is_dir` says what will be there, if it is not what is there now.
+    pub(crate) fn permit_entry(&self, asked: &Path, is_dir: Option<bool>) -> Result<Location, Refusal> {
+        let mut entry =
+            self.entry(asked, &spelling::absolute(self, asked, &self.settings)?, walk::Names::Alike)?;
+        entry.is_dir = is_dir.unwrap_or(entry.is_dir);
+        entry.need = self.clear(Act::Write, &entry.names())?;
+        if spelling::names_a_directory(asked) && !entry.is_dir && (entry.status.is_some() || is_dir.is_some())
+        {
+            return Err(Problem::BadPath {
+                path: asked,
+                why: "ends as a directory's does. End it with the file's name",
+            }
+            .into());
+        }
+        if self.roots.iter().any(|root| root.path.starts_with(&entry.path)) {
+            return Err(Problem::BadPath {
+                path: asked,
+                why: "is a root or holds one. Name something inside it",
+            }
+            .into());
+        }
+        Ok(entry)
+    }
+
+    /// Finds one that was resolved earlier, unless its path has come to lead elsewhere.
+    pub(crate) fn find_entry_again(&self, resolved: &Path) -> Result<Option<Location>, Refusal> {
+        Ok(Some(self.entry(resolved, resolved, walk::Names::Exact)?).filter(|entry| entry.path == resolved))
+    }
+
+    fn entry(&self, asked: &Path, absolute: &Path, names: walk::Names) -> Result<Location, Refusal> {
+        let is_root = self.roots.iter().any(|root| root.path == absolute);
+        let Some((parent, name)) = absolute.parent().zip(absolute.file_name()).filter(|_| !is_root) else {
+            return Err(Problem::BadPath {
+                path: asked,
+                why: "is a root, or does not end in a name. Name a file or directory inside a root",
+            }
+            .into());
+        };
+        let mut entry = walk::resolve(self, asked, parent, names)?;
+        if entry.status.is_some() {
+            self.clear(Act::Read, &entry.names())?;
+            return Err(Problem::NotADirectory { path: &entry.path }.into());
+        }
+        entry
+            .names
+            .iter_mut()
+            .chain(&mut entry.relative)
+            .chain([&mut entry.path])
+            .for_each(|path| path.push(name));
+        if self.is_state(&entry.path)
+            || self.state.as_ref().is_some_and(|state| state.starts_with(folded(&entry.path)))
+        {
+            return Err(Problem::StateDenied.into());
+        }
+        if entry.rest.is_empty() {
+            entry.status = entry.dir.status(name).map_err(|error| entry.cannot_read(error))?;
+        }
+        entry.rest.push(name.into());
+        entry.is_dir = entry.status.is_some_and(|status| status.kind == Kind::Directory);
+        Ok(entry)
+    }
+}

@@ -1,0 +1,191 @@
+//! Planning to take changes back. Every step is tried on a model of the files first, so that one which no longer
+//! fits stops them all before anything is touched.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::steps::{FileStep, Step, Version};
+use crate::history::{Done, Record, What};
+use crate::refusal::{Problem, Refusal};
+
+/// What a name holds.
+#[derive(Clone, Debug)]
+pub(crate) enum Node {
+    Nothing,
+    File(Version),
+    Directory {
+        is_empty: bool,
+    },
+    Link(PathBuf),
+    /// Something that cannot be read whole.
+    Other,
+}
+
+/// The steps so far, and so the files as those would leave them.
+pub(crate) struct Revert<'a> {
+    steps: Vec<Step>,
+    /// Where each path is in the last step, if that is one of files.
+    in_last: HashMap<PathBuf, usize>,
+    on_disk: &'a dyn Fn(&Path) -> Result<Node, Refusal>,
+}
+
+impl<'a> Revert<'a> {
+    pub(crate) fn new(on_disk: &'a dyn Fn(&Path) -> Result<Node, Refusal>) -> Self {
+        Self { steps: Vec::new(), in_last: HashMap::new(), on_disk }
+    }
+
+    /// Takes back one more change, which must be earlier than those so far.
+    pub(crate) fn add(&mut self, record: &Record) -> Result<(), Refusal> {
+        record.steps.iter().rev().try_for_each(|done| self.take_back(record, done))
+    }
+
+    /// Whether the files are as this change left them.
+    pub(crate) fn could_add(&self, record: &Record) -> bool {
+        Self { steps: self.steps.clone(), in_last: self.in_last.clone(), on_disk: self.on_disk }
+            .add(record)
+            .is_ok()
+    }
+
+    pub(crate) fn into_steps(mut self) -> Vec<Step> {
+        let fingerprint = |version: &Option<Version>| version.as_ref().map(|version| version.fingerprint);
+        self.steps.retain_mut(|step| {
+            let Step::Files(files) = step else { return true };
+            files.retain(|file| fingerprint(&file.before) != fingerprint(&file.after));
+            !files.is_empty()
+        });
+        self.steps
+    }
+
+    fn take_back(&mut self, record: &Record, Done { path, new_dirs, what }: &Done) -> Result<(), Refusal> {
+        let stale = |path| Refusal::from(Problem::ChangedSince { path });
+        let step = match (what, self.node(path)?) {
+            (What::Content { old, new, undo, .. }, node) => {
+                let before = match node {
+                    Node::File(version) if Some(version.fingerprint) == *new => Some(version),
+                    Node::Nothing if new.is_none() => None,
+                    _ => return Err(stale(path)),
+                };
+                let restore = |&(fingerprint, mode)| {
+                    let bytes =
+                        record.restore(undo, before.as_ref().map_or(&[][..], |version| &version.bytes));
+                    bytes
+                        .map(|bytes| Version::new(bytes, mode))
+                        .filter(|old| old.fingerprint == fingerprint)
+                        .ok_or(Problem::RecordDamaged { path })
+                };
+                let after = old.as_ref().map(restore).transpose()?;
+                self.add_file(FileStep { path: path.clone(), before, after, spare_dirs: *new_dirs });
+                return Ok(());
+            }
+            (What::Moved(_, Some(moved)), Node::File(now)) if now.fingerprint != *moved => {
+                return Err(stale(path));
+            }
+            (What::Moved(..), Node::Nothing) => return Err(stale(path)),
+            (What::Moved(source, fingerprint), _) => match self.node(source)? {
+                Node::Nothing => Step::Move {
+                    from: path.clone(),
+                    to: source.clone(),
+                    fingerprint: *fingerprint,
+                    spare_dirs: *new_dirs,
+                },
+                _ => return Err(stale(source)),
+            },
+            (What::Directory { mode, is_made: false }, Node::Nothing) => {
+                Step::Directory { path: path.clone(), mode: *mode, is_made: true }
+            }
+            (What::Directory { mode, is_made: true }, Node::Directory { is_empty })
+                if is_empty || !self.steps.is_empty() =>
+            {
+                Step::Directory { path: path.clone(), mode: *mode, is_made: false }
+            }
+            (What::Link { target, is_made: false }, Node::Nothing) => {
+                Step::Link { path: path.clone(), target: target.clone(), is_made: true }
+            }
+            (What::Link { target, is_made: true }, Node::Link(now)) if now == *target => {
+                Step::Link { path: path.clone(), target: now, is_made: false }
+            }
+            _ => return Err(stale(path)),
+        };
+        self.steps.push(step);
+        self.in_last.clear();
+        Ok(())
+    }
+
+    /// A file that is changed again joins its earlier step, so that it is saved once.
+    fn add_file(&mut self, file: FileStep) {
+        let earlier = self.in_last.get(&file.path).copied();
+        // One name may be needed for a file and then for a directory, or the reverse.
+        let is_restored = file.before.is_none() && file.after.is_some();
+        let clashes = file.path.ancestors().skip(1).any(|above| self.in_last.contains_key(above))
+            || is_restored && self.in_last.keys().any(|other| other.starts_with(&file.path));
+        // A file that comes and goes needs no step, unless directories are to go with it.
+        let leaves_dirs = file.spare_dirs > 0
+            && (self.steps.len() > 1
+                || file
+                    .path
+                    .ancestors()
+                    .skip(1)
+                    .take(file.spare_dirs)
+                    .any(|dir| !matches!((self.on_disk)(dir), Ok(Node::Nothing))));
+        // A file that is deleted and made anew may have another mode.
+        let can_join = |step: &FileStep| step.after.is_some() && (step.before.is_some() || !leaves_dirs);
+        match (self.steps.last_mut(), earlier) {
+            (Some(Step::Files(files)), Some(index)) if can_join(&files[index]) => {
+                (files[index].after, files[index].spare_dirs) = (file.after, file.spare_dirs)
+            }
+            (Some(Step::Files(files)), None) if !clashes => {
+                self.in_last.insert(file.path.clone(), files.len());
+                files.push(file);
+            }
+            _ => {
+                self.in_last = HashMap::from([(file.path.clone(), 0)]);
+                self.steps.push(Step::Files(vec![file]));
+            }
+        }
+    }
+
+    fn node(&self, path: &Path) -> Result<Node, Refusal> {
+        let mut path = path.to_owned();
+        for step in self.steps.iter().rev() {
+            match step {
+                Step::Files(files) if let Some(file) = files.iter().find(|file| file.path == path) => {
+                    return Ok(file.after.clone().map_or(Node::Nothing, Node::File));
+                }
+                Step::Files(files)
+                    if files.iter().any(|file| file.after.is_some() && file.path.starts_with(&path)) =>
+                {
+                    return Ok(Node::Directory { is_empty: false });
+                }
+                Step::Move { to, .. } if to.starts_with(&path) && *to != path => {
+                    return Ok(Node::Directory { is_empty: false });
+                }
+                // A directory that was made only for a file goes with it.
+                Step::Move { from, spare_dirs, .. }
+                    if from.ancestors().skip(1).take(*spare_dirs).any(|dir| dir == path) =>
+                {
+                    return Ok(Node::Nothing);
+                }
+                Step::Files(files)
+                    if files.iter().any(|file| {
+                        file.after.is_none()
+                            && file.path.ancestors().skip(1).take(file.spare_dirs).any(|dir| dir == path)
+                    }) =>
+                {
+                    return Ok(Node::Nothing);
+                }
+                Step::Move { from, to, .. } if let Ok(within) = path.strip_prefix(to) => {
+                    path = from.components().chain(within.components()).collect()
+                }
+                Step::Move { from, .. } if path.starts_with(from) => return Ok(Node::Nothing),
+                Step::Directory { path: made, is_made, .. } if *made == path => {
+                    return Ok(if *is_made { Node::Directory { is_empty: true } } else { Node::Nothing });
+                }
+                Step::Link { path: made, target, is_made } if *made == path => {
+                    return Ok(if *is_made { Node::Link(target.clone()) } else { Node::Nothing });
+                }
+                _ => {}
+            }
+        }
+        (self.on_disk)(&path)
+    }
+}

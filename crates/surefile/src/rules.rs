@@ -1,0 +1,116 @@
+//! The user's `allow`, `ask` and `deny` rules.
+
+use std::path::{Path, PathBuf};
+
+use crate::path::folded;
+use crate::patterns::Patterns;
+
+/// What a call would do to a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Act {
+    Read,
+    /// Change part of a file.
+    Edit,
+    /// Create, overwrite, move or delete one.
+    Write,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    /// As the user wrote it, or the name of the file that it is.
+    pub(crate) text: String,
+    act: Act,
+    patterns: Patterns,
+    /// Whether the pattern is for whole paths rather than those from a root.
+    is_absolute: bool,
+    /// The one path from a root that it names, if it has no wildcard.
+    pub(crate) exact: Option<PathBuf>,
+}
+
+/// Those that can only forbid: a project may bring these itself.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Restrictions {
+    pub(crate) deny: Vec<Rule>,
+    pub(crate) ask: Vec<Rule>,
+    /// Where a secret is refused.
+    pub(crate) shared: Vec<Patterns>,
+}
+
+/// A name as rules see it.
+pub(crate) struct Subject<'a> {
+    pub(crate) absolute: &'a Path,
+    pub(crate) relative: &'a Path,
+    pub(crate) is_dir: bool,
+}
+
+impl Rule {
+    /// A rule that restricts is folded, and must be tried on folded names. The error says what is wrong.
+    pub(crate) fn parse(text: &str, restricts: bool) -> Result<Self, String> {
+        let malformed = || {
+            format!(
+                "holds \"{text}\", which is not FileRead(PATTERN), FileEdit(PATTERN) or FileWrite(PATTERN)"
+            )
+        };
+        let (tool, pattern) =
+            text.trim().strip_suffix(')').and_then(|rest| rest.split_once('(')).ok_or_else(malformed)?;
+        let act = match tool.trim().trim_start_matches("File") {
+            "Read" => Act::Read,
+            "Edit" => Act::Edit,
+            "Write" => Act::Write,
+            _ => return Err(malformed()),
+        };
+        let pattern = pattern.trim();
+        if pattern.is_empty() || pattern.starts_with(['!', '#']) {
+            return Err(format!(
+                "holds \"{text}\", whose pattern would match nothing; put a backslash before a leading ! or #"
+            ));
+        }
+        let in_home = pattern
+            .strip_prefix("~/")
+            .zip(std::env::home_dir().and_then(|home| crate::disk::real_path(&home).ok()));
+        let absolute = in_home
+            .map(|(rest, home)| format!("{}/{rest}", home.display()))
+            .or(pattern.strip_prefix("//").map(|rest| format!("/{rest}")));
+        let is_absolute = absolute.is_some();
+        let pattern = absolute.unwrap_or_else(|| {
+            pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(pattern).into()
+        });
+        let exact = (!is_absolute && !pattern.contains(['*', '?', '[', '\\']))
+            .then(|| pattern.trim_start_matches('/').into());
+        let patterns =
+            if restricts { Patterns::folded([pattern.as_str()]) } else { Patterns::new([pattern.as_str()]) };
+        Ok(Self {
+            text: text.into(),
+            act,
+            patterns: patterns.map_err(|cause| format!("holds \"{text}\", with a bad pattern: {cause}"))?,
+            is_absolute,
+            exact,
+        })
+    }
+
+    /// An ignore file, as a rule against reading. As in git, a line that makes no sense matches nothing.
+    pub(crate) fn of_ignore_file(name: &str, text: &str) -> Option<Self> {
+        let patterns =
+            Patterns::folded(text.lines().filter(|line| Patterns::folded([*line]).is_ok())).ok()?;
+        Some(Self { text: name.into(), act: Act::Read, patterns, is_absolute: false, exact: None })
+    }
+
+    /// Whether it stands in the way of `act`. One about reading covers everything, and one about changing every change.
+    pub(crate) fn restricts(&self, act: Act, subject: &Subject<'_>) -> bool {
+        (self.act == Act::Read || act != Act::Read)
+            && self.patterns.matches_entry(&folded(self.path_of(subject)), subject.is_dir)
+    }
+
+    /// Whether it allows `act`. To allow writing a file is to allow editing it, but not the reverse.
+    pub(crate) fn allows(&self, act: Act, subject: &Subject<'_>) -> bool {
+        self.act >= act && self.patterns.matches_entry(self.path_of(subject), subject.is_dir)
+    }
+
+    fn path_of<'a>(&self, subject: &Subject<'a>) -> &'a Path {
+        if self.is_absolute {
+            subject.absolute.strip_prefix("/").unwrap_or(subject.absolute)
+        } else {
+            subject.relative
+        }
+    }
+}

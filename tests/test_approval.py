@@ -1,0 +1,111 @@
+"""Questions, answered through the official MCP client and on a pseudo-terminal."""
+
+import asyncio
+import os
+import pty
+import termios
+import unicodedata
+
+from conftest import STATELESS
+from mcp import types
+from test_official_client import MODES, connect
+
+EDIT = ["edit", "a.txt", "--old", "one", "--new", "two"]
+
+
+def on_terminal(site, keys, *words, columns=100, **variables):
+    leader, follower = pty.openpty()
+    termios.tcsetwinsize(follower, (24, columns))
+    os.write(leader, keys.encode())
+    status = site.run(*words, stdout=follower, stderr=follower, env={**site.env, **variables}).returncode
+    os.close(follower)
+    with open(leader, "rb", buffering=0) as screen:
+        return status, screen.read(4096).decode()
+
+
+@MODES
+def test_a_client_answers_no_once_and_always(site, mode, revision):
+    path, questions = site.file("a.txt", "one\n"), []
+    answers = [{"decision": "no", "reason": "use tabs"}, None, {}, {"decision": "always"}, {}, {}, {}]
+
+    async def answer(context, params):
+        questions.append(params.message)
+        content = answers.pop(0)
+        return types.ElicitResult(action="decline" if content is None else "accept", content=content)
+
+    async def work():
+        async with connect(
+            site, mode, str(site.root), "--set", "mode=ask", elicitation_callback=answer
+        ) as client:
+            assert client.protocol_version == revision
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).content[0].text
+
+            await call("read", file_path="a.txt")
+            edit = {"file_path": "a.txt", "old_string": "one", "new_string": "two"}
+            assert "use tabs" in await call("edit", **edit)
+            assert (await call("edit", **edit)).startswith("error[rejected]") and path.read_text() == "one\n"
+            await call("edit", **edit)
+            await call("write", file_path="a.txt", content="three\n")
+            await call("write", file_path="a.txt", content="four\n")
+            assert path.read_text() == "four\n"
+            await call("move", source="a.txt", destination="b.txt")
+            await call("delete", file_path="b.txt")
+            await call("write", file_path="c.txt", content="c")
+
+    asyncio.run(work())
+    assert [text.split()[0] for text in questions] == ["Edit"] * 3 + ["Overwrite", "Move", "Delete", "Create"]
+    assert "one" in questions[0] and "two" in questions[0] and os.listdir(site.root) == ["c.txt"]
+
+
+def test_a_stateless_answer_is_good_only_for_what_was_asked(site):
+    server = site.serve(".", "--set", "mode=ask", revision=STATELESS, capabilities={"elicitation": {}})
+
+    def write(content, ticket):
+        answer = {"requestState": ticket, "inputResponses": {"approval": {"action": "accept", "content": {}}}}
+        arguments = {"file_path": "a.txt", "content": content}
+        return server.request("tools/call", name="write", arguments=arguments, **answer)["result"]
+
+    ticket = write("b", write("a", "made up")["requestState"])["requestState"]
+    assert os.listdir(site.root) == []
+    assert write("b", ticket)["content"][0]["text"].startswith("Created")
+
+
+def test_a_client_that_leaves_during_a_question_has_said_no(site):
+    server = site.serve(".", "--set", "mode=ask", capabilities={"elicitation": {}})
+    server.send(server.tool_call("write", file_path="a.txt", content="a"))
+    assert server.receive()["method"] == "elicitation/create"
+    server.process.stdin.close()
+    assert server.text().startswith("error[rejected]") and os.listdir(site.root) == []
+
+
+def test_a_terminal_answers_no_once_and_always(site):
+    path = site.file("a.txt", "one \x1b[2J\n")
+    site.run("read", "a.txt")
+    status, screen = on_terminal(site, "what\nn\nnot now\n", *EDIT)
+    assert status == 1 and "error[rejected]" in screen and ": not now" in screen
+    assert "\x1b[1m" in screen and "\x1b[2J" not in screen
+    assert on_terminal(site, "\x04", *EDIT)[0] == 1 and path.read_text().startswith("one")
+    status, screen = on_terminal(site, "y\n", *EDIT, NO_COLOR="1")
+    assert status == 0 and "\x1b" not in screen and path.read_text().startswith("two")
+    assert on_terminal(site, "n\n\n", "rewind", "1")[0] == 1
+    assert on_terminal(site, "a\n", "write", "a.txt")[0] == 0
+    assert on_terminal(site, "", "call", "write", '{"file_path": "a.txt", "content": "z"}')[0] == 0
+    assert path.read_text() == "z" and "\x1b" not in site.run("show", "1").stdout
+
+
+def test_a_diff_wraps_wide_characters_at_the_terminals_edge(site):
+    site.file("a.txt", "one " + "漢字" * 30 + "\n")
+    site.run("read", "a.txt")
+    lines = on_terminal(site, "", *EDIT, "--dry-run", columns=41, NO_COLOR="1")[1].splitlines()[1:]
+    widths = [sum(1 + (unicodedata.east_asian_width(each) == "W") for each in line) for line in lines]
+    assert 39 <= max(widths) <= 41 and "".join(lines).count("漢") == 60
+
+
+def test_an_ask_rule_on_reading_guards_what_a_miss_would_show(site):
+    site.file("a.txt", "private\n")
+    settings = ["--set", 'ask=["FileRead(a.txt)"]', "--set", "read_guard=off"]
+    assert "error[needs_approval]" in site.run("read", "a.txt", *settings).stderr
+    assert "private" not in site.run("edit", "a.txt", "--old", "privat3", "--new", "x", *settings).stderr
+    assert "private" in on_terminal(site, "y\n", "read", "a.txt", *settings)[1]

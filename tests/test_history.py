@@ -1,0 +1,175 @@
+"""History, undo and rewind, and the moves and deletions that they take back."""
+
+import json
+import os
+import random
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+
+def tree(site):
+    def held(path):
+        return os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
+
+    return {path: (path.lstat().st_mode, held(path)) for path in site.root.rglob("*")}
+
+
+def changes(site):
+    return json.loads(site.run("history", "--json", "--limit", "1000").stdout)["changes"]
+
+
+def make_changes(site, server):
+    """One of each kind. Returns the tree before each."""
+    site.file("a.sh", b"caf\xe9\r\nx\r\n").chmod(0o751)
+    site.file("dir/b.txt", "b\n")
+    (site.root / "empty").mkdir(0o710)
+    (site.root / "link").symlink_to("dir/b.txt")
+    server.call("read", file_path="a.sh")
+    server.call("read", file_path="dir/b.txt")
+    both = [
+        {"file_path": name, "old_string": old, "new_string": "z"}
+        for name, old in [("a.sh", "y"), ("dir/b.txt", "b")]
+    ]
+    trees = []
+    for tool, arguments in [
+        ("edit", {"file_path": "a.sh", "old_string": "x", "new_string": "y"}),
+        ("multi_edit", {"edits": both}),
+        ("write", {"file_path": "new/deep/c.txt", "content": "c"}),
+        ("delete", {"file_path": "link"}),
+        ("move", {"source": "dir", "destination": "to/there"}),
+        ("write", {"file_path": "to/there/b.txt", "content": "new\n"}),
+        ("delete", {"file_path": "a.sh"}),
+        ("delete", {"file_path": "empty"}),
+    ]:
+        trees.append(tree(site))
+        assert "error[" not in server.call(tool, **arguments)
+    return trees
+
+
+def test_undo_brings_back_bytes_and_modes_step_by_step(site):
+    server = site.serve(".")
+    for before in reversed(make_changes(site, server)):
+        assert server.call("undo").startswith("Undid")
+        assert tree(site) == before
+    assert server.call("undo").startswith("error[nothing_to_undo]")
+
+
+def test_a_rewind_is_one_change_that_can_be_undone(site):
+    first = make_changes(site, site.serve("."))[0]
+    last = tree(site)
+    assert "+" in site.run("show", "1").stdout
+    assert site.run("rewind", "1").stderr == "" and tree(site) == first
+    assert site.run("undo").stderr == "" and tree(site) == last
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_run_of_changes_can_be_rewound(site, seed):
+    rng, server, names = random.Random(seed), site.serve("."), ["a", "b", "d", "d/a", "d/b", "e/f/a"]
+    site.file("a", "first\n")
+    first = tree(site)
+    for step in range(40):
+        name = rng.choice(names)
+        server.call("read", file_path=name)
+        calls = [
+            ("write", {"file_path": name, "content": f"{step}\n"}),
+            ("move", {"source": name, "destination": rng.choice(names)}),
+            ("delete", {"file_path": name}),
+            ("undo", {}),
+        ]
+        tool, arguments = rng.choices(calls, [3, 3, 2, 1])[0]
+        server.call(tool, **arguments)
+    result = site.run("rewind", str(changes(site)[-1]["id"]))
+    assert tree(site) == first, result.stderr
+
+
+def test_undo_spares_later_work_and_other_agents(site):
+    server = site.serve(".")
+    server.call("write", file_path="a.txt", content="a")
+    server.call("write", file_path="b.txt", content="b")
+    assert server.call("undo", agent="other").startswith("error[nothing_to_undo]")
+    site.file("a.txt", "mine")
+    before = tree(site)
+    assert server.call("undo", file_path="a.txt").startswith("error[stale]")
+    assert "error[stale]" in site.run("rewind", "1").stderr
+    assert tree(site) == before
+
+
+def test_moves_and_deletions_lose_nothing(site):
+    site.file("a.txt", "a")
+    site.file("dir/b.txt", "b")
+    server, before = site.serve("."), tree(site)
+    assert server.call("move", source="a.txt", destination="dir/b.txt").startswith("error[exists]")
+    assert server.call("move", source="dir", destination="dir/in").startswith("error[bad_arguments]")
+    assert server.call("move", source="a.txt", destination="../a.txt").startswith("error[outside_roots]")
+    assert server.call("delete", file_path="a.txt").startswith("error[not_read]")
+    assert server.call("delete", file_path="dir").startswith("error[not_regular]")
+    assert server.call("delete", file_path=".").startswith("error[")
+    assert tree(site) == before
+
+
+def test_history_is_bounded_by_size_and_age_and_can_be_cleared(site):
+    for n in range(12):
+        site.run("write", "a.txt", "--set", "history_bytes=9000", input=f"{n:x}" * 1000)
+    assert 1 < len(changes(site)) < 4
+    with closing(sqlite3.connect(site.state / "data/history.sqlite3")) as database, database:
+        database.execute("UPDATE changes SET at = at - 31 * 86400")
+    site.run("write", "a.txt", input="last")
+    assert len(changes(site)) == 1
+    site.run("history", "--clear")
+    assert changes(site) == []
+
+
+@pytest.mark.parametrize("is_newer", [False, True])
+def test_an_unusable_history_stops_changes_and_says_how_to_go_on(site, is_newer):
+    site.run("write", "a.txt", input="a")
+    path = site.state / "data/history.sqlite3"
+    if is_newer:
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("PRAGMA user_version = 99")
+    else:
+        path.write_bytes(b"not a database" * 500)
+    assert str(path) in site.run("write", "a.txt", input="b").stderr
+    assert (site.root / "a.txt").read_text() == "a"
+    assert site.run("write", "a.txt", "--set", "history=false", input="b").returncode == 0
+    path.unlink()
+    assert site.run("write", "a.txt", input="c").returncode == 0
+
+
+def test_eight_processes_share_a_file_and_a_history(site):
+    first = "".join(f"<{n}>\n" for n in range(80))
+    path = site.file("a.txt", first)
+
+    def work(number, server):
+        for n in range(number, 80, 8):
+            assert server.call(
+                "edit", file_path="a.txt", old_string=f"<{n}>", new_string=f"[{n}]"
+            ).startswith("Edited")
+
+    servers = [site.serve(".", "--set", "read_guard=off") for _ in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8), servers))
+    assert path.read_text() == "".join(f"[{n}]\n" for n in range(80)) and len(changes(site)) == 80
+    assert site.run("rewind", "1").returncode == 0 and path.read_text() == first
+
+
+def test_an_undo_waits_for_the_changes_sent_before_it(site):
+    server = site.serve(".")
+    for n in range(20):
+        server.send(server.tool_call("write", file_path=f"{n}.txt", content="x"))
+        server.send(server.tool_call("undo"))
+    assert not any(server.text().startswith("error") for _ in range(40)) and tree(site) == {}
+
+
+def test_a_rule_stops_an_undo_and_never_makes_it_skip(site):
+    site.file("old/f", "f")
+    site.run("call", "move", '{"source": "old", "destination": "new"}')
+    assert "error[denied]" in site.run("undo", "--set", "deny=FileEdit(old/f)").stderr
+    site.run("write", "b", input="b")
+    before = tree(site)
+    for words in [("call", "undo"), ("undo",), ("rewind", "1")]:
+        assert "error[denied]" in site.run(*words, "--set", "deny=FileRead(b)").stderr
+    assert tree(site) == before
+    assert site.run("rewind", "1", "--set", "mode=read-only").returncode == 0
