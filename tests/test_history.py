@@ -173,3 +173,11 @@ def test_a_rule_stops_an_undo_and_never_makes_it_skip(site):
         assert "error[denied]" in site.run(*words, "--set", "deny=FileRead(b)").stderr
     assert tree(site) == before
     assert site.run("rewind", "1", "--set", "mode=read-only").returncode == 0
+
+
+def test_a_large_deletion_does_not_leave_a_large_log(site):
+    site.file("large.txt", "a line of text\n" * 800_000)
+    server = site.serve(".", "--set", "read_guard=off")
+    assert server.call("delete", file_path="large.txt").startswith("Deleted")
+    server.call("write", file_path="a.txt", content="a")
+    assert (site.state / "data/history.sqlite3-wal").stat().st_size <= 8 << 20

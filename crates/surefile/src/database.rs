@@ -65,7 +65,10 @@ fn connect(path: &Path, format: &Format) -> rusqlite::Result<(Connection, u32)> 
         |connection: &Connection| connection.pragma_query_value(None, "user_version", |row| row.get(0));
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(PATIENCE)?;
-    connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")?;
+    // Without the limit, the log would stay as large as the largest file that was ever deleted.
+    connection.execute_batch(
+        "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608",
+    )?;
     if version(&connection)? == 0 {
         connection.execute_batch("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL")?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
