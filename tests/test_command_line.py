@@ -48,7 +48,7 @@ def test_json_carries_the_facts(site):
         "warnings": [],
     }
     [file] = run("call", "edit", '{"file_path": "a.txt", "old_string": "one", "new_string": "1"}')["files"]
-    assert (file["path"], file["created"]) == (str(path), False)
+    assert (file["path"], file["action"]) == (str(path), "edit")
     assert file["hunks"][0]["lines"][1] == {
         "kind": "added",
         "old_number": None,

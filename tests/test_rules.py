@@ -118,3 +118,11 @@ def test_a_skill_is_named_once_to_each_agent_unless_git_ignores_it(site):
     assert "Skill" not in server.call("write", file_path="web/b.txt", content="b")
     assert "Skill ship" in server.call("write", file_path="web/c.txt", content="c", agent="other")
     assert ["Skill ship" in site.run("read", "web/b.txt").stdout for _ in range(2)] == [True, False]
+
+
+def test_a_rule_holds_from_every_root_and_in_any_normal_form(site):
+    site.file("sub/key", "k")
+    site.file("cafe\u0301", "k")
+    server = site.serve(".", "sub", "--set", 'deny=["FileRead(/key)", "FileRead(caf\u00e9)"]')
+    for name in ["sub/key", "cafe\u0301"]:
+        assert server.call("read", file_path=name).startswith("error[denied]")

@@ -97,7 +97,6 @@ pub(crate) fn of_file(file: &ChangedFile) -> Value {
         "path": file.path().to_string_lossy(),
         "action": format!("{:?}", file.action()).to_lowercase(),
         "source": file.source().map(|source| source.to_string_lossy()),
-        "created": file.created(),
         "cell_id": file.cell_id(),
         "hunks": Vec::from_iter(file.hunks().iter().map(of_hunk)),
     })

@@ -142,8 +142,7 @@ impl ChangedFile {
         &self.path
     }
 
-    /// Whether the file did not exist before.
-    pub fn created(&self) -> bool {
+    pub(crate) fn created(&self) -> bool {
         self.action == Action::Create
     }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use surefile::{
-    CellType, Code, Content, EditRequest, FileTools, LineEnding, LineKind, Mode, MultiEditRequest,
+    Action, CellType, Code, Content, EditRequest, FileTools, LineEnding, LineKind, Mode, MultiEditRequest,
     NotebookEditRequest, ReadRequest, Settings, TextEdit, Workspace, WriteRequest,
 };
 
@@ -66,12 +66,14 @@ fn a_change_gives_its_hunks() {
         .map(|line| line.new_number)
         .collect();
     assert_eq!((hunks.len(), hunks[1].old_start, hunks[1].new_start, added), (8, 18, 19, vec![Some(22)]));
-    assert!(!change.files()[0].created());
+    assert_eq!(change.files()[0].action(), Action::Edit);
 
     let change = tools
         .write(WriteRequest::new("b.txt", "é\n").encoding("latin1").line_ending(LineEnding::Crlf))
         .unwrap();
-    assert!(change.files()[0].created() && change.files()[0].hunks()[0].lines[0].text == "é\n");
+    assert!(
+        change.files()[0].action() == Action::Create && change.files()[0].hunks()[0].lines[0].text == "é\n"
+    );
     assert_eq!(fs::read(project.root.join("b.txt")).unwrap(), b"\xE9\r\n");
 }
 
@@ -324,4 +326,19 @@ async fn async_calls_on_one_file_keep_their_order_under_any_spelling() {
     for edit in edits {
         edit.await.unwrap();
     }
+}
+
+#[tokio::test]
+async fn async_moves_deletions_and_undos_keep_their_order() {
+    let project = project();
+    let tools = surefile::AsyncFileTools::new(project.workspace.tools());
+    let written = tools.write(WriteRequest::new("b.txt", "b"));
+    let moved = tools.move_path("b.txt".into(), "c.txt".into());
+    let deleted = tools.delete("c.txt".into());
+    let undone = tools.undo(None);
+    assert_eq!(undone.await.unwrap().files()[0].action(), Action::Create);
+    assert_eq!(deleted.await.unwrap().files()[0].action(), Action::Delete);
+    assert_eq!(moved.await.unwrap().files()[0].source(), Some(project.root.join("b.txt").as_path()));
+    written.await.unwrap();
+    assert_eq!(fs::read_to_string(project.root.join("c.txt")).unwrap(), "b");
 }

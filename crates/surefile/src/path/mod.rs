@@ -138,7 +138,9 @@ impl Roots {
             self.clear(act, &Names { is_dir: true, ..location.names() })?;
         }
         location.need = self.clear(act, &location.names())?;
-        location.asks_to_read = self.clear(Act::Read, &location.names())?.is_some();
+        // A rule about reading covers every act, so without a need there is none.
+        location.asks_to_read =
+            location.need.is_some() && self.clear(Act::Read, &location.names())?.is_some();
         if spelling::names_a_directory(asked) && location.status.is_some() {
             return Err(Problem::NotADirectory { path: &location.path }.into());
         }
