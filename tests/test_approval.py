@@ -109,3 +109,10 @@ def test_an_ask_rule_on_reading_guards_what_a_miss_would_show(site):
     assert "error[needs_approval]" in site.run("read", "a.txt", *settings).stderr
     assert "private" not in site.run("edit", "a.txt", "--old", "privat3", "--new", "x", *settings).stderr
     assert "private" in on_terminal(site, "y\n", "read", "a.txt", *settings)[1]
+
+
+def test_a_long_question_says_how_much_it_leaves_out(site):
+    server = site.serve(".", "--set", "mode=ask", capabilities={"elicitation": {}})
+    server.send(server.tool_call("write", file_path="a.txt", content="a line\n" * 5000))
+    message = server.receive()["params"]["message"]
+    assert len(message.encode()) < 16_100 and message.endswith("more lines not shown)")

@@ -181,3 +181,11 @@ def test_a_large_deletion_does_not_leave_a_large_log(site):
     assert server.call("delete", file_path="large.txt").startswith("Deleted")
     server.call("write", file_path="a.txt", content="a")
     assert (site.state / "data/history.sqlite3-wal").stat().st_size <= 8 << 20
+
+
+def test_in_a_shared_ledger_an_old_change_is_undone_only_by_name(site):
+    site.run("write", "a.txt", input="a")
+    with closing(sqlite3.connect(site.state / "data/history.sqlite3")) as database, database:
+        database.execute("UPDATE changes SET at = at - 700")
+    assert "error[nothing_to_undo]" in site.run("call", "undo").stderr
+    assert site.run("call", "undo", '{"file_path": "a.txt"}').returncode == 0 and tree(site) == {}

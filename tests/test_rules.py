@@ -126,3 +126,18 @@ def test_a_rule_holds_from_every_root_and_in_any_normal_form(site):
     server = site.serve(".", "sub", "--set", 'deny=["FileRead(/key)", "FileRead(caf\u00e9)"]')
     for name in ["sub/key", "cafe\u0301"]:
         assert server.call("read", file_path=name).startswith("error[denied]")
+
+
+def test_a_rule_can_name_a_whole_path(site):
+    server = site.serve(".", "--set", f'deny=["FileRead(~/app/a)", "FileRead(/{site.root}/b)"]')
+    for name, start in [("a", "error[denied]"), ("b", "error[denied]"), ("c", "1\tx")]:
+        site.file(name, "x")
+        assert server.call("read", file_path=name).startswith(start)
+
+
+def test_skills_can_be_turned_off(site):
+    site.file("web/.claude/skills/ship/SKILL.md", "---\nname: ship\n---\n")
+    site.file("web/a.txt", "a\n")
+    for value, is_named in [("true", True), ("false", False)]:
+        server = site.serve(".", "--set", f"skills={value}")
+        assert ("Skill ship" in server.call("read", file_path="web/a.txt")) == is_named
