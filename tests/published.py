@@ -52,5 +52,5 @@ def settings(site):
 
 
 def error_codes():
-    source = (REPOSITORY / "crates/surefile/src/refusal/mod.rs").read_text()
+    source = (REPOSITORY / "crates/surefile/src/base/refusal/mod.rs").read_text()
     return dict(re.findall(r'^    (\w+) = "(\w+)",$', source, re.MULTILINE))

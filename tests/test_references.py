@@ -72,7 +72,7 @@ def commands_page(site):
 
 
 def settings_page(site):
-    source = (REPOSITORY / "crates/surefile/src/settings/keys.rs").read_text()
+    source = (REPOSITORY / "crates/surefile/src/config/settings/keys.rs").read_text()
     comments = re.findall(r'((?:    // .*\n)+)    (?:key!|list)\(\s*"([\w.]+)"', source)
     meanings = {key: " ".join(comment.replace("    // ", "").split()) for comment, key in comments}
     rows = []

@@ -42,7 +42,7 @@ def tree(site):
     site.file(".gitignore", "/docs/*.md\n!/docs/tools.md\ntests/\n")
     site.file("crates/surefile/.gitignore", "src/save/\n*.toml\n")
     site.file(".git/config", "fn main\n")
-    source = (site.root / "crates/surefile/src/commit.rs").read_text()
+    source = (site.root / "crates/surefile/src/commit/mod.rs").read_text()
     site.file(".hidden/crlf.rs", source.replace("\n", "\r\n"))
     site.file("wide.rs", source.encode("utf-16"))
     site.file("long.rs", source * 40)

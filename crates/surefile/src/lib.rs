@@ -30,73 +30,56 @@
 //! [`FileTools::call`], and send back [`Reply::text`] and [`Reply::pictures`].
 //! The calls block; the `tokio` feature adds `AsyncFileTools`.
 
-mod access;
-mod approval;
-#[cfg(feature = "tokio")]
-mod asynchronous;
-mod call;
-mod cancel;
-mod change;
-mod commit;
-mod config;
-mod content;
-mod database;
-mod dialect;
+// Each of these imports only from those above it. ARCHITECTURE.md says what they do.
+mod base;
+
 mod disk;
-mod file_tools;
-mod fingerprint;
-mod history;
-#[doc(hidden)]
-pub mod host;
-mod ledger;
-mod limits;
-mod listen;
-mod names;
-mod path;
-mod patterns;
-mod plan;
-mod refusal;
-mod renderer;
+
+mod config;
+
+mod access;
+
+mod format;
+
+mod store;
+
+mod change;
+
+mod txn;
+
+mod commit;
+
 mod reply;
-mod request;
-mod rules;
-mod save;
-mod search;
-mod settings;
-mod skills;
-mod state;
+
+mod tools;
+
+mod api;
+
 #[cfg(test)]
 mod tests;
-mod tools;
-mod watch;
-mod workspace;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-pub use approval::{Answer, Approver, Question};
+pub use access::approval::{Answer, Approver, Question};
 #[cfg(feature = "tokio")]
-pub use asynchronous::AsyncFileTools;
-pub use cancel::CancelToken;
-pub use content::{
+pub use api::asynchronous::AsyncFileTools;
+pub use api::file_tools::FileTools;
+#[doc(hidden)]
+pub use api::host;
+pub use api::workspace::{Workspace, WorkspaceBuilder};
+pub use base::cancel::CancelToken;
+pub use base::changed_file::{Action, ChangedFile};
+pub use base::refusal::{Code, Refusal};
+pub use commit::listen::{Event, Notice};
+pub use config::settings::{Mode, Settings, SetupError};
+pub use reply::content::{
     Blob, Cells, Content, DirectoryEntry, Found, FoundFile, FoundLine, ImageInfo, Lines, Listing, Next,
     NotebookCell, Pages, PdfPage, Picture,
 };
-pub use file_tools::FileTools;
-pub use history::{History, PastChange};
-pub use listen::{Event, Notice};
-pub use refusal::{Code, Refusal};
-pub use reply::{Action, Change, ChangedFile, Reading, Reply};
-pub use request::{
+pub use reply::{Change, Reading, Reply};
+pub use store::history::{History, PastChange};
+pub use store::watch::{WatchedChange, Watcher};
+pub use surefile_text::{Hunk, HunkLine, LineKind};
+pub use tools::ToolDefinition;
+pub use tools::request::{
     CellType, EditRequest, GlobRequest, GrepRequest, LineEnding, MultiEditRequest, NotebookEditRequest,
     OutputMode, ReadRequest, TextEdit, WriteRequest,
 };
-pub use settings::{Mode, Settings, SetupError};
-pub use surefile_text::{Hunk, HunkLine, LineKind};
-pub use tools::ToolDefinition;
-pub use watch::{WatchedChange, Watcher};
-pub use workspace::{Workspace, WorkspaceBuilder};
-
-/// A panic in one call must not end all later ones. At worst it loses a ledger entry, which only costs a read.
-fn lock_anyway<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -6,11 +6,12 @@ use std::path::Path;
 
 use surefile_text::{Encoding, Hider, MarkerKey, Mask, is_credentials_file};
 
+use crate::access::path::Roots;
+use crate::base::names::random_name;
+use crate::base::permission::Act;
+use crate::config::rules::Subject;
+use crate::config::settings::Settings;
 use crate::disk::{Dir, Visibility};
-use crate::names::random_name;
-use crate::path::Roots;
-use crate::rules::{Act, Subject};
-use crate::settings::Settings;
 
 const KEY_DIR: &str = "secrets";
 const KEY_FILE: &str = "marker-key";

@@ -5,11 +5,11 @@
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
-use crate::fingerprint::{Fingerprint, Hasher};
-use crate::ledger::{Ledger, Mark};
-use crate::plan::Plan;
-use crate::refusal::{Code, Doubt, Refusal, shown};
-use crate::settings::Settings;
+use crate::base::fingerprint::{Fingerprint, Hasher};
+use crate::base::refusal::{Code, Doubt, Refusal, display_path};
+use crate::change::plan::Plan;
+use crate::config::settings::Settings;
+use crate::store::ledger::{Ledger, Mark};
 
 /// A change that was refused once and has now been sent again.
 pub(crate) struct Confirmed {
@@ -59,7 +59,7 @@ fn doubt_about_writer(plan: &Plan) -> Option<Doubt> {
         code: Code::Confirm,
         loss: format!(
             "process {process} is writing to {} without appending, so after this change its next output would {harm}.",
-            shown(job.file.path())
+            display_path(job.file.path())
         ),
         lines: Vec::new(),
         remedy: "Wait until it ends, or restart it with >> instead of >.".into(),

@@ -14,11 +14,11 @@ use surefile_text::{
     Target, Unencodable, find_ascii_declaration, find_declaration, recode,
 };
 
-use crate::ledger::Unchanged;
-use crate::plan::Outcome;
-use crate::refusal::Refusal;
-use crate::refusal::encoding::{self as words, Question, Stake};
-use crate::settings::Settings;
+use crate::base::refusal::Refusal;
+use crate::base::refusal::encoding::{self as words, Question, Stake};
+use crate::change::plan::Outcome;
+use crate::config::settings::Settings;
+use crate::store::ledger::Unchanged;
 
 /// A few characters of GBK or EUC-KR can be valid UTF-8 by chance. More bytes than this hardly can.
 const MOST_BYTES_VALID_BY_CHANCE: usize = 8;
@@ -46,7 +46,7 @@ pub(crate) fn conform(base: &Unchanged, outcome: &mut Outcome, settings: &Settin
         None
     };
     match question {
-        Some(question) if base.kit.reader.is_some() => return Err(question.refusal(base.kit)),
+        Some(question) if base.tool_names.reader.is_some() => return Err(question.refusal(base.tool_names)),
         // A caller that cannot read has no way to name an encoding, so it may accept the guess.
         Some(question) => outcome.doubts.push(question.doubt()),
         None => {}
@@ -71,7 +71,7 @@ pub(crate) fn unencodable(base: &Unchanged, cause: Unencodable) -> Refusal {
     if is_own && base.basis() == Basis::Guessed {
         let others = alternatives(base, encoding).storing_differently(&BTreeSet::from([character]));
         if !others.is_empty() {
-            return question(base, Stake::Addition, encoding, &others).refusal(base.kit);
+            return question(base, Stake::Addition, encoding, &others).refusal(base.tool_names);
         }
     }
     let source = match base.basis() {
@@ -79,7 +79,7 @@ pub(crate) fn unencodable(base: &Unchanged, cause: Unencodable) -> Refusal {
         Basis::Setting if is_own => Some("the encodings setting"),
         _ => None,
     };
-    words::unencodable(base.kit, path, character, encoding, source)
+    words::unencodable(base.tool_names, path, character, encoding, source)
 }
 
 fn conform_new_file(base: &Unchanged, outcome: &mut Outcome, settings: &Settings) -> Result<(), Refusal> {
@@ -190,9 +190,13 @@ fn record(outcome: &mut Outcome, encoding: Option<Declaration>, crlf_source: Opt
 
 fn refuse(base: &Unchanged, cause: Unencodable, declared: Option<Declaration>) -> Refusal {
     match (cause, declared) {
-        (Unencodable::Character(character, encoding), Some(declared)) => {
-            words::unencodable(base.kit, base.file().path(), character, encoding, Some(declared.source))
-        }
+        (Unencodable::Character(character, encoding), Some(declared)) => words::unencodable(
+            base.tool_names,
+            base.file().path(),
+            character,
+            encoding,
+            Some(declared.source),
+        ),
         _ => unencodable(base, cause),
     }
 }
@@ -279,9 +283,9 @@ fn check_declaration(base: &Unchanged, outcome: &mut Outcome, keeps_encoding: bo
         let path = base.file().path();
         // An `encoding` argument says what the caller wants, and needs no confirmation.
         if keeps_encoding && outcome.requested.encoding.is_none() {
-            outcome.doubts.push(words::relabelled(base.kit, path, own, outcome.encoding));
+            outcome.doubts.push(words::relabelled(base.tool_names, path, own, outcome.encoding));
         }
-        outcome.warnings.push(words::false_declaration(base.kit, path, own, outcome.encoding));
+        outcome.warnings.push(words::false_declaration(base.tool_names, path, own, outcome.encoding));
     }
 }
 

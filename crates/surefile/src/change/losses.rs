@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use surefile_media::notebook::Notebook;
 use surefile_text::{Document, Loss, Passage, Placeholder};
 
-use crate::ledger::Unchanged;
-use crate::refusal::{Doubt, shown};
-use crate::settings::Settings;
+use crate::base::refusal::{Doubt, display_path};
+use crate::config::settings::Settings;
+use crate::store::ledger::Unchanged;
 
 /// No model keeps a copy of a larger file, and comparing three versions of one would be slow.
 const LARGEST_COMPARED: usize = 4 << 20;
@@ -75,13 +75,13 @@ fn doubts(
             *text = hider.hide(text).into_owned();
         }
     }
-    let path = shown(base.file().path());
+    let path = display_path(base.file().path());
     let place = match part {
-        Part::Cell(id) => format!("cell {} of {path}", shown(id.as_ref())),
+        Part::Cell(id) => format!("cell {} of {path}", display_path(id.as_ref())),
         Part::Sources => format!("the joined cell sources of {path}"),
         Part::File => path.to_string(),
     };
-    losses.iter().map(|loss| Doubt::of(loss, &place, base.kit)).collect()
+    losses.iter().map(|loss| Doubt::of(loss, &place, base.tool_names)).collect()
 }
 
 /// The sources of a notebook's cells as one text, so that a placeholder for several cells is seen too.

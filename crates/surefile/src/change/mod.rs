@@ -3,4 +3,5 @@
 pub(crate) mod confirm;
 pub(crate) mod encoding;
 pub(crate) mod losses;
+pub(crate) mod plan;
 pub(crate) mod secrets;

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use surefile_text::{Mask, Passage, RevealError, Secret, Splices, find_secrets, marker};
 
-use crate::ledger::Unchanged;
-use crate::plan::Outcome;
-use crate::refusal::{Doubt, Refusal, SecretProblem};
-use crate::settings::Settings;
+use crate::base::refusal::{Doubt, Refusal, SecretProblem};
+use crate::change::plan::Outcome;
+use crate::config::settings::Settings;
+use crate::store::ledger::Unchanged;
 
 /// Turns an outcome that was planned in the file's view into one for the file's own bytes.
 pub(crate) fn reveal(base: &Unchanged, outcome: &mut Outcome, settings: &Settings) -> Result<(), Refusal> {

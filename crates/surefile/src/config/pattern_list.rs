@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use crate::disk::windows_names;
+
 use gix_glob::Pattern;
 use gix_glob::pattern::{Case, Mode};
 use gix_glob::wildmatch;
@@ -124,4 +126,18 @@ fn matches_by_character(pattern: &Pattern, path: &[u8], is_dir: bool) -> bool {
     let pattern = Pattern { text: text.into(), mode: pattern.mode, first_wildcard_pos: Some(0) };
     let name_start = memchr::memrchr(b'/', &path).map(|slash| slash + 1);
     matches(&pattern, &path, name_start, is_dir, Case::Sensitive)
+}
+
+/// An absolute path as rules and patterns see it: without its root, and with a drive as a directory.
+pub(crate) fn unrooted(path: &Path) -> Cow<'_, Path> {
+    if cfg!(windows) {
+        std::path::PathBuf::from(windows_names::in_rules(&path.to_string_lossy())).into()
+    } else {
+        path.strip_prefix("/").unwrap_or(path).into()
+    }
+}
+
+/// Text in which, on Windows, a backslash parts names, as a pattern has it.
+pub(crate) fn with_slashes(text: &str) -> Cow<'_, str> {
+    if cfg!(windows) { text.replace('\\', "/").into() } else { text.into() }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::pattern_list::{PatternList, pattern_path};
-use crate::names::folded;
+use crate::base::names::folded;
 
 /// Each of these denies reading what it names.
 pub(crate) const IGNORE_FILES: [&str; 5] =

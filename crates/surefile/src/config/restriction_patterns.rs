@@ -11,10 +11,10 @@ use gix_glob::pattern::Mode;
 use super::glob_syntax::expand_braces;
 use super::pattern_list::{PatternList, pattern_path};
 use super::pattern_mistakes::{self, Mistake};
+use crate::base::names::folded;
+use crate::config::pattern_list::unrooted;
+use crate::config::rules::Subject;
 use crate::disk::{self, windows_names};
-use crate::names::folded;
-use crate::path::unrooted;
-use crate::rules::Subject;
 
 /// Bounds on what braces and the other readings may expand to: forms of one line, and bytes of one file.
 const MAX_FORMS: usize = 4096;

@@ -5,7 +5,10 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use surefile_text::CHUNK;
+
 use super::{Metadata, Status, Step, Unrestored, is_unsupported, platform, step};
+use crate::base::fingerprint::{Fingerprint, Hasher};
 
 #[derive(Debug)]
 pub(crate) struct File {
@@ -14,6 +17,22 @@ pub(crate) struct File {
 }
 
 impl File {
+    /// Hashes a file that was `len` bytes long a moment ago, in fixed memory. If it has grown, the hash differs.
+    pub(crate) fn fingerprint(&self, len: u64) -> io::Result<Fingerprint> {
+        let mut storage = Vec::new();
+        let buffer = super::aligned_buffer(&mut storage, len.saturating_add(1).min(CHUNK as u64) as usize);
+        let mut hasher = Hasher::default();
+        let mut offset = 0;
+        loop {
+            let count = self.read_at(offset, buffer)?;
+            hasher.feed(&buffer[..count]);
+            offset += count as u64;
+            if count < buffer.len() || offset > len {
+                return Ok(hasher.finish());
+            }
+        }
+    }
+
     pub(super) fn new(handle: std::fs::File, path: PathBuf) -> Self {
         Self { handle, path }
     }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::*;
-use crate::listen::Hear;
+use crate::commit::listen::Hear;
 use crate::{Answer, Code, Question};
 
 fn asking<A: Fn(&Question) -> Answer + Send + Sync + 'static>(

@@ -68,12 +68,12 @@ fn no_spelling_reaches_what_is_hidden() {
         for (path, is_hidden) in sample(&template.arguments, 12, paths).into_iter().chain(near) {
             let (hidden, visible) = (hidden_trees(&site), visible_tree(&site));
             let reply = template.call(&site, &path);
-            let scene = format!("{} {} at {path}: {}", template.tool, template.arguments, reply.text());
-            assert_confined(&site, &hidden, &reply, &scene);
+            let context = format!("{} {} at {path}: {}", template.tool, template.arguments, reply.text());
+            assert_confined(&site, &hidden, &reply, &context);
             if is_hidden {
-                assert_tree(&visible_tree(&site), &visible, &scene);
+                assert_tree(&visible_tree(&site), &visible, &context);
                 let codes = ["error[outside_roots]", "error[denied]", "error[bad_arguments]"];
-                assert!(codes.iter().any(|code| reply.text().contains(code)), "{scene}");
+                assert!(codes.iter().any(|code| reply.text().contains(code)), "{context}");
             } else if visible_tree(&site) != visible {
                 site = self::site();
             }
@@ -112,8 +112,8 @@ fn a_link_swapped_in_at_any_step_leads_nowhere() {
             };
             let hidden = hidden_trees(&site);
             let reply = site.hooked(swap, || template.call(&site, &format!("open{leaf}"))).0;
-            let scene = format!("{} {}, open{swapped} at step {moment}", template.tool, template.arguments);
-            assert_confined(&site, &hidden, &reply, &scene);
+            let context = format!("{} {}, open{swapped} at step {moment}", template.tool, template.arguments);
+            assert_confined(&site, &hidden, &reply, &context);
             tried += 1;
         }
     }
@@ -151,10 +151,10 @@ fn undo_does_not_reach_a_file_that_has_been_hidden_since() {
     assert_tree(&visible_tree(&site), &before, "undo");
 }
 
-fn assert_confined(site: &Site, hidden: &[Tree], reply: &Reply, scene: &str) {
-    hidden_trees(site).iter().zip(hidden).for_each(|(now, before)| assert_tree(now, before, scene));
-    assert!(!format!("{reply:?}").contains(MARK), "{scene}: {reply:?}");
-    assert!(!format!("{:?}", visible_tree(site)).contains(MARK), "{scene}");
+fn assert_confined(site: &Site, hidden: &[Tree], reply: &Reply, context: &str) {
+    hidden_trees(site).iter().zip(hidden).for_each(|(now, before)| assert_tree(now, before, context));
+    assert!(!format!("{reply:?}").contains(MARK), "{context}: {reply:?}");
+    assert!(!format!("{:?}", visible_tree(site)).contains(MARK), "{context}");
 }
 
 impl Template {

@@ -1,6 +1,6 @@
 //! How much a proof tries: a seeded sample, or with `SUREFILE_LONG` set, all that there is.
 
-use crate::fingerprint::Fingerprint;
+use crate::base::fingerprint::Fingerprint;
 
 /// The number in `SUREFILE_LONG`, which scales what has no end, or `None` for the quick forms.
 pub(super) fn long() -> Option<u64> {

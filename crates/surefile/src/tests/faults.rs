@@ -26,20 +26,20 @@ fn fail_each_step(what: &str, lasts: bool) {
             let site = case.site();
             let result = site.hooked(failing_at(fault, lasts), || (case.act)(&site.tools)).0;
             let told = if result.is_ok() { &new } else { &old };
-            let scene = format!("{}, step {fault} {:?}: {result:?}", case.name, steps[fault]);
-            assert!(result.as_ref().err().is_none_or(|refusal| refusal.code() == Code::Io), "{scene}");
+            let context = format!("{}, step {fault} {:?}: {result:?}", case.name, steps[fault]);
+            assert!(result.as_ref().err().is_none_or(|refusal| refusal.code() == Code::Io), "{context}");
             if !lasts && !result.as_ref().is_ok_and(|change| change.text().contains("\nwarning: ")) {
-                assert_tree(&site.tree(), told, &scene);
+                assert_tree(&site.tree(), told, &context);
             }
             let workspace = site.restart();
-            assert_tree(&site.tree(), told, &scene);
-            assert_eq!(site.journals_left(), [""; 0].map(PathBuf::from), "{scene}");
+            assert_tree(&site.tree(), told, &context);
+            assert_eq!(site.journals_left(), [""; 0].map(PathBuf::from), "{context}");
             if result.is_err() {
-                (case.act)(&site.tools).unwrap_or_else(|again| panic!("{scene}, and then {again}"));
-                assert_tree(&site.tree(), &new, &scene);
+                (case.act)(&site.tools).unwrap_or_else(|again| panic!("{context}, and then {again}"));
+                assert_tree(&site.tree(), &new, &context);
             }
-            assert_eq!(undo_all(&workspace), Ok(()), "{scene}");
-            assert_tree(&site.tree(), &first, &format!("{scene}, and all undone"));
+            assert_eq!(undo_all(&workspace), Ok(()), "{context}");
+            assert_tree(&site.tree(), &first, &format!("{context}, and all undone"));
             tried += 1;
         }
     }

@@ -215,8 +215,8 @@ fn differences(found: &Tree, expected: &Tree) -> String {
 }
 
 #[track_caller]
-fn assert_tree(found: &Tree, expected: &Tree, scene: &str) {
-    assert!(found == expected, "{scene}{}", differences(found, expected));
+fn assert_tree(found: &Tree, expected: &Tree, context: &str) {
+    assert!(found == expected, "{context}{}", differences(found, expected));
 }
 
 #[cfg(unix)]
@@ -225,7 +225,7 @@ fn set_mode(path: &Path, mode: u32) {
 }
 
 fn text_of(path: &Path) -> String {
-    crate::path::with_slashes(path.to_str().unwrap()).into()
+    crate::config::pattern_list::with_slashes(path.to_str().unwrap()).into()
 }
 
 fn full_disk() -> io::Error {

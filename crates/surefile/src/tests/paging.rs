@@ -1,9 +1,9 @@
 //! Reading a file that is too large to keep, page after page.
 
 use super::*;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::LARGEST_KEPT;
 use crate::disk::Dir;
-use crate::fingerprint::Fingerprint;
-use crate::limits::LARGEST_KEPT;
 use crate::{Code, Content};
 
 /// A pass over the file takes 64 reads.
@@ -78,7 +78,7 @@ fn a_change_that_the_times_hide_is_stale_and_one_read_ends_that() {
     write_large(&site, "a line.\n", "end\n");
     read(&site, &site.tools, ReadRequest::new("big").offset(-1));
     let (path, earlier) = (site.root.join("big"), Fingerprint::of(b"what it held before"));
-    let falsify = |call: &crate::call::Call<'_>| {
+    let falsify = |call: &crate::api::call::Call<'_>| {
         let mut entry = call.ledger.entry(&path)?;
         entry.iter_mut().for_each(|entry| entry.fingerprint = earlier);
         call.ledger.put(&path, entry)

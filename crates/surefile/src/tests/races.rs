@@ -62,19 +62,23 @@ fn a_writer_that_takes_no_lock_loses_nothing_and_splits_nothing() {
             });
             let (result, steps) = site.logged(writer, || (case.act)(&site.tools));
             let (tree, told) = (site.tree(), if result.is_ok() { &new } else { &old });
-            let scene =
+            let context =
                 format!("{}, {victim} before step {moment} {:?}: {result:?}", case.name, steps.get(moment));
             let theirs = Vec::from_iter(
                 tree.keys().filter(|name| tree[*name].1.as_ref().is_some_and(|text| text.contains("FIRST"))),
             );
             assert!(
                 !theirs.is_empty() || !has_written.get() || is_unguarded(&steps, moment, victim, site.way),
-                "{scene}"
+                "{context}"
             );
             // A file cannot be moved back to a name that they have taken. The refusal must say where it is.
-            let stays = |name: &&String| scene.contains(&format!("{} stays", site.root.join(name).display()));
+            let stays =
+                |name: &&String| context.contains(&format!("{} stays", site.root.join(name).display()));
             let stranded = Vec::from_iter(tree.keys().filter(stays));
-            assert!(stranded.iter().all(|name| tree[*name].1.is_some() && !theirs.contains(name)), "{scene}");
+            assert!(
+                stranded.iter().all(|name| tree[*name].1.is_some() && !theirs.contains(name)),
+                "{context}"
+            );
             // Their file may have been moved, and keeps the directories above it.
             let others = |tree: &Tree| {
                 let mut tree = tree.clone();
@@ -87,10 +91,10 @@ fn a_writer_that_takes_no_lock_loses_nothing_and_splits_nothing() {
                 });
                 tree
             };
-            assert_tree(&others(&tree), &others(told), &scene);
-            assert!(!tree.keys().any(|name| name.ends_with(".tmp")), "{scene}");
-            assert!(result.err().is_none_or(|refusal| refusal.code() != Code::Io), "{scene}");
-            assert_eq!(site.state_files("journals"), [""; 0].map(PathBuf::from), "{scene}");
+            assert_tree(&others(&tree), &others(told), &context);
+            assert!(!tree.keys().any(|name| name.ends_with(".tmp")), "{context}");
+            assert!(result.err().is_none_or(|refusal| refusal.code() != Code::Io), "{context}");
+            assert_eq!(site.state_files("journals"), [""; 0].map(PathBuf::from), "{context}");
             tried += 1;
         }
     }

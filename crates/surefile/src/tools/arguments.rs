@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use surefile_text::names::nearest;
 
 use super::edit::{MOST_EDITS, heading};
-use crate::refusal::{Problem, Refusal};
+use crate::base::refusal::{Problem, Refusal};
 
 /// Every tool takes it, whether or not its schema says so.
 pub(super) const AGENT: Parameter = Parameter::optional(

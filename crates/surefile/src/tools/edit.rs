@@ -7,15 +7,15 @@ use surefile_text::{Hunk, Passage, find_secrets, with_lf};
 
 use super::arguments::{Arguments, Kind, Parameter};
 use super::{Effect, Tool};
-use crate::call::Call;
-use crate::ledger::{Purpose, Unchanged};
-use crate::path::{OpenDirs, Permitted};
-use crate::plan::{Miss, Plan};
-use crate::refusal::{Misstep, Problem, Refusal};
+use crate::access::path::{OpenDirs, Writable};
+use crate::api::call::Call;
+use crate::base::permission::Act;
+use crate::base::refusal::{Problem, Refusal, ToolProblem};
+use crate::change::plan::{Miss, Plan};
 use crate::reply::{Change, Reply};
-use crate::request::{MultiEditRequest, TextEdit};
-use crate::rules::Act;
-use crate::save::Locks;
+use crate::store::ledger::{Purpose, Unchanged};
+use crate::tools::request::{MultiEditRequest, TextEdit};
+use crate::txn::Locks;
 
 pub(super) const TOOL: Tool = Tool {
     name: "edit",
@@ -55,7 +55,7 @@ const EDITS_PER_TRY: usize = 256;
 
 /// The edits of one file, each with its number in the call.
 struct Group<'a> {
-    file: Permitted,
+    file: Writable,
     edits: Vec<(usize, &'a TextEdit)>,
 }
 
@@ -121,8 +121,8 @@ impl Call<'_> {
     pub(crate) fn preview(&self, path: &Path, edits: &[TextEdit]) -> Result<Vec<Hunk>, Refusal> {
         let mut hunks = Vec::new();
         for group in self.group(edits.iter().map(|edit| (path, edit)))? {
-            let hider = self.hider(group.file.names().all);
-            let base = self.ledger.unguarded(group.file, self.settings, self.kit, hider)?;
+            let hider = self.access.hider(group.file.location().names().all);
+            let base = self.ledger.unguarded(group.file, self.settings, self.tool_names, hider)?;
             let plan = self.plan(base, &group.edits, edits.len()).map_err(|miss| miss.refusal)?;
             hunks.extend(plan.into_parts().1.passages.iter().flat_map(Passage::hunks));
         }
@@ -148,11 +148,12 @@ impl Call<'_> {
             let headed = |refusal: Refusal| refusal.headed(&heading(number, count));
             let file = self
                 .roots
-                .permit_change(path, if edit.old.is_empty() { Act::Write } else { Act::Edit })
+                .writable(path, if edit.old.is_empty() { Act::Write } else { Act::Edit })
                 .map_err(headed)?;
             if with_lf(&edit.old) == with_lf(&edit.new) {
                 return Err(headed(
-                    self.kit.refuse(file.path(), Misstep::NoChange { but_for_endings: edit.old != edit.new }),
+                    self.tool_names
+                        .refuse(file.path(), ToolProblem::NoChange { but_for_endings: edit.old != edit.new }),
                 ));
             }
             let index = *indices.entry(file.path().into()).or_insert(groups.len());

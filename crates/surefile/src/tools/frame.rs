@@ -4,10 +4,10 @@ use std::path::Path;
 
 use surefile_text::Budget;
 
-use crate::content::Content;
-use crate::dialect::Kit;
+use crate::base::dialect::ToolNames;
 use crate::reply::Reading;
-use crate::request::ReadRequest;
+use crate::reply::content::Content;
+use crate::tools::request::ReadRequest;
 
 /// A reply's text, written line by line. The warnings come last but are given their room first.
 pub(super) struct Frame {
@@ -96,15 +96,15 @@ impl Frame {
         total: usize,
         rows: impl Iterator<Item = String>,
         request: &ReadRequest,
-        kit: Kit,
+        tool_names: ToolNames,
     ) -> usize {
         let (total, first) = (total as u64, request.first_of(total as u64));
         if first > total.max(1) {
-            self.line(&format!("[{} is past the last entry, {total}.]", kit.window(first, 1, None)));
+            self.line(&format!("[{} is past the last entry, {total}.]", tool_names.window(first, 1, None)));
             return 0;
         }
         let notice = |next: u64| {
-            format!("[Entries {first}-{} of {total}. Next: {}]", next - 1, kit.window(next, 1, None))
+            format!("[Entries {first}-{} of {total}. Next: {}]", next - 1, tool_names.window(next, 1, None))
         };
         let most = usize::try_from(request.limit).ok().filter(|&most| most > 0).unwrap_or(usize::MAX);
         let count = self.rows(rows.skip(first as usize - 1).take(most), &notice(total + 1));

@@ -7,13 +7,13 @@ use super::arguments::{Kind, Parameter};
 use super::frame::Frame;
 use super::listing::{INCLUDE_IGNORED, OFFSET, PAGE, PATH, Summary, skips};
 use super::{Effect, Tool};
-use crate::call::Call;
-use crate::content::{Content, Found, FoundFile, Next};
+use crate::access::search::{NamePattern, Scope, Tally, TopN, WalkEntry};
+use crate::api::call::Call;
+use crate::base::refusal::Refusal;
 use crate::disk::{self, Status};
-use crate::refusal::Refusal;
+use crate::reply::content::{Content, Found, FoundFile, Next};
 use crate::reply::{Reading, Reply};
-use crate::request::GlobRequest;
-use crate::search::{Foremost, Met, NamePattern, Scope, Tally};
+use crate::tools::request::GlobRequest;
 
 pub(super) const TOOL: Tool = Tool {
     name: "glob",
@@ -32,12 +32,12 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 impl Scope for NamePattern {
-    fn wants(&self, met: &Met<'_>) -> bool {
-        self.matches(met.within) || met.kind == disk::Kind::Directory && self.may_match_in(met.within)
+    fn wants(&self, entry: &WalkEntry<'_>) -> bool {
+        self.matches(entry.within) || entry.kind == disk::Kind::Directory && self.may_match_in(entry.within)
     }
 
-    fn names_directory(&self, met: &Met<'_>) -> bool {
-        self.named_dirs().contain(met.within)
+    fn names_directory(&self, entry: &WalkEntry<'_>) -> bool {
+        self.named_dirs().contain(entry.within)
     }
 
     fn max_links(&self) -> usize {
@@ -47,36 +47,36 @@ impl Scope for NamePattern {
 
 impl Call<'_> {
     pub(crate) fn glob(&self, request: &GlobRequest) -> Result<Reading, Refusal> {
-        let pattern = crate::path::with_slashes(&request.pattern);
+        let pattern = crate::config::pattern_list::with_slashes(&request.pattern);
         let (base, rest) = self.split_base(&pattern);
         let path = match (&request.path, base) {
             (Some(path), Some(base)) if !base.starts_with("~") => Some(path.join(base)),
             (path, base) => base.or(path.clone()),
         };
-        let (starts, pattern) = (self.starts(path.as_deref())?, NamePattern::new(rest, "pattern")?);
-        let foremost = Foremost::new(request.offset, PAGE);
+        let (starts, pattern) = (self.access.starts(path.as_deref())?, NamePattern::new(rest, "pattern")?);
+        let top_n = TopN::new(request.offset, PAGE);
         let (not_entered, directories_named) = (Tally::default(), Tally::default());
-        let visit = |met: &Met<'_>| {
-            if met.kind == disk::Kind::Directory {
-                if !rest.contains('*') && pattern.matches(met.within) {
+        let visit = |entry: &WalkEntry<'_>| {
+            if entry.kind == disk::Kind::Directory {
+                if !rest.contains('*') && pattern.matches(entry.within) {
                     directories_named.add();
                 }
-                return pattern.may_match_in(met.within) || {
+                return pattern.may_match_in(entry.within) || {
                     not_entered.add();
                     false
                 };
             }
-            if pattern.matches(met.within)
-                && let Some(status) = self.file_behind(met)
+            if pattern.matches(entry.within)
+                && let Some(status) = self.file_behind(entry)
             {
-                foremost.add((Reverse(status.modified), met.listed_path.to_owned()), 1);
+                top_n.add((Reverse(status.modified), entry.listed_path.to_owned()), 1);
                 return true;
             }
             false
         };
-        let passed = self.walk(&starts, skips(request.include_ignored), &pattern, || visit)?;
+        let passed = self.access.walk(&starts, skips(request.include_ignored), &pattern, || visit)?;
 
-        let ranked = foremost.ranked();
+        let ranked = top_n.ranked();
         let mut summary = Summary::new("file", request.offset, ranked.total_finds, &passed);
         if ranked.total_finds == 0 && directories_named.count() > 0 {
             summary.remarks.push("That names a directory. For its files, end the pattern with /**.".into());
@@ -98,10 +98,10 @@ impl Call<'_> {
     }
 
     /// A link counts as the file that it leads to, if that may be read.
-    fn file_behind(&self, met: &Met<'_>) -> Option<Status> {
-        let status = match met.kind {
-            disk::Kind::Symlink => self.roots.permit_read(met.listed_path).ok()?.status(),
-            _ => met.dir.status(met.name).ok()?,
+    fn file_behind(&self, entry: &WalkEntry<'_>) -> Option<Status> {
+        let status = match entry.kind {
+            disk::Kind::Symlink => self.roots.locate(entry.listed_path).ok()?.status(),
+            _ => entry.dir.status(entry.name).ok()?,
         };
         status.filter(|status| status.kind == disk::Kind::File)
     }

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use crate::call::Call;
-use crate::ledger::Purpose;
-use crate::refusal::Refusal;
+use crate::api::call::Call;
+use crate::base::permission::Act;
+use crate::base::refusal::Refusal;
 use crate::reply::Change;
-use crate::request::TextEdit;
-use crate::rules::Act;
+use crate::store::ledger::Purpose;
+use crate::tools::request::TextEdit;
 
 impl Call<'_> {
     /// Line 0 stands for the top.
     pub(super) fn insert(&self, path: &Path, line: usize, text: String) -> Result<Change, Refusal> {
-        let file = self.roots.permit_change(path, Act::Edit)?;
+        let file = self.roots.writable(path, Act::Edit)?;
         let locks = self.lock(&[file.path()])?;
         let base = self.unchanged(file, Purpose::Insert)?;
         if base.original().is_none() {

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::arguments::{Kind, Parameter};
-use crate::call::Call;
-use crate::refusal::counted;
+use crate::access::search::{Passed, Skips};
+use crate::api::call::Call;
+use crate::base::refusal::counted;
 use crate::reply::lookalikes::listed_name;
-use crate::search::{Passed, Skips};
 
 pub(super) const PATH: Parameter = Parameter::optional("path", Kind::Path, "");
 pub(super) const INCLUDE_IGNORED: Parameter = Parameter::optional("include_ignored", Kind::Flag, "");

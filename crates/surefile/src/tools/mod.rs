@@ -13,8 +13,9 @@ mod patch;
 mod read;
 mod rearrange;
 mod report;
+pub(crate) mod request;
 mod sets;
-mod survey;
+mod text_scan;
 mod undo;
 mod write;
 
@@ -27,11 +28,11 @@ pub(crate) use sets::Served;
 #[cfg(all(test, unix))]
 pub(crate) use sets::every_tool;
 
-use crate::call::Call;
-use crate::dialect::Dialect;
-use crate::refusal::Refusal;
+use crate::api::call::Call;
+use crate::base::dialect::Dialect;
+use crate::base::refusal::Refusal;
+use crate::config::settings::Settings;
 use crate::reply::Reply;
-use crate::settings::Settings;
 
 const PATH: &str = "Absolute, or relative to the first root.";
 
@@ -133,8 +134,8 @@ impl Invocation {
     }
 
     #[cfg(feature = "tokio")]
-    pub(crate) fn claim(&self) -> crate::asynchronous::Claim {
-        use crate::asynchronous::Claim;
+    pub(crate) fn claim(&self) -> crate::api::asynchronous::Claim {
+        use crate::api::asynchronous::Claim;
         let (paths, is_read_only) = (self.arguments.paths(), self.tool.effect == Effect::Reads);
         let is_undo = self.tool.name == undo::TOOL.name || dialects::text_editor::is_undo(&self.arguments);
         Claim { paths: Some(paths).filter(|paths| !paths.is_empty() && !is_undo), is_read_only }

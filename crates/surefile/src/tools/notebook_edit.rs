@@ -4,12 +4,12 @@ use surefile_text::names::escaped;
 
 use super::arguments::{Kind, Parameter};
 use super::{Effect, Tool};
-use crate::call::Call;
-use crate::ledger::Purpose;
-use crate::refusal::{Problem, Refusal, shown};
+use crate::api::call::Call;
+use crate::base::permission::Act;
+use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::reply::{Change, Reply};
-use crate::request::{CellChange, CellType, NotebookEditRequest, TextEdit};
-use crate::rules::Act;
+use crate::store::ledger::Purpose;
+use crate::tools::request::{CellChange, CellType, NotebookEditRequest, TextEdit};
 
 pub(super) const TOOL: Tool = Tool {
     name: "notebook_edit",
@@ -45,7 +45,7 @@ pub(super) const TOOL: Tool = Tool {
 
 impl Call<'_> {
     pub(crate) fn notebook_edit(&self, request: &NotebookEditRequest) -> Result<Change, Refusal> {
-        let file = self.roots.permit_change(&request.path, Act::Edit)?;
+        let file = self.roots.writable(&request.path, Act::Edit)?;
         let (locks, path) = (self.lock(&[file.path()])?, file.path().to_owned());
         let base = self.unchanged(file, Purpose::Cell)?;
         if base.original().is_none() {
@@ -54,7 +54,7 @@ impl Call<'_> {
         let sent = TextEdit::new("", &request.source);
         let (plan, cell) =
             self.attempt(base, [&sent].into_iter(), |base| base.change_cell(request, self.settings))?;
-        let (id, number, path) = (escaped(&cell.id, &[]), cell.index + 1, shown(&path));
+        let (id, number, path) = (escaped(&cell.id, &[]), cell.index + 1, display_path(&path));
         Ok(self.report_each(self.commit("notebook_edit", vec![plan], locks)?, |frame, saved| {
             saved.file.cell_id = Some(cell.id.clone());
             frame.line(&match request.change {

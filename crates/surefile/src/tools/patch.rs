@@ -7,24 +7,26 @@ use surefile_text::Target;
 use surefile_text::patch::{Chunk, Operation, Section};
 
 use super::edit::{Inodes, MOST_EDITS, require_none_above_another};
-use crate::call::Call;
+use crate::access::path::{Location, OpenDirs, Writable};
+use crate::api::call::Call;
+use crate::base::changed_file::Action;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::LARGEST_FILE;
+use crate::base::permission::Act;
+use crate::base::permission::{ApprovalNeeded, ApprovalReason};
+use crate::base::refusal::{Problem, Refusal, ToolProblem};
+use crate::change::plan::{Plan, Step, UNCHANGED};
 use crate::commit::Terms;
+use crate::config::settings::ReadGuard;
 use crate::disk::Kind;
-use crate::fingerprint::Fingerprint;
-use crate::ledger::{Ledger, Purpose};
-use crate::limits::LARGEST_FILE;
-use crate::path::{Location, Need, OpenDirs, Permitted, Why};
-use crate::plan::{Plan, Step, UNCHANGED};
-use crate::refusal::{Misstep, Problem, Refusal};
-use crate::reply::{Action, Change};
-use crate::request::TextEdit;
-use crate::rules::Act;
-use crate::settings::ReadGuard;
+use crate::reply::Change;
+use crate::store::ledger::{Ledger, Purpose};
+use crate::tools::request::TextEdit;
 
 /// A patch sorted by what is done, in the order in which that happens. Every name in it is permitted.
 #[derive(Default)]
 struct Agenda<'a> {
-    saves: Vec<(Permitted, Content<'a>)>,
+    saves: Vec<(Writable, Content<'a>)>,
     /// Each with its path as it was sent.
     removals: Vec<(Location, &'a Path)>,
     moves: Vec<(Location, Location)>,
@@ -64,9 +66,11 @@ impl Call<'_> {
         require_none_above_another(&agenda.roles).map_err(unchanged)?;
         for (file, content) in &agenda.saves {
             // Whether a chunk matches, or changes anything, tells what the file holds.
-            let is_unguarded = matches!(content, Content::Chunks(_)) || self.kit.reader.is_none();
-            if file.asks_to_read && is_unguarded && !is_known_or_missing(file, self.ledger)? {
-                self.approve_read(file.path(), self.roots.clear(Act::Read, &file.names())?)?;
+            let is_unguarded = matches!(content, Content::Chunks(_)) || self.tool_names.reader.is_none();
+            if file.location().asks_to_read && is_unguarded && !is_known_or_missing(file, self.ledger)? {
+                self.access
+                    .approval
+                    .approve_read(file.path(), self.roots.clear(Act::Read, &file.location().names())?)?;
             }
         }
         let locks = self.lock(&Vec::from_iter(agenda.roles.keys().map(PathBuf::as_path)))?;
@@ -79,8 +83,8 @@ impl Call<'_> {
         let (steps, need) = self.plan_steps(&agenda.removals, &agenda.moves, &plans).map_err(unchanged)?;
         if steps.is_empty() && !plans.iter().any(Plan::changes_anything) {
             return Err(self
-                .kit
-                .refuse(sections[0].path.as_ref(), Misstep::NoChange { but_for_endings: false }));
+                .tool_names
+                .refuse(sections[0].path.as_ref(), ToolProblem::NoChange { but_for_endings: false }));
         }
         let terms = Terms { tool: "patch", need, confirms: false, reverts: &[] };
         Ok(self.report_edits(self.commit_with_steps(terms, plans, steps, locks)?))
@@ -88,7 +92,7 @@ impl Call<'_> {
 
     fn plan_content(
         &self,
-        file: Permitted,
+        file: Writable,
         content: &Content<'_>,
         inodes: &mut Inodes,
     ) -> Result<Plan, Refusal> {
@@ -117,16 +121,16 @@ impl Call<'_> {
         removals: &[(Location, &Path)],
         moves: &[(Location, Location)],
         plans: &[Plan],
-    ) -> Result<(Vec<Step>, Option<Need>), Refusal> {
+    ) -> Result<(Vec<Step>, Option<ApprovalNeeded>), Refusal> {
         let removed = removals.iter().map(|(entry, asked)| self.plan_removal(entry, asked));
         let mut steps = removed.collect::<Result<Vec<_>, _>>()?;
         let removed = steps.iter().filter(|step| matches!(step, Step::Files(_))).flat_map(Step::paths);
         let overwritten =
             plans.iter().filter(|plan| plan.action() == Action::Overwrite && plan.changes_anything());
         let lost = removed.chain(overwritten.map(|plan| plan.base().file().path())).next();
-        let is_unproven = self.kit.reader.is_none() && self.settings.read_guard == ReadGuard::Seen;
+        let is_unproven = self.tool_names.reader.is_none() && self.settings.read_guard == ReadGuard::Seen;
         let unkept = lost.filter(|_| is_unproven && !self.settings.history);
-        let unkept = unkept.map(|path| Need { why: Why::Unkept, path: path.into() });
+        let unkept = unkept.map(|path| ApprovalNeeded { why: ApprovalReason::Unkept, path: path.into() });
         let mut need = removals.iter().filter_map(|(entry, _)| entry.need()).max().cloned().max(unkept);
 
         let planned: HashMap<_, _> = plans.iter().map(|plan| (plan.base().file().path(), plan)).collect();
@@ -146,7 +150,7 @@ impl<'a> Agenda<'a> {
         match &section.operation {
             Operation::Add(text) => {
                 let (file, name) =
-                    (call.roots.permit_change(asked, Act::Write)?, call.roots.permit_entry(asked, None)?);
+                    (call.roots.writable(asked, Act::Write)?, call.roots.writable_entry(asked, None)?);
                 // To delete a file and add it again is to overwrite it.
                 if name.path() == file.path() && self.roles.get(file.path()) == Some(&Role::Removed) {
                     self.removals.retain(|(entry, _)| entry.path() != file.path());
@@ -155,9 +159,9 @@ impl<'a> Agenda<'a> {
                 self.require_unnamed(name.path())?;
                 self.save(file, Content::Whole(text))
             }
-            Operation::Delete => self.remove(call.roots.permit_entry(asked, None)?, asked),
+            Operation::Delete => self.remove(call.roots.writable_entry(asked, None)?, asked),
             Operation::Update { chunks, destination } => {
-                let file = call.roots.permit_change(asked, Act::Edit)?;
+                let file = call.roots.writable(asked, Act::Edit)?;
                 match self.roles.get(file.path()) {
                     _ if chunks.is_empty() => {}
                     Some(&Role::Saved(index)) if let Content::Chunks(earlier) = &mut self.saves[index].1 => {
@@ -170,7 +174,7 @@ impl<'a> Agenda<'a> {
         }
     }
 
-    fn save(&mut self, file: Permitted, content: Content<'a>) -> Result<(), Refusal> {
+    fn save(&mut self, file: Writable, content: Content<'a>) -> Result<(), Refusal> {
         self.require_unnamed(file.path())?;
         self.roles.insert(file.path().into(), Role::Saved(self.saves.len()));
         self.saves.push((self.dirs.share(file), content));
@@ -186,7 +190,7 @@ impl<'a> Agenda<'a> {
 
     fn rename(&mut self, call: &Call<'_>, source: &Path, destination: &'a Path) -> Result<(), Refusal> {
         let (from, to) =
-            (call.roots.permit_entry(source, None)?, call.roots.permit_entry(destination, Some(false))?);
+            (call.roots.writable_entry(source, None)?, call.roots.writable_entry(destination, Some(false))?);
         if from.path() == to.path() {
             return Ok(());
         }
@@ -203,7 +207,7 @@ impl<'a> Agenda<'a> {
             {
                 return Err(Problem::Exists { path: to.path() }.into());
             }
-            _ => self.remove(call.roots.permit_entry(destination, None)?, destination)?,
+            _ => self.remove(call.roots.writable_entry(destination, None)?, destination)?,
         }
         self.roles.extend([(from.path().into(), Role::MovedFrom), (to.path().into(), Role::MovedTo)]);
         self.moves.push((self.dirs.share_location(from), self.dirs.share_location(to)));
@@ -216,10 +220,11 @@ impl<'a> Agenda<'a> {
 }
 
 /// Whether the ledger has the file as it is now, so that a person has already let the agent read it.
-fn is_known_or_missing(file: &Location, ledger: &Ledger) -> Result<bool, Refusal> {
+fn is_known_or_missing(file: &Writable, ledger: &Ledger) -> Result<bool, Refusal> {
     let Some((handle, status)) = file.open()? else { return Ok(true) };
     let Some(entry) = ledger.entry(file.path())? else { return Ok(false) };
-    let bytes = handle.read_all(status.len, LARGEST_FILE).map_err(|error| file.cannot_read(error))?;
+    let bytes =
+        handle.read_all(status.len, LARGEST_FILE).map_err(|error| file.location().cannot_read(error))?;
     Ok(bytes.is_some_and(|bytes| Fingerprint::of(&bytes) == entry.fingerprint))
 }
 

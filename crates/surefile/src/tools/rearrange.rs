@@ -7,16 +7,17 @@ use surefile_text::find_secrets;
 
 use super::arguments::{Kind, Parameter};
 use super::{Effect, Tool};
-use crate::call::Call;
+use crate::access::path::{Location, Names};
+use crate::api::call::Call;
+use crate::base::limits::LARGEST_KEPT;
+use crate::base::permission::Act;
+use crate::base::permission::ApprovalNeeded;
+use crate::base::refusal::{Problem, Refusal};
+use crate::change::plan::{FileStep, Step, Version};
 use crate::commit::Terms;
 use crate::disk::{self, Dir};
-use crate::ledger::Purpose;
-use crate::limits::LARGEST_KEPT;
-use crate::path::{Location, Names, Need};
-use crate::plan::{FileStep, Step, Version};
-use crate::refusal::{Problem, Refusal};
 use crate::reply::{Change, Reply};
-use crate::rules::Act;
+use crate::store::ledger::Purpose;
 
 pub(super) const MOVE_TOOL: Tool = Tool {
     name: "move",
@@ -45,10 +46,10 @@ pub(super) const DELETE_TOOL: Tool = Tool {
 
 impl Call<'_> {
     pub(crate) fn move_entry(&self, source: &Path, destination: &Path) -> Result<Change, Refusal> {
-        let from = self.roots.permit_entry(source, None)?;
+        let from = self.roots.writable_entry(source, None)?;
         let status = from.status().ok_or_else(|| self.roots.not_found(&from))?;
         let is_dir = status.kind == disk::Kind::Directory;
-        let to = self.roots.permit_entry(destination, Some(is_dir))?;
+        let to = self.roots.writable_entry(destination, Some(is_dir))?;
         if to.status().is_some() {
             return Err(Problem::Exists { path: to.path() }.into());
         }
@@ -71,7 +72,7 @@ impl Call<'_> {
     }
 
     pub(crate) fn delete(&self, asked: &Path) -> Result<Change, Refusal> {
-        let entry = self.roots.permit_entry(asked, None)?;
+        let entry = self.roots.writable_entry(asked, None)?;
         let path = entry.path();
         let locks = self.lock(&[path])?;
         let step = self.plan_removal(&entry, asked)?;
@@ -85,10 +86,10 @@ impl Call<'_> {
 
     /// Makes a directory and those above it, unless it is there. Says nothing of what it did.
     pub(super) fn make_directory(&self, asked: &Path) -> Result<Change, Refusal> {
-        if self.roots.permit_read(asked).is_ok_and(|found| found.is_directory()) {
+        if self.roots.locate(asked).is_ok_and(|found| found.is_directory()) {
             return Ok(self.report_steps("", Default::default(), None));
         }
-        let entry = self.roots.permit_entry(asked, Some(true))?;
+        let entry = self.roots.writable_entry(asked, Some(true))?;
         if entry.status().is_some() {
             return Err(Problem::Exists { path: entry.path() }.into());
         }
@@ -113,7 +114,7 @@ impl Call<'_> {
         from: &Location,
         to: &Location,
         content: Option<Version>,
-    ) -> Result<(Step, Option<Need>), Refusal> {
+    ) -> Result<(Step, Option<ApprovalNeeded>), Refusal> {
         let kind = from.status().ok_or_else(|| self.roots.not_found(from))?.kind;
         let within = self.clear_contents(from, to, kind == disk::Kind::Directory, false)?;
         let small_file = || {
@@ -160,7 +161,7 @@ impl Call<'_> {
             }
             disk::Kind::Directory => return Err(Problem::NotEmpty { path }.into()),
             _ => {
-                let base = self.unchanged(self.roots.permit_change(asked, Act::Write)?, Purpose::Delete)?;
+                let base = self.unchanged(self.roots.writable(asked, Act::Write)?, Purpose::Delete)?;
                 let (file, old) = base.into_parts();
                 let old = old.filter(|_| file.path() == path).ok_or(Problem::ChangedWhileSaving { path })?;
                 let before = Version::new(old.document.into_bytes(), Some(old.status.access.mode()));
@@ -176,7 +177,7 @@ impl Call<'_> {
         to: &Location,
         is_dir: bool,
         is_person: bool,
-    ) -> Result<Option<Need>, Refusal> {
+    ) -> Result<Option<ApprovalNeeded>, Refusal> {
         let failed = |error| from.cannot_read(error);
         let mut need = None;
         let mut ahead: Vec<(Dir, PathBuf)> =

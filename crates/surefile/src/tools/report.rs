@@ -5,14 +5,15 @@ use std::ops::Range;
 use surefile_text::{Budget, Document, Encoding, Excerpt, Mask};
 
 use super::frame::Frame;
-use crate::call::Call;
+use crate::access::path::Location;
+use crate::api::call::Call;
+use crate::base::changed_file::{Action, ChangedFile};
+use crate::base::dialect::Dialect;
+use crate::base::refusal::{Refusal, counted, describe_slips, display_path};
+use crate::change::plan::{Outcome, Plan};
 use crate::commit::{Committed, Saved};
-use crate::dialect::Dialect;
-use crate::path::Location;
-use crate::plan::{Outcome, Plan};
-use crate::refusal::{Refusal, counted, describe_slips, shown};
-use crate::reply::{Action, Change, ChangedFile};
-use crate::save::Report;
+use crate::reply::Change;
+use crate::txn::Report;
 
 /// With more files than this, a reply names them but shows no lines.
 const MOST_FILES_SHOWN: usize = 12;
@@ -58,7 +59,7 @@ impl Call<'_> {
         mut others: Vec<ChangedFile>,
     ) -> Vec<ChangedFile> {
         let count = saved.len();
-        match self.kit.dialect {
+        match self.tool_names.dialect {
             Dialect::Patch => frame.line("Success."),
             _ if count > 1 => frame.line(&format!("All edits were made, in {count} files.")),
             _ => {}
@@ -71,10 +72,10 @@ impl Call<'_> {
             if let Some(at) = others.iter().position(|other| other.source() == Some(&saved.file.path)) {
                 saved.file = ChangedFile { passages: saved.file.passages, ..others.remove(at) };
             }
-            let (path, outcome) = (shown(&saved.file.path), saved.outcome);
+            let (path, outcome) = (display_path(&saved.file.path), saved.outcome);
             frame.file_line(&match outcome.places {
                 _ if let Some(source) = saved.file.source() => {
-                    format!("Edited {} and moved it to {path}", shown(source))
+                    format!("Edited {} and moved it to {path}", display_path(source))
                 }
                 _ if saved.file.action == Action::Overwrite => format!("Overwrote {path}"),
                 _ if saved.file.created() => format!("Created {path}"),
@@ -117,7 +118,7 @@ impl Call<'_> {
             frame.file_line(&format!(
                 "This would {} {}",
                 if created { "create" } else { "edit" },
-                shown(path)
+                display_path(path)
             ));
             describe_outcome(&mut frame, &outcome);
             let (mut diff, mut room) =
@@ -172,9 +173,9 @@ fn excerpt_of(file: &Document, outcome: &Outcome, room: Budget) -> (Excerpt, Vec
 
 fn name_steps(frame: &mut Frame, files: &[ChangedFile]) {
     for file in files.iter().take(MOST_FILES_SHOWN) {
-        let path = shown(&file.path);
+        let path = display_path(&file.path);
         frame.line(&match file.source() {
-            Some(source) => format!("Moved {} to {path}", shown(source)),
+            Some(source) => format!("Moved {} to {path}", display_path(source)),
             None if file.action == Action::Delete => format!("Deleted {path}"),
             None => format!("Restored {path}"),
         });

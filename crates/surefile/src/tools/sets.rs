@@ -4,8 +4,8 @@ use surefile_text::names::nearest;
 
 use super::dialects::{apply_patch, filesystem, text_editor};
 use super::{Tool, edit, glob, grep, notebook_edit, read, rearrange, undo, write};
-use crate::dialect::{Dialect, Kit};
-use crate::refusal::Problem;
+use crate::base::dialect::{Dialect, ToolNames};
+use crate::base::refusal::Problem;
 
 struct Set {
     name: &'static str,
@@ -79,12 +79,12 @@ impl Served {
         }
     }
 
-    pub(crate) fn kit(&self, dialect: Dialect) -> Kit {
+    pub(crate) fn tool_names(&self, dialect: Dialect) -> ToolNames {
         let readers = SETS
             .iter()
             .filter(|set| set.dialect != Dialect::Patch)
             .filter(|set| self.lists(set, &set.tools[0]) || self.0.is_none() && set.dialect == dialect);
-        Kit {
+        ToolNames {
             dialect,
             reader: readers.map(|set| set.dialect).min_by_key(|reader| *reader != dialect),
             has_cells: dialect == Dialect::Native && self.lists(&SETS[0], &notebook_edit::TOOL),

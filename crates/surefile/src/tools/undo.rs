@@ -7,17 +7,18 @@ use surefile_text::{Basis, detect_with_basis};
 
 use super::arguments::{Kind, Parameter};
 use super::{Effect, Tool};
-use crate::call::Call;
+use crate::access::path::Names;
+use crate::api::call::Call;
+use crate::base::limits::{LARGEST_FILE, LARGEST_KEPT};
+use crate::base::permission::Act;
+use crate::base::permission::ApprovalNeeded;
+use crate::base::refusal::{Code, Problem, Refusal, counted};
+use crate::change::plan::{FileStep, Node, Revert, Step, Version};
 use crate::commit::Terms;
 use crate::disk;
-use crate::history::{Filter, Row};
-use crate::ledger::Entry;
-use crate::limits::{LARGEST_FILE, LARGEST_KEPT};
-use crate::path::{Names, Need};
-use crate::plan::{FileStep, Node, Revert, Step, Version};
-use crate::refusal::{Code, Problem, Refusal, counted};
 use crate::reply::{Change, Reply};
-use crate::rules::Act;
+use crate::store::history::{Filter, Row};
+use crate::store::ledger::Entry;
 
 pub(super) const TOOL: Tool = Tool {
     name: "undo",
@@ -175,7 +176,7 @@ impl Call<'_> {
     }
 
     /// The rules as they are now decide, not those of the time of the change.
-    fn clear_steps(&self, steps: &[Step], is_person: bool) -> Result<Option<Need>, Refusal> {
+    fn clear_steps(&self, steps: &[Step], is_person: bool) -> Result<Option<ApprovalNeeded>, Refusal> {
         let mut need = None;
         for step in steps {
             let is_edit = matches!(step, Step::Files(files) if files.iter().all(|file| file.before.is_some() && file.after.is_some()));
@@ -207,7 +208,7 @@ impl Call<'_> {
         is_person: bool,
         act: Act,
         names: &Names<'_>,
-    ) -> Result<Option<Need>, Refusal> {
+    ) -> Result<Option<ApprovalNeeded>, Refusal> {
         match self.roots.clear(act, names) {
             Err(refusal) if is_person && refusal.code() == Code::ReadOnly => Ok(None),
             cleared => cleared,

@@ -5,12 +5,12 @@ use surefile_text::{Encoding, Target, count_lines};
 use super::arguments::{Kind, Parameter};
 use super::read::{encoding_trait, endings_trait};
 use super::{Effect, Tool};
-use crate::call::Call;
-use crate::ledger::Purpose;
-use crate::refusal::{Problem, Refusal, counted, shown};
+use crate::api::call::Call;
+use crate::base::permission::Act;
+use crate::base::refusal::{Problem, Refusal, counted, display_path};
 use crate::reply::{Change, Reply};
-use crate::request::{LineEnding, WriteRequest};
-use crate::rules::Act;
+use crate::store::ledger::Purpose;
+use crate::tools::request::{LineEnding, WriteRequest};
 
 pub(super) const TOOL: Tool = Tool {
     name: "write",
@@ -40,7 +40,7 @@ pub(super) const TOOL: Tool = Tool {
 impl Call<'_> {
     pub(crate) fn write(&self, request: &WriteRequest) -> Result<Change, Refusal> {
         let target = target_of(request)?;
-        let file = self.roots.permit_change(&request.path, Act::Write)?;
+        let file = self.roots.writable(&request.path, Act::Write)?;
         let locks = self.lock(&[file.path()])?;
         let base = self.unchanged(file, Purpose::Write)?;
         let old_lines = base.original().map(|old| count_lines(old.document.text()));
@@ -48,7 +48,7 @@ impl Call<'_> {
         let changes_anything = plan.changes_anything();
         // The agent has just sent the text, so none of it is shown again.
         Ok(self.report_each(self.commit("write", vec![plan], locks)?, |frame, saved| {
-            let (path, document) = (shown(&saved.file.path), &saved.document);
+            let (path, document) = (display_path(&saved.file.path), &saved.document);
             let mut facts = vec![counted(count_lines(document.text()), "line")];
             facts.extend(old_lines.map(|lines| format!("was {lines}")));
             facts.extend(encoding_trait(document.form()));

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use rustix::fs::{Mode, OFlags};
 
 use super::is_unsupported;
-use crate::names::folded;
+use crate::base::names::folded;
 
 /// `UF_NODUMP` and `UF_HIDDEN`. The other flags either forbid a write or are the system's own business.
 const OWNERS_FLAGS: u32 = 0x1 | 0x8000;

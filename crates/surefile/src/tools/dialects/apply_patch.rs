@@ -2,8 +2,8 @@
 
 use surefile_text::patch::{self, Malformed, Operation, Section};
 
-use crate::call::Call;
-use crate::refusal::{Problem, Refusal};
+use crate::api::call::Call;
+use crate::base::refusal::{Problem, Refusal};
 use crate::reply::Reply;
 use crate::tools::arguments::{Arguments, Kind, Parameter};
 use crate::tools::{self, Effect, Tool};

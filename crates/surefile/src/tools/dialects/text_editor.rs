@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use crate::call::Call;
-use crate::content::Content;
-use crate::path::Location;
-use crate::refusal::{Problem, Refusal, shown};
+use crate::access::path::Location;
+use crate::api::call::Call;
+use crate::base::refusal::{Problem, Refusal, display_path};
+use crate::reply::content::Content;
 use crate::reply::{Reading, Reply};
-use crate::request::{EditRequest, ReadRequest, WriteRequest};
 use crate::tools::arguments::{Arguments, Kind, Parameter};
 use crate::tools::frame::Frame;
+use crate::tools::request::{EditRequest, ReadRequest, WriteRequest};
 use crate::tools::{Effect, PATH, Tool};
 
 pub(in crate::tools) const TOOL: Tool = Tool {
@@ -111,8 +111,10 @@ fn view(call: &Call<'_>, path: &Path, arguments: &Arguments) -> Result<Reading, 
         .offset(first)
         .limit(count.unsigned_abs())
         .encoding(arguments.text("encoding").unwrap_or_default());
-    match call.roots.permit_read(path)? {
-        dir if dir.is_directory() => list_two_levels(call, &dir, &request),
+    match call.roots.locate(path)? {
+        dir if dir.is_directory() => {
+            list_two_levels(call, call.access.approve_read(dir)?.location(), &request)
+        }
         _ => call.read(
             &request.column(arguments.count("column")).pages(arguments.text("pages").unwrap_or_default()),
         ),
@@ -120,7 +122,6 @@ fn view(call: &Call<'_>, path: &Path, arguments: &Arguments) -> Result<Reading, 
 }
 
 fn list_two_levels(call: &Call<'_>, dir: &Location, request: &ReadRequest) -> Result<Reading, Refusal> {
-    call.approve_read(dir.path(), dir.need().cloned())?;
     let unhidden = |dir: &Location| {
         let entries = call.roots.entries_of(dir)?.into_iter();
         Ok::<_, Refusal>(entries.filter(|(name, _)| !name.as_encoded_bytes().starts_with(b".")))
@@ -131,17 +132,17 @@ fn list_two_levels(call: &Call<'_>, dir: &Location, request: &ReadRequest) -> Re
         call.cancel.check()?;
         let path = dir.path().join(&name);
         rows.push(row(&path, is_dir));
-        let inner = is_dir.then(|| call.roots.permit_read(&request.path.join(&name)).ok()).flatten();
+        let inner = is_dir.then(|| call.roots.locate(&request.path.join(&name)).ok()).flatten();
         let entries = inner.filter(|inner| !inner.asks_to_read).and_then(|inner| unhidden(&inner).ok());
         rows.extend(entries.into_iter().flatten().map(|(name, is_dir)| row(&path.join(name), is_dir)));
     }
     let mut frame = Frame::new(call.settings.budget(), call.workspace.take_warnings());
-    let heading = format!("In {}, two levels deep and without hidden entries:", shown(dir.path()));
+    let heading = format!("In {}, two levels deep and without hidden entries:", display_path(dir.path()));
     frame.line(frame.room().share(2).prefix(if rows.is_empty() {
         "The directory has no entries but hidden ones, if any."
     } else {
         &heading
     }));
-    frame.entries(rows.len(), rows.into_iter(), request, call.kit);
+    frame.entries(rows.len(), rows.into_iter(), request, call.tool_names);
     Ok(frame.into_reading(dir.path(), Content::Other))
 }

@@ -3,12 +3,13 @@
 use ignore::types::{Types, TypesBuilder};
 use surefile_text::names::{look, nearest};
 
+use crate::access::path::Roots;
+use crate::access::search::{NamePattern, NamedDirs, Scope, WalkEntry, composed};
+use crate::base::refusal::{Problem, Refusal};
+use crate::config::pattern_list::{unrooted, with_slashes};
+use crate::config::patterns::Patterns;
 use crate::disk::Kind;
-use crate::path::{Roots, unrooted, with_slashes};
-use crate::patterns::Patterns;
-use crate::refusal::{Problem, Refusal};
-use crate::request::GrepRequest;
-use crate::search::{Met, NamePattern, NamedDirs, Scope, composed};
+use crate::tools::request::GrepRequest;
 
 #[derive(Default)]
 pub(super) struct Filter {
@@ -69,41 +70,49 @@ impl Filter {
         })
     }
 
-    pub(super) fn admits(&self, met: &Met<'_>, roots: &Roots) -> bool {
-        let is_dir = met.kind == Kind::Directory;
+    pub(super) fn admits(&self, entry: &WalkEntry<'_>, roots: &Roots) -> bool {
+        let is_dir = entry.kind == Kind::Directory;
         let names = |patterns: &Patterns| {
-            self.any_spelling(met, roots, |path| patterns.own_verdict(&composed(path), is_dir) == Some(true))
+            self.any_spelling(entry, roots, |path| {
+                patterns.own_verdict(&composed(path), is_dir) == Some(true)
+            })
         };
         let may_lead_to_a_match = |paths: &Vec<NamePattern>| {
-            self.any_spelling(met, roots, |dir| paths.iter().any(|pattern| pattern.may_match_in(dir)))
+            self.any_spelling(entry, roots, |dir| paths.iter().any(|pattern| pattern.may_match_in(dir)))
         };
         if is_dir && !self.paths.as_ref().is_none_or(may_lead_to_a_match) {
             return false;
         }
         let is_of_type =
-            || self.types.as_ref().is_none_or(|types| types.matched(met.name, false).is_whitelist());
+            || self.types.as_ref().is_none_or(|types| types.matched(entry.name, false).is_whitelist());
         let is_named_as_by_glob = || {
             let mut patterns = self.paths.iter().flatten();
-            patterns.any(|pattern| self.any_spelling(met, roots, |path| pattern.matches(path)))
+            patterns.any(|pattern| self.any_spelling(entry, roots, |path| pattern.matches(path)))
         };
         !self.unwanted.as_ref().is_some_and(names)
             && (is_dir || is_of_type() && (self.wanted.as_ref().is_none_or(names) || is_named_as_by_glob()))
     }
 
     /// Tries the entry's path from the start, from the first root, and in full.
-    fn any_spelling(&self, met: &Met<'_>, roots: &Roots, test: impl Fn(&std::path::Path) -> bool) -> bool {
-        test(met.within)
-            || self.has_paths && (test(&roots.abridged(met.listed_path)) || test(&unrooted(met.listed_path)))
+    fn any_spelling(
+        &self,
+        entry: &WalkEntry<'_>,
+        roots: &Roots,
+        test: impl Fn(&std::path::Path) -> bool,
+    ) -> bool {
+        test(entry.within)
+            || self.has_paths
+                && (test(&roots.abridged(entry.listed_path)) || test(&unrooted(entry.listed_path)))
     }
 }
 
 impl Scope for FilterScope<'_> {
-    fn wants(&self, met: &Met<'_>) -> bool {
-        self.0.admits(met, self.1)
+    fn wants(&self, entry: &WalkEntry<'_>) -> bool {
+        self.0.admits(entry, self.1)
     }
 
-    fn names_directory(&self, met: &Met<'_>) -> bool {
-        self.0.any_spelling(met, self.1, |dir| self.0.named_dirs.contain(dir))
+    fn names_directory(&self, entry: &WalkEntry<'_>) -> bool {
+        self.0.any_spelling(entry, self.1, |dir| self.0.named_dirs.contain(dir))
     }
 
     fn max_links(&self) -> usize {

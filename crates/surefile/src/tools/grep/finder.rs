@@ -10,7 +10,7 @@ use surefile_text::{Piece, Position};
 
 use super::long_search::{Haystack, LOOK_AROUND, LongSearch};
 use super::pattern::Pattern;
-use crate::cancel::Cancel;
+use crate::base::cancel::Cancel;
 
 /// A longer line is shown in parts around its matches. Its first part has this many bytes too.
 pub(super) const LONGEST_ROW: usize = 500;
@@ -396,13 +396,13 @@ mod tests {
                         finder.search(piece.as_bytes(), after.is_empty(), &Cancel::default()).unwrap();
                         rest = after;
                     }
-                    let scene = format!("{text} in {haystack:?}, multiline={multiline}");
-                    assert_eq!(finder.count(), expected.len() as u64, "{scene}");
+                    let context = format!("{text} in {haystack:?}, multiline={multiline}");
+                    assert_eq!(finder.count(), expected.len() as u64, "{context}");
                     if !wanted.is_empty() {
                         assert_eq!(
                             Vec::from_iter(finder.take_hits().iter().map(|hit| hit.line)),
                             expected,
-                            "{scene}"
+                            "{context}"
                         );
                     }
                 }

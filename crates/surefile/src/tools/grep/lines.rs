@@ -8,12 +8,12 @@ use surefile_text::{Budget, Encoding, Hider, LineIndex, Page, Position, RangeSet
 use super::finder::{FURTHER_PART, Hit, LONGEST_ROW};
 use super::notebook::CellText;
 use super::scanner::{Scanner, notebook_texts};
-use crate::call::Call;
-use crate::content::{FoundFile, FoundLine};
-use crate::fingerprint::Fingerprint;
-use crate::refusal::{Problem, Refusal};
-use crate::request::GrepRequest;
-use crate::settings::Dedup;
+use crate::api::call::Call;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::refusal::{Problem, Refusal};
+use crate::config::settings::Dedup;
+use crate::reply::content::{FoundFile, FoundLine};
+use crate::tools::request::GrepRequest;
 
 const CUTS: &str = "……";
 
@@ -76,10 +76,12 @@ impl Call<'_> {
         wanted: Range<u64>,
         sheet: &mut Sheet,
     ) -> Result<u64, Refusal> {
-        let location = self.roots.permit_read(&found.path)?;
+        let location = self.roots.locate(&found.path)?;
+        let readable =
+            location.readable_without_asking().ok_or(Problem::ChangedSince { path: &found.path })?;
+        let location = readable.location();
         let path = location.path();
-        let opened = location.open()?.filter(|_| !location.asks_to_read);
-        let (file, status) = opened.ok_or(Problem::ChangedSince { path })?;
+        let (file, status) = readable.open()?.ok_or(Problem::ChangedSince { path })?;
         let failed = |error| location.cannot_read(error);
         let hider = scanner.hider(self, path, &found.path);
         let mut head = [0; 1024];
@@ -89,17 +91,17 @@ impl Call<'_> {
         {
             return self.show_cells(scanner, request, found, &texts, wanted, sheet).map_err(failed);
         }
-        let mut survey =
-            self.survey(&location, &file, status, self.ledger.entry(path).unwrap_or_default().as_ref())?;
+        let mut text_scan =
+            self.text_scan(location, &file, status, self.ledger.entry(path).unwrap_or_default().as_ref())?;
         // A file that has no secret under its own name may have some under the name of a link to it.
-        if survey.hider.is_some() || hider.as_ref().is_some_and(Hider::is_credentials) {
-            survey.hider = hider;
+        if text_scan.hider.is_some() || hider.as_ref().is_some_and(Hider::is_credentials) {
+            text_scan.hider = hider;
         }
         let hits = scanner
             .hits(
                 self,
-                (&file, survey.index.total_bytes(), survey.form),
-                survey.hider.clone(),
+                (&file, text_scan.index.total_bytes(), text_scan.form),
+                text_scan.hider.clone(),
                 wanted.clone(),
             )
             .map_err(failed)?;
@@ -107,8 +109,8 @@ impl Call<'_> {
         let is_first = sheet.text.is_empty();
         let heading = sheet.heading(&format!("{}:", self.row_for(&found.path)));
         let mut rows = Rows {
-            page: &|window| survey.page(&file, window),
-            total_lines: survey.index.total_lines(),
+            page: &|window| text_scan.page(&file, window),
+            total_lines: text_scan.index.total_lines(),
             rows: Vec::new(),
             room: sheet.room.less(&heading),
         };
@@ -120,7 +122,8 @@ impl Call<'_> {
                 row.bytes.into_iter().for_each(|bytes| seen.add(bytes));
             }
             // Searching must work without a ledger, as reading does.
-            let _ = self.ledger.record_read(path, survey.into_entry(seen), Fingerprint::of(b""), Dedup::Off);
+            let _ =
+                self.ledger.record_read(path, text_scan.into_entry(seen), Fingerprint::of(b""), Dedup::Off);
         }
         Ok(if fitted == hits.len() { 0 } else { wanted.end - wanted.start - fitted as u64 })
     }

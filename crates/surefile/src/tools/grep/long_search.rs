@@ -12,7 +12,7 @@ use regex_automata::{Anchored, Input, MatchKind, meta};
 
 use super::pattern::{Pattern, REGEX_MEMORY};
 use super::stepwise;
-use crate::cancel::Cancel;
+use crate::base::cancel::Cancel;
 
 /// An assertion such as `\b` looks at one character on either side.
 pub(super) const LOOK_AROUND: usize = 4;

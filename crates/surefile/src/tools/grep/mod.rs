@@ -20,13 +20,13 @@ use super::arguments::{Arguments, Kind, Parameter};
 use super::frame::Frame;
 use super::listing::{INCLUDE_IGNORED, OFFSET, PAGE, PATH, Summary, skips};
 use super::{Effect, Tool};
-use crate::call::Call;
-use crate::content::{Content, Found, FoundFile, Next};
+use crate::access::search::{Tally, TopN, WalkEntry};
+use crate::api::call::Call;
+use crate::base::refusal::{Code, Refusal, counted};
 use crate::disk;
-use crate::refusal::{Code, Refusal, counted};
+use crate::reply::content::{Content, Found, FoundFile, Next};
 use crate::reply::{Reading, Reply};
-use crate::request::{GrepRequest, OutputMode};
-use crate::search::{Foremost, Met, Tally};
+use crate::tools::request::{GrepRequest, OutputMode};
 
 pub(super) const TOOL: Tool = Tool {
     name: "grep",
@@ -58,7 +58,7 @@ impl Call<'_> {
         let pattern = Pattern::new(request)?;
         let filter = Filter::new(request)?;
         let needles = view::Needles::of(&pattern.hir);
-        let starts = self.starts(request.path.as_deref())?;
+        let starts = self.access.starts(request.path.as_deref())?;
         let mode = request.output_mode;
         // No reply has room for more, so there is no need to keep more.
         let most = if request.head_limit == 0 {
@@ -66,36 +66,36 @@ impl Call<'_> {
         } else {
             request.head_limit.min(self.settings.max_bytes as u64)
         };
-        let foremost = Foremost::new(request.offset, most);
+        let top_n = TopN::new(request.offset, most);
         let tallies: [Tally; 4] = Default::default();
-        let ([asking, unreadable, binary, all_lines], filter, finds) = (&tallies, &filter, &foremost);
+        let ([asking, unreadable, binary, all_lines], filter, finds) = (&tallies, &filter, &top_n);
         let (needles, starts) = (&needles, &starts);
         let new_visitor = || {
             let mut scanner = Scanner::new(&pattern, needles, request, starts);
-            move |met: &Met<'_>| {
-                let is_wanted = filter.admits(met, &self.roots);
-                match met.kind {
-                    disk::Kind::File if is_wanted && met.asks_to_read() => asking.add(),
-                    disk::Kind::File if is_wanted => match scanner.count(self, met) {
+            move |entry: &WalkEntry<'_>| {
+                let is_wanted = filter.admits(entry, self.roots);
+                match entry.kind {
+                    disk::Kind::File if is_wanted && entry.asks_to_read() => asking.add(),
+                    disk::Kind::File if is_wanted => match scanner.count(self, entry) {
                         Ok(0) => {}
                         Ok(count) => {
                             all_lines.add_all(count);
                             let weight = if mode == OutputMode::Content { count } else { 1 };
-                            finds.add((met.start, met.listed_path.to_owned(), count), weight);
+                            finds.add((entry.start, entry.listed_path.to_owned(), count), weight);
                         }
                         Err(Code::Binary) => binary.add(),
                         Err(_) => unreadable.add(),
                     },
                     _ => {}
                 }
-                is_wanted && met.kind == disk::Kind::Directory
+                is_wanted && entry.kind == disk::Kind::Directory
             }
         };
-        let scope = FilterScope(filter, &self.roots);
-        let passed = self.walk(starts, skips(request.include_ignored), &scope, new_visitor)?;
+        let scope = FilterScope(filter, self.roots);
+        let passed = self.access.walk(starts, skips(request.include_ignored), &scope, new_visitor)?;
         passed.unreadable.add_all(unreadable.count());
 
-        let (ranked, all_lines) = (foremost.ranked(), all_lines.count());
+        let (ranked, all_lines) = (top_n.ranked(), all_lines.count());
         let noun = if mode == OutputMode::Content { "matching line" } else { "file" };
         let mut summary = Summary::new(noun, request.offset, ranked.total_weight, &passed);
         summary.also = match mode {

@@ -8,8 +8,8 @@ use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem, LiteralKind};
 use regex_syntax::hir::{Hir, HirKind};
 use surefile_text::names::{composed, decomposed};
 
-use crate::refusal::{Problem, Refusal};
-use crate::request::GrepRequest;
+use crate::base::refusal::{Problem, Refusal};
+use crate::tools::request::GrepRequest;
 
 pub(super) const REGEX_MEMORY: usize = 32 << 20;
 /// A regex engine cannot be interrupted, so one call of it gets at most this many bytes times states.

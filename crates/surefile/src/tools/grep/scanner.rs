@@ -12,14 +12,14 @@ use super::finder::{Finder, Hit};
 use super::notebook::{CellText, cell_texts};
 use super::pattern::Pattern;
 use super::view::{Needles, View};
-use crate::call::Call;
-use crate::cancel::Cancel;
+use crate::access::path::Location;
+use crate::access::search::WalkEntry;
+use crate::api::call::Call;
+use crate::base::cancel::Cancel;
+use crate::base::limits::{LARGEST_KEPT, LARGEST_MEDIA};
+use crate::base::refusal::Code;
 use crate::disk::File;
-use crate::limits::{LARGEST_KEPT, LARGEST_MEDIA};
-use crate::path::Location;
-use crate::refusal::Code;
-use crate::request::{GrepRequest, OutputMode};
-use crate::search::Met;
+use crate::tools::request::{GrepRequest, OutputMode};
 
 /// It stays in a core's cache.
 const PIECE: usize = 64 << 10;
@@ -57,19 +57,19 @@ impl<'p> Scanner<'p> {
     }
 
     /// How many lines match. Only the kind of an error is of use, so its words are not made.
-    pub(super) fn count(&mut self, call: &Call<'_>, met: &Met<'_>) -> Result<u64, Code> {
-        let (file, status) = met.dir.open(met.name).map_err(|_| Code::Io)?;
-        let hider = self.hider(call, met.path, met.listed_path);
+    pub(super) fn count(&mut self, call: &Call<'_>, entry: &WalkEntry<'_>) -> Result<u64, Code> {
+        let (file, status) = entry.dir.open(entry.name).map_err(|_| Code::Io)?;
+        let hider = self.hider(call, entry.path, entry.listed_path);
         let enough = self.enough..self.enough;
         self.start(hider.clone(), enough.clone());
         let head =
             self.pieces.start(status.len, |at, buffer| file.read_at(at, buffer)).map_err(|_| Code::Io)?;
-        if let Some(texts) = notebook_texts(call, met.path, head, (&file, status.len), hider.as_ref()) {
+        if let Some(texts) = notebook_texts(call, entry.path, head, (&file, status.len), hider.as_ref()) {
             let counts = texts.iter().map(|text| self.search_cell(text, enough.clone(), call.cancel).0);
             return Ok(counts.sum());
         }
-        if !call.roots.forces_encoding(met.path) {
-            let hints = Hints { extension: extension_of(met.path), ..Hints::default() };
+        if !call.roots.forces_encoding(entry.path) {
+            let hints = Hints { extension: extension_of(entry.path), ..Hints::default() };
             let may_be_utf8 = match Detector::new(head, hints) {
                 Ok(detector) => detector.provisional() == Encoding::Utf8,
                 // A log may begin with more NULs than the head holds. The survey looks further.
@@ -80,13 +80,13 @@ impl<'p> Scanner<'p> {
                 return Ok(self.finder.count());
             }
         }
-        let survey = call.roots.permit_read(met.path).and_then(|location| {
+        let text_scan = call.roots.locate(entry.path).and_then(|location| {
             // The agent may have named the file's encoding.
             let known = call.ledger.entry(location.path()).unwrap_or_default();
-            call.survey(&location, &file, status, known.as_ref())
+            call.text_scan(&location, &file, status, known.as_ref())
         });
-        let survey = survey.map_err(|refusal| refusal.code())?;
-        self.hits(call, (&file, survey.index.total_bytes(), survey.form), hider, enough)
+        let text_scan = text_scan.map_err(|refusal| refusal.code())?;
+        self.hits(call, (&file, text_scan.index.total_bytes(), text_scan.form), hider, enough)
             .map_err(|_| Code::Io)?;
         Ok(self.finder.count())
     }
@@ -127,11 +127,11 @@ impl<'p> Scanner<'p> {
     /// `listed_path` differs from the resolved `path` if the search came through a link.
     pub(super) fn hider(&self, call: &Call<'_>, path: &Path, listed_path: &Path) -> Option<Hider> {
         if !self.file_names.is_empty() {
-            call.hider(&self.file_names)
+            call.access.hider(&self.file_names)
         } else if path.as_os_str() == listed_path.as_os_str() {
-            call.hider(&[path])
+            call.access.hider(&[path])
         } else {
-            call.hider(&[path, listed_path])
+            call.access.hider(&[path, listed_path])
         }
     }
 
@@ -162,7 +162,7 @@ pub(super) fn notebook_texts(
     (file, len): (&File, u64),
     hider: Option<&Hider>,
 ) -> Option<Vec<CellText>> {
-    if !call.kit.has_cells || !may_be_notebook(head, extension_of(path), len <= LARGEST_KEPT) {
+    if !call.tool_names.has_cells || !may_be_notebook(head, extension_of(path), len <= LARGEST_KEPT) {
         return None;
     }
     cell_texts(file.read_all(len, LARGEST_MEDIA).ok()??, hider)

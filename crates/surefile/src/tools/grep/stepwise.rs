@@ -6,7 +6,7 @@ use std::ops::Range;
 use regex_automata::nfa::thompson::{NFA, State};
 use regex_automata::util::primitives::StateID;
 
-use crate::cancel::Cancel;
+use crate::base::cancel::Cancel;
 
 /// The matches that are in progress at one offset, the preferred one first.
 struct Attempts {

@@ -3,11 +3,11 @@
 use surefile_media::{Image, Remark};
 
 use super::{Shown, Source, picture_limits};
-use crate::call::Call;
-use crate::content::{Content, ImageInfo, Picture};
-use crate::ledger::Entry;
-use crate::refusal::{Problem, Refusal};
-use crate::renderer::Renderer;
+use crate::api::call::Call;
+use crate::base::refusal::{Problem, Refusal};
+use crate::format::renderer::Renderer;
+use crate::reply::content::{Content, ImageInfo, Picture};
+use crate::store::ledger::Entry;
 
 /// More than the line of text takes.
 const TEXT_TOKENS: u64 = 50;

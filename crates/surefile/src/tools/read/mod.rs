@@ -20,19 +20,19 @@ use super::arguments::{Kind, Parameter};
 use super::frame::Frame;
 use super::write::encoding_named;
 use super::{Effect, Tool};
-use crate::call::Call;
-use crate::content::{Content, Picture};
-use crate::dialect::Dialect;
+use crate::access::path::{Location, Readable};
+use crate::api::call::Call;
+use crate::base::dialect::Dialect;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::{LARGEST_KEPT, LARGEST_MEDIA};
+use crate::base::refusal::{Problem, Refusal, display_path};
+use crate::config::settings::Dedup;
 use crate::disk::{File, Status};
-use crate::fingerprint::Fingerprint;
-use crate::ledger::Entry;
-use crate::limits::{LARGEST_KEPT, LARGEST_MEDIA};
-use crate::path::Location;
-use crate::refusal::{Problem, Refusal, shown};
+use crate::reply::content::{Content, Picture};
 use crate::reply::lookalikes::escaped_lines;
 use crate::reply::{Reading, Reply};
-use crate::request::ReadRequest;
-use crate::settings::Dedup;
+use crate::store::ledger::Entry;
+use crate::tools::request::ReadRequest;
 
 pub(super) const TOOL: Tool = Tool {
     name: "read",
@@ -93,13 +93,16 @@ struct Source<'a> {
 
 impl Call<'_> {
     pub(crate) fn read(&self, request: &ReadRequest) -> Result<Reading, Refusal> {
-        let location = self.roots.permit_read(&request.path)?;
-        self.approve_read(location.path(), location.need().cloned())?;
+        self.read_approved(&self.access.readable(&request.path)?, request)
+    }
+
+    fn read_approved(&self, readable: &Readable, request: &ReadRequest) -> Result<Reading, Refusal> {
+        let location = readable.location();
         if location.is_directory() {
-            return self.list(&location, request);
+            return self.list(location, request);
         }
         let path = location.path();
-        let (file, status) = self.open(&location)?;
+        let (file, status) = self.open(readable)?;
         let pending = self.workspace.take_warnings();
         let before = self.ledger.entry(path);
         let unrecorded =
@@ -107,11 +110,11 @@ impl Call<'_> {
         let mut frame =
             Frame::new(self.settings.budget(), pending.iter().cloned().chain(unrecorded).collect());
         // Programs read what the filesystem dialect says, so there it is only ever the file.
-        let is_bare = self.kit.dialect == Dialect::Filesystem;
-        let skills = if is_bare { Vec::new() } else { self.skills_near(&location) };
+        let is_bare = self.tool_names.dialect == Dialect::Filesystem;
+        let skills = if is_bare { Vec::new() } else { self.skills_near(location) };
         let skill_lines: String = skills.iter().map(|skill| skill.line.as_str()).collect();
         let source = Source {
-            location: &location,
+            location,
             file,
             status,
             before: before.unwrap_or_default(),
@@ -128,7 +131,10 @@ impl Call<'_> {
             self.ledger.record_read(path, entry, Fingerprint::of(text.as_bytes()), dedup).unwrap_or(false);
         let (mut text, content, pictures) = if is_repeat {
             let again = if dedup == Dedup::Once { " Repeat the call if you need it again." } else { "" };
-            frame.line(&format!("[This part of {} is unchanged since you read it.{again}]", shown(path)));
+            frame.line(&format!(
+                "[This part of {} is unchanged since you read it.{again}]",
+                display_path(path)
+            ));
             (String::new(), Content::Unchanged, Vec::new())
         } else {
             (text, content, pictures)
@@ -140,11 +146,11 @@ impl Call<'_> {
         Ok(Reading { text, path: path.into(), content, pictures, warnings })
     }
 
-    fn open(&self, location: &Location) -> Result<(File, Status), Refusal> {
+    fn open(&self, location: &Readable) -> Result<(File, Status), Refusal> {
         location.open()?.ok_or_else(|| {
             // The agent now knows that the file is gone, so writing it is not stale.
             let _ = self.ledger.put(location.path(), None);
-            self.roots.not_found(location)
+            self.roots.not_found(location.location())
         })
     }
 
@@ -156,7 +162,7 @@ impl Call<'_> {
         match sniff(&head[..len], extension) {
             Some(Media::Image) => self.show_image(source),
             Some(Media::Pdf) => self.show_pdf(source),
-            None if self.kit.has_cells && may_be_notebook(&head[..len], extension, is_small) => {
+            None if self.tool_names.has_cells && may_be_notebook(&head[..len], extension, is_small) => {
                 self.show_notebook(source)?.map_or_else(|| self.show_text(source), Ok)
             }
             None => self.show_text(source),

@@ -11,15 +11,15 @@ use super::{
     tokens_of,
 };
 use crate::access::secrets::mask_of;
-use crate::call::Call;
-use crate::content::{Cells, Content, Next, NotebookCell, Picture};
-use crate::fingerprint::Fingerprint;
-use crate::ledger::Entry;
-use crate::limits::LARGEST_KEPT;
-use crate::plan::cell_memory;
-use crate::refusal::{Code, Refusal, counted};
-use crate::renderer::Renderer;
+use crate::api::call::Call;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::LARGEST_KEPT;
+use crate::base::refusal::{Code, Refusal, counted};
+use crate::change::plan::cell_memory;
+use crate::format::renderer::Renderer;
+use crate::reply::content::{Cells, Content, Next, NotebookCell, Picture};
 use crate::reply::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
+use crate::store::ledger::Entry;
 
 /// Of one cell's outputs together, unless it is the only cell that was asked for.
 const OUTPUT_BYTES: usize = 3000;
@@ -44,7 +44,7 @@ impl Call<'_> {
         let hints =
             source.location.hints(self.settings, Entry::encoding_of(source.before.as_ref(), fingerprint));
         let Ok(encoding) = surefile_text::detect(&bytes, hints) else { return Ok(None) };
-        let mask = mask_of(&bytes, encoding, self.hider(source.location.names().all).as_ref());
+        let mask = mask_of(&bytes, encoding, self.access.hider(source.location.names().all).as_ref());
         let (view, stored) = if mask.is_empty() { (bytes, None) } else { (mask.hide(&bytes), Some(bytes)) };
         let document = Document::new(view, encoding);
         let Some(notebook) = Notebook::parse(document.text()) else { return Ok(None) };

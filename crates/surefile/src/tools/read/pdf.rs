@@ -10,12 +10,12 @@ use super::{
     LONGEST_SIDE, Shown, Source, ended, first_part, first_part_to_escape, fit_one_reply, picture_limits,
     tokens_of,
 };
-use crate::call::Call;
-use crate::content::{Content, Next, Pages, PdfPage, Picture};
-use crate::ledger::Entry;
-use crate::refusal::{Code, Problem, Refusal};
-use crate::renderer::Renderer;
+use crate::api::call::Call;
+use crate::base::refusal::{Code, Problem, Refusal};
+use crate::format::renderer::Renderer;
+use crate::reply::content::{Content, Next, Pages, PdfPage, Picture};
 use crate::reply::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
+use crate::store::ledger::Entry;
 
 /// When several pages are wanted. It is about 110 dots to the inch, at which footnotes can still be read.
 const SIDE_AMONG_SEVERAL: u32 = 1280;
@@ -54,7 +54,7 @@ impl Call<'_> {
             ..picture_limits(0, if is_one_page { 1 } else { 2 })
         };
 
-        let hider = self.hider(source.location.names().all);
+        let hider = self.access.hider(source.location.names().all);
         let (mut text, mut pages, mut pictures, mut next) =
             (String::new(), Vec::<PdfPage>::new(), Vec::new(), None);
         for number in wanted.numbers() {

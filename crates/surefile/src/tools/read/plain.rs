@@ -3,15 +3,15 @@
 use surefile_text::{Budget, Window};
 
 use super::text::past_last_column;
-use crate::call::Call;
-use crate::content::Content;
-use crate::fingerprint::Fingerprint;
-use crate::ledger::Mark;
-use crate::refusal::Refusal;
+use crate::api::call::Call;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::refusal::Refusal;
+use crate::config::settings::Dedup;
 use crate::reply::Reading;
-use crate::request::ReadRequest;
-use crate::settings::Dedup;
-use crate::tools::survey::{Survey, survey_and_lay_out};
+use crate::reply::content::Content;
+use crate::store::ledger::Mark;
+use crate::tools::request::ReadRequest;
+use crate::tools::text_scan::{TextScan, survey_and_lay_out};
 
 impl Call<'_> {
     /// A text that stops before the file does ends in a notice. With `is_head` it does so only if the budget cut it.
@@ -21,29 +21,29 @@ impl Call<'_> {
         is_head: bool,
         room: Budget,
     ) -> Result<Reading, Refusal> {
-        let location = self.roots.permit_read(&request.path)?;
-        self.approve_read(location.path(), location.need().cloned())?;
-        let (path, (file, status)) = (location.path(), self.open(&location)?);
+        let readable = self.access.readable(&request.path)?;
+        let location = readable.location();
+        let (path, (file, status)) = (location.path(), self.open(&readable)?);
         let before = self.ledger.entry(path).unwrap_or_default();
         let lines = if request.limit == 0 { u64::MAX } else { request.limit };
-        let lay_out = |survey: &Survey| {
-            let (start, total) = (survey.start_of(request), survey.index.total_lines());
+        let lay_out = |text_scan: &TextScan| {
+            let (start, total) = (text_scan.start_of(request), text_scan.index.total_lines());
             if start.line > total {
-                return Ok(Err(survey.past_last_line(self.kit, start)));
+                return Ok(Err(text_scan.past_last_line(self.tool_names, start)));
             }
-            let page_in = |budget| survey.page(&file, Window { start, lines, budget, is_numbered: false });
+            let page_in = |budget| text_scan.page(&file, Window { start, lines, budget, is_numbered: false });
             let page = match page_in(room)? {
                 Ok(page) if page.next.line <= total => {
-                    page_in(room.less(&survey.longest_notice(self.kit, request, start)))?
+                    page_in(room.less(&text_scan.longest_notice(self.tool_names, request, start)))?
                 }
                 page => page,
             };
             Ok(page.map_err(|len| past_last_column(start, len)))
         };
         let requested = request.requested_encoding()?;
-        let survey = || self.survey_as(&location, &file, status, before.as_ref(), requested);
-        let (survey, page) = survey_and_lay_out(&location, survey, lay_out)?;
-        let (start, total) = (survey.start_of(request), survey.index.total_lines());
+        let text_scan = || self.text_scan_as(location, &file, status, before.as_ref(), requested);
+        let (text_scan, page) = survey_and_lay_out(location, text_scan, lay_out)?;
+        let (start, total) = (text_scan.start_of(request), text_scan.index.total_lines());
 
         let mut text = match &page {
             Ok(page) => page.rows.clone(),
@@ -56,14 +56,14 @@ impl Call<'_> {
             if is_cut {
                 self.ledger.set_mark(Mark::WasCutShort, path);
             }
-            match survey.way_on(self.kit, request, start, page).filter(|_| is_cut || !is_head) {
+            match text_scan.way_on(self.tool_names, request, start, page).filter(|_| is_cut || !is_head) {
                 Some(way_on) => text += &format!("[{way_on}]"),
-                None if is_head || survey.index.lacks_final_break() => drop(text.pop()),
+                None if is_head || text_scan.index.lacks_final_break() => drop(text.pop()),
                 None => {}
             }
         }
-        let content = Content::Lines(survey.lines(start, page.as_mut(), status));
-        let entry = survey.into_entry_after(page.as_ref());
+        let content = Content::Lines(text_scan.lines(start, page.as_mut(), status));
+        let entry = text_scan.into_entry_after(page.as_ref());
         // Reading must work without a ledger. A change will say what is wrong with it.
         let _ = self.ledger.record_read(path, entry, Fingerprint::of(b""), Dedup::Off);
         Ok(Reading { text, path: path.into(), content, pictures: Vec::new(), warnings: Vec::new() })

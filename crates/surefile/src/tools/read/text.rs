@@ -3,13 +3,13 @@
 use surefile_text::{Encoding, Endings, Form, Page, Position, Window};
 
 use super::{Shown, Source, ended};
-use crate::call::Call;
-use crate::content::{Content, Lines, Next};
-use crate::dialect::Kit;
+use crate::api::call::Call;
+use crate::base::dialect::ToolNames;
+use crate::base::refusal::{Refusal, counted};
 use crate::disk::Status;
-use crate::refusal::{Refusal, counted};
-use crate::request::ReadRequest;
-use crate::tools::survey::{Survey, survey_and_lay_out};
+use crate::reply::content::{Content, Lines, Next};
+use crate::tools::request::ReadRequest;
+use crate::tools::text_scan::{TextScan, survey_and_lay_out};
 
 const MARKERS: &str = "[Secrets are hidden. To keep one in this file, send its marker as it is.]\n";
 
@@ -17,15 +17,16 @@ impl Call<'_> {
     pub(super) fn show_text(&self, source: &Source<'_>) -> Result<Shown, Refusal> {
         let Source { location, file, request, room, .. } = source;
         let requested = request.requested_encoding()?;
-        let lay_out = |survey: &Survey| {
-            let start = survey.start_of(request);
-            if start.line > survey.index.total_lines() {
-                return Ok((Err(survey.past_last_line(self.kit, start)), false));
+        let lay_out = |text_scan: &TextScan| {
+            let start = text_scan.start_of(request);
+            if start.line > text_scan.index.total_lines() {
+                return Ok((Err(text_scan.past_last_line(self.tool_names, start)), false));
             }
-            let budget =
-                room.less(&survey.longest_notice(self.kit, request, start)).less(&survey.ignored(requested));
+            let budget = room
+                .less(&text_scan.longest_notice(self.tool_names, request, start))
+                .less(&text_scan.ignored(requested));
             let page_in = |budget| {
-                survey.page(file, Window { start, lines: request.most(), budget, is_numbered: true })
+                text_scan.page(file, Window { start, lines: request.most(), budget, is_numbered: true })
             };
             let (page, explains_markers) = match page_in(budget)? {
                 Ok(page) if page.hidden > 0 && budget.share(4).fits(MARKERS) => {
@@ -35,15 +36,17 @@ impl Call<'_> {
             };
             Ok((page.map_err(|len| past_last_column(start, len)), explains_markers))
         };
-        let survey = || self.survey_as(location, file, source.status, source.before.as_ref(), requested);
-        let (survey, (page, explains_markers)) = survey_and_lay_out(location, survey, lay_out)?;
-        let start = survey.start_of(request);
-        let notice =
-            page.as_ref().map_or_else(String::clone, |page| survey.notice(self.kit, request, start, page));
-        let ignored = survey.ignored(requested);
+        let text_scan =
+            || self.text_scan_as(location, file, source.status, source.before.as_ref(), requested);
+        let (text_scan, (page, explains_markers)) = survey_and_lay_out(location, text_scan, lay_out)?;
+        let start = text_scan.start_of(request);
+        let notice = page
+            .as_ref()
+            .map_or_else(String::clone, |page| text_scan.notice(self.tool_names, request, start, page));
+        let ignored = text_scan.ignored(requested);
         let mut page = page.ok();
-        let content = Content::Lines(survey.lines(start, page.as_mut(), source.status));
-        let entry = survey.into_entry_after(page.as_ref());
+        let content = Content::Lines(text_scan.lines(start, page.as_mut(), source.status));
+        let entry = text_scan.into_entry_after(page.as_ref());
         let mut text = page.map(|page| page.rows).unwrap_or_default();
         if explains_markers {
             text += MARKERS;
@@ -54,17 +57,17 @@ impl Call<'_> {
     }
 }
 
-impl Survey {
+impl TextScan {
     pub(super) fn start_of(&self, request: &ReadRequest) -> Position {
         Position { line: request.first_of(self.index.total_lines()), column: request.column.max(1) }
     }
 
-    pub(super) fn past_last_line(&self, kit: Kit, start: Position) -> String {
+    pub(super) fn past_last_line(&self, tool_names: ToolNames, start: Position) -> String {
         match self.index.total_lines() {
             0 => "[The file is empty.]".into(),
             total => format!(
                 "[{} is past the end: the file has {}.]",
-                kit.window(start.line, 1, None),
+                tool_names.window(start.line, 1, None),
                 counted(total, "line")
             ),
         }
@@ -97,7 +100,7 @@ impl Survey {
     }
 
     /// What is unusual about the lines, and how to go on. Empty if there is nothing to say.
-    fn notice(&self, kit: Kit, request: &ReadRequest, start: Position, page: &Page) -> String {
+    fn notice(&self, tool_names: ToolNames, request: &ReadRequest, start: Position, page: &Page) -> String {
         let total = self.index.total_lines();
         let mut traits = Vec::from_iter(encoding_trait(self.form));
         traits.extend(endings_trait(page.endings).map(str::to_owned));
@@ -109,21 +112,21 @@ impl Survey {
         }
         let mut sentences =
             Vec::from_iter((!traits.is_empty()).then(|| format!("File has {}.", traits.join(", "))));
-        sentences.extend(self.way_on(kit, request, start, page));
+        sentences.extend(self.way_on(tool_names, request, start, page));
         if sentences.is_empty() { String::new() } else { format!("[{}]", sentences.join(" ")) }
     }
 
     /// Where the page stopped and how to go on, unless the file ends there.
     pub(super) fn way_on(
         &self,
-        kit: Kit,
+        tool_names: ToolNames,
         request: &ReadRequest,
         start: Position,
         page: &Page,
     ) -> Option<String> {
         let (total, Position { line, column }) = (self.index.total_lines(), page.next);
         let rest = Some(request.limit.saturating_sub(line - start.line)).filter(|&rest| rest > 0);
-        let next = kit.window(line, column, rest);
+        let next = tool_names.window(line, column, rest);
         (line <= total).then(|| match column {
             1 => format!("Lines {}-{} of {total}. Next: {next}", start.line, line.saturating_sub(1)),
             _ => format!("Line {line} of {total} is cut. Next: {next}"),
@@ -131,13 +134,18 @@ impl Survey {
     }
 
     /// At least as long as any notice for this request, so that room can be kept for it.
-    pub(super) fn longest_notice(&self, kit: Kit, request: &ReadRequest, start: Position) -> String {
+    pub(super) fn longest_notice(
+        &self,
+        tool_names: ToolNames,
+        request: &ReadRequest,
+        start: Position,
+    ) -> String {
         let (total, bytes) = (self.index.total_lines(), self.index.total_bytes());
         let encoding = encoding_trait(self.form).unwrap_or_default();
         format!(
             "[File has {encoding}, mixed LF and CRLF, {bytes} invalid bytes shown as \u{FFFD}. \
              Line {total} of {total} is cut. Next: {}]\n",
-            kit.window(total, bytes.max(start.column).max(2), Some(request.limit.max(1)))
+            tool_names.window(total, bytes.max(start.column).max(2), Some(request.limit.max(1)))
         )
     }
 }

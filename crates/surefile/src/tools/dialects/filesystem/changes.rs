@@ -5,13 +5,13 @@ use std::path::Path;
 use surefile_text::{Budget, git_diff};
 
 use super::path_of;
-use crate::call::Call;
-use crate::plan::Plan;
-use crate::refusal::{Refusal, shown};
+use crate::api::call::Call;
+use crate::base::refusal::{Refusal, display_path};
+use crate::change::plan::Plan;
 use crate::reply::{Change, Reply};
-use crate::request::{MultiEditRequest, TextEdit, WriteRequest};
 use crate::tools::arguments::Arguments;
 use crate::tools::frame::Frame;
+use crate::tools::request::{MultiEditRequest, TextEdit, WriteRequest};
 
 const CONTEXT: usize = 4;
 const CUT: &str = "[The rest of the diff is left out.]";
@@ -23,19 +23,19 @@ pub(super) fn write_file(call: &Call<'_>, mut arguments: Arguments) -> Result<Re
         call,
         call.write(&WriteRequest::new(path, content))?,
         1,
-        &format!("wrote to {}", shown(path)),
+        &format!("wrote to {}", display_path(path)),
     ))
 }
 
 pub(super) fn create_directory(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
     let path = path_of(&arguments);
-    Ok(restated(call, call.make_directory(path)?, 0, &format!("created directory {}", shown(path))))
+    Ok(restated(call, call.make_directory(path)?, 0, &format!("created directory {}", display_path(path))))
 }
 
 pub(super) fn move_file(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
     let [source, destination] =
         ["source", "destination"].map(|name| Path::new(arguments.text(name).unwrap_or_default()));
-    let done = format!("moved {} to {}", shown(source), shown(destination));
+    let done = format!("moved {} to {}", display_path(source), display_path(destination));
     Ok(restated(call, call.move_entry(source, destination)?, 1, &done))
 }
 
@@ -68,7 +68,7 @@ pub(super) fn edit_file(call: &Call<'_>, mut arguments: Arguments) -> Result<Rep
 
 fn diff_of(plan: &Plan, budget: Budget) -> String {
     let (path, old) =
-        (shown(plan.base().file().path()), plan.base().original().map_or("", |old| old.view().text()));
+        (display_path(plan.base().file().path()), plan.base().original().map_or("", |old| old.view().text()));
     // With room to spare, so that `fence` can tell that the diff is too long.
     let hunks = git_diff(old, plan.passages(), CONTEXT, budget.bytes().saturating_add(1 << 16));
     format!("Index: {path}\n{}\n--- {path}\toriginal\n+++ {path}\tmodified\n{hunks}", "=".repeat(67))

@@ -7,13 +7,13 @@ use std::ffi::{OsStr, OsString};
 use surefile_text::names::printable;
 
 use super::{path_of, request_of};
-use crate::call::Call;
-use crate::content::Content;
+use crate::access::path::Readable;
+use crate::access::search::{NamePattern, Skips, TopN, WalkEntry};
+use crate::api::call::Call;
+use crate::base::refusal::{Problem, Refusal};
 use crate::disk::Kind;
-use crate::path::Location;
-use crate::refusal::{Problem, Refusal};
 use crate::reply::Reply;
-use crate::search::{Foremost, Met, NamePattern, Skips};
+use crate::reply::content::Content;
 use crate::tools::arguments::Arguments;
 use crate::tools::frame::Frame;
 
@@ -24,15 +24,15 @@ pub(super) fn list_directory(call: &Call<'_>, arguments: Arguments) -> Result<Re
     let (dir, entries) = entries_at(call, &arguments)?;
     let mut frame = Frame::new(call.settings.budget(), Vec::new());
     let rows = entries.iter().map(|(name, is_dir)| format!("{} {}", label(*is_dir), printable(name)));
-    frame.entries(entries.len(), rows, &request_of(&arguments), call.kit);
+    frame.entries(entries.len(), rows, &request_of(&arguments), call.tool_names);
     Ok(Reply::Reading(frame.into_reading(dir.path(), Content::Other)))
 }
 
 pub(super) fn list_directory_with_sizes(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
     let (dir, entries) = entries_at(call, &arguments)?;
-    let len_of = |name: &OsStr| match dir.dir().status(name).ok()?? {
+    let len_of = |name: &OsStr| match dir.location().dir().status(name).ok()?? {
         status if status.kind == Kind::Symlink => {
-            Some(call.roots.permit_read(&dir.path().join(name)).ok()?.found().ok()?.len)
+            Some(call.roots.locate(&dir.path().join(name)).ok()?.found().ok()?.len)
         }
         status => Some(status.len),
     };
@@ -55,13 +55,13 @@ pub(super) fn list_directory_with_sizes(call: &Call<'_>, arguments: Arguments) -
             if *is_dir { String::new() } else { format!("{:>10}", self::size(*len)) }
         )
     };
-    frame.entries(entries.len(), entries.iter().map(row), &request_of(&arguments), call.kit);
+    frame.entries(entries.len(), entries.iter().map(row), &request_of(&arguments), call.tool_names);
     frame.push(&totals);
     Ok(Reply::Reading(frame.into_reading(dir.path(), Content::Other)))
 }
 
 pub(super) fn search_files(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let (request, starts) = (request_of(&arguments), call.starts(Some(path_of(&arguments)))?);
+    let (request, starts) = (request_of(&arguments), call.access.starts(Some(path_of(&arguments)))?);
     if !starts[0].is_directory() {
         return Err(Problem::NotADirectory { path: starts[0].path() }.into());
     }
@@ -70,26 +70,26 @@ pub(super) fn search_files(call: &Call<'_>, arguments: Arguments) -> Result<Repl
         (pattern.starts_with('!'), NamePattern::new(pattern.trim_start_matches('!'), "pattern")?);
     let excluded = excluded(&arguments, |pattern| pattern.into())?;
     // No reply has room for more rows than it has bytes.
-    let foremost =
-        Foremost::new(0, request.offset.unsigned_abs().saturating_add(call.settings.max_bytes as u64 / 2));
-    let visit = |met: &Met<'_>| {
-        let leads_out = || met.kind == Kind::Symlink && call.roots.permit_read(met.path).is_err();
-        if excluded.iter().any(|pattern| pattern.matches(met.within)) || leads_out() {
+    let top_n =
+        TopN::new(0, request.offset.unsigned_abs().saturating_add(call.settings.max_bytes as u64 / 2));
+    let visit = |entry: &WalkEntry<'_>| {
+        let leads_out = || entry.kind == Kind::Symlink && call.roots.locate(entry.path).is_err();
+        if excluded.iter().any(|pattern| pattern.matches(entry.within)) || leads_out() {
             // For a link, this says that it needs no following.
-            return met.kind == Kind::Symlink;
+            return entry.kind == Kind::Symlink;
         }
-        if pattern.matches(met.within) != is_negated {
-            foremost.add(met.listed_path.to_owned(), 1);
+        if pattern.matches(entry.within) != is_negated {
+            top_n.add(entry.listed_path.to_owned(), 1);
         }
-        is_negated || met.kind == Kind::Directory && pattern.may_match_in(met.within)
+        is_negated || entry.kind == Kind::Directory && pattern.may_match_in(entry.within)
     };
-    call.walk(&starts, Skips::Nothing, &pattern, || visit)?;
-    let (ranked, mut frame) = (foremost.ranked(), Frame::new(call.settings.budget(), Vec::new()));
+    call.access.walk(&starts, Skips::Nothing, &pattern, || visit)?;
+    let (ranked, mut frame) = (top_n.ranked(), Frame::new(call.settings.budget(), Vec::new()));
     match ranked.total_finds {
         0 => frame.line("No matches found"),
         total => {
             let rows = ranked.finds.iter().map(|(path, _)| printable(path.as_os_str()).into_owned());
-            frame.entries(total as usize, rows, &request, call.kit);
+            frame.entries(total as usize, rows, &request, call.tool_names);
         }
     }
     Ok(Reply::Reading(frame.into_reading(starts[0].path(), Content::Other)))
@@ -98,10 +98,9 @@ pub(super) fn search_files(call: &Call<'_>, arguments: Arguments) -> Result<Repl
 pub(super) fn entries_at(
     call: &Call<'_>,
     arguments: &Arguments,
-) -> Result<(Location, Vec<(OsString, bool)>), Refusal> {
-    let dir = call.roots.permit_read(path_of(arguments))?;
-    call.approve_read(dir.path(), dir.need().cloned())?;
-    call.roots.entries_of(&dir).map(|entries| (dir, entries))
+) -> Result<(Readable, Vec<(OsString, bool)>), Refusal> {
+    let dir = call.access.readable(path_of(arguments))?;
+    call.roots.entries_of(dir.location()).map(|entries| (dir, entries))
 }
 
 pub(super) fn excluded(

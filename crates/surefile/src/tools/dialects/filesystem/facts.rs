@@ -3,16 +3,16 @@
 use std::time::SystemTime;
 
 use super::path_of;
-use crate::call::Call;
-use crate::content::Content;
+use crate::api::call::Call;
+use crate::base::refusal::{Refusal, display_path};
 use crate::disk::Kind;
-use crate::refusal::{Refusal, shown};
 use crate::reply::Reply;
+use crate::reply::content::Content;
 use crate::tools::arguments::Arguments;
 use crate::tools::frame::Frame;
 
 pub(super) fn get_file_info(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let starts = call.starts(Some(path_of(&arguments)))?;
+    let starts = call.access.starts(Some(path_of(&arguments)))?;
     let (file, failed) = (&starts[0], |error| starts[0].cannot_read(error));
     let status = file.found().map_err(failed)?;
     let [created, accessed] =
@@ -34,7 +34,7 @@ pub(super) fn get_file_info(call: &Call<'_>, arguments: Arguments) -> Result<Rep
 pub(super) fn list_allowed_directories(call: &Call<'_>, _: Arguments) -> Result<Reply, Refusal> {
     let (roots, mut frame) = (call.roots.granted(), Frame::new(call.settings.budget(), Vec::new()));
     frame.line("Allowed directories:");
-    roots.iter().for_each(|root| frame.line(&shown(root)));
+    roots.iter().for_each(|root| frame.line(&display_path(root)));
     Ok(Reply::Reading(frame.into_reading(&roots.into_iter().next().unwrap_or_default(), Content::Other)))
 }
 

@@ -9,8 +9,8 @@ mod tree;
 use std::path::{Path, PathBuf};
 
 use crate::reply::Reply;
-use crate::request::ReadRequest;
 use crate::tools::arguments::{Arguments, Kind, Parameter};
+use crate::tools::request::ReadRequest;
 use crate::tools::{self, Effect, Tool};
 
 pub(in crate::tools) const TOOLS: &[Tool] = &[

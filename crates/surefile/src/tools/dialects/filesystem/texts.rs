@@ -3,12 +3,12 @@
 use surefile_text::Budget;
 
 use super::request_of;
-use crate::call::Call;
-use crate::content::Content;
-use crate::refusal::{Code, Problem, Refusal, shown};
+use crate::api::call::Call;
+use crate::base::refusal::{Code, Problem, Refusal, display_path};
+use crate::reply::content::Content;
 use crate::reply::{Reading, Reply};
-use crate::request::ReadRequest;
 use crate::tools::arguments::Arguments;
+use crate::tools::request::ReadRequest;
 
 const PARTING: &str = "\n---\n";
 /// With less, a file's part could not even say how to go on.
@@ -40,7 +40,7 @@ pub(super) fn read_multiple_files(call: &Call<'_>, arguments: Arguments) -> Resu
     let left_out =
         |count: usize| format!("[No room for the last {count} of the paths. Ask for those again.]");
     let len_of = |path: &&str| {
-        let status = call.roots.permit_read(path.as_ref()).ok().and_then(|file| file.status());
+        let status = call.roots.locate(path.as_ref()).ok().and_then(|file| file.status());
         (status.map_or(LEAST_ROOM as u64, |status| status.len).min(u32::MAX.into()) as usize)
             + path.len()
             + 2 * PARTING.len()
@@ -50,7 +50,7 @@ pub(super) fn read_multiple_files(call: &Call<'_>, arguments: Arguments) -> Resu
         (Vec::new(), call.settings.budget().less(&left_out(paths.len())).less(PARTING));
     for (index, path) in paths.iter().enumerate() {
         call.cancel.check()?;
-        let name = shown(path.as_ref());
+        let name = display_path(path.as_ref());
         let free = room.less(&name).less(":\n\n").less(PARTING);
         if index > 0 && (free.bytes() < LEAST_ROOM.min(lens[index]) || free.tokens() < LEAST_TOKENS) {
             parts.push(left_out(paths.len() - index));
@@ -74,8 +74,7 @@ pub(super) fn read_multiple_files(call: &Call<'_>, arguments: Arguments) -> Resu
         parts.push(part);
     }
     let text = call.settings.budget().prefix(&parts.join(PARTING)).to_owned();
-    let path =
-        call.roots.permit_read(first.as_ref()).map_or_else(|_| first.into(), |file| file.path().into());
+    let path = call.roots.locate(first.as_ref()).map_or_else(|_| first.into(), |file| file.path().into());
     Ok(Reply::Reading(Reading {
         text,
         path,

@@ -10,11 +10,11 @@ use surefile_text::names::printable;
 
 use super::directories::{entries_at, excluded};
 use super::path_of;
-use crate::call::Call;
-use crate::content::Content;
-use crate::refusal::Refusal;
+use crate::access::search::NamePattern;
+use crate::api::call::Call;
+use crate::base::refusal::Refusal;
 use crate::reply::Reply;
-use crate::search::NamePattern;
+use crate::reply::content::Content;
 use crate::tools::arguments::Arguments;
 use crate::tools::frame::Frame;
 
@@ -50,7 +50,7 @@ pub(super) fn directory_tree(call: &Call<'_>, arguments: Arguments) -> Result<Re
     let mut has_room = tree.list(0, entries);
     while let Some(index) = tree.unlisted.pop_front().filter(|_| has_room) {
         call.cancel.check()?;
-        let inner = call.roots.permit_read(&path_of(&arguments).join(&tree.nodes[index].within));
+        let inner = call.roots.locate(&path_of(&arguments).join(&tree.nodes[index].within));
         let entries = inner
             .ok()
             .filter(|inner| !inner.asks_to_read)

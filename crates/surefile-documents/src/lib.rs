@@ -1,0 +1,1 @@
+//! Office documents, books, mail and archives.

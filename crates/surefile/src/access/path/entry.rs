@@ -1,0 +1,121 @@
+//! A name in a directory as the thing itself: a link there is not followed, and a directory is not entered.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use surefile_text::names::from_printable;
+
+use super::{Location, Roots, spelling, walk};
+use crate::base::names::folded;
+use crate::base::permission::Act;
+use crate::base::refusal::{Problem, Refusal};
+use crate::disk::{self, Kind};
+
+impl Roots {
+    /// For moving or deleting. `is_dir` says what will be there, if it is not what is there now.
+    pub(crate) fn writable_entry(&self, asked: &Path, is_dir: Option<bool>) -> Result<Location, Refusal> {
+        let mut entry =
+            self.entry(asked, &spelling::absolute(self, asked, &self.settings)?, walk::Lookup::Alike)?;
+        let own = walk::other_spelling(&entry.dir, entry.name(), entry.status);
+        // A destination keeps its case, so that it is not taken for the source.
+        if let Some(own) = own.map_err(|error| entry.cannot_read(error))?
+            && (is_dir.is_none() || folded(own.as_ref()) != folded(entry.name().as_ref()))
+        {
+            entry.rename(own);
+            self.require_no_state(&entry.path)?;
+        }
+        entry.is_dir = is_dir.unwrap_or(entry.is_dir);
+        entry.need = self.clear(Act::Write, &entry.names())?;
+        if spelling::names_a_directory(asked) && !entry.is_dir && (entry.status.is_some() || is_dir.is_some())
+        {
+            return Err(Problem::BadPath {
+                path: asked,
+                why: "ends as a directory's does. End it with the file's name",
+            }
+            .into());
+        }
+        if self.roots.iter().any(|root| root.path.starts_with(&entry.path)) {
+            return Err(Problem::BadPath {
+                path: asked,
+                why: "is a root or holds one. Name something inside it",
+            }
+            .into());
+        }
+        Ok(entry)
+    }
+
+    /// The resolved path of the symbolic link itself, if `asked` names one that no rule hides.
+    pub(crate) fn readable_link(&self, asked: &Path) -> Option<PathBuf> {
+        let absolute = spelling::absolute(self, asked, &self.settings).ok()?;
+        let entry = self.entry(asked, &absolute, walk::Lookup::Alike).ok()?;
+        let is_link = entry.status?.kind == Kind::Symlink;
+        (is_link && self.clear(Act::Read, &entry.names()).is_ok()).then_some(entry.path)
+    }
+
+    /// The resolved paths inside the roots that `asked` stands for: its own, and that of a link's target.
+    ///
+    /// Nothing need exist and no rule is checked, so the result must never be used to read or change a file.
+    pub(crate) fn resolve_unchecked(&self, asked: &Path) -> Result<Vec<PathBuf>, Refusal> {
+        let absolute = spelling::absolute(self, asked, &self.settings)?;
+        let own = || Some(disk::real_path(absolute.parent()?).ok()?.join(absolute.file_name()?));
+        // This one also finds a name that only looks like the one that was typed.
+        let as_read = walk::resolve(self, asked, &absolute, walk::Lookup::Alike).ok().map(|found| found.path);
+        // A file that is gone cannot be looked up by its escapes, so they are simply undone.
+        let unescaped = || Some(own()?.with_file_name(from_printable(absolute.file_name()?)?));
+        let candidates = [own(), unescaped(), disk::real_path(&absolute).ok(), as_read];
+        let paths: Vec<_> = candidates.into_iter().flatten().filter(|path| self.hold(path)).collect();
+        if paths.is_empty() { Err(self.outside(asked)) } else { Ok(paths) }
+    }
+
+    /// Finds one that was resolved earlier, unless its path has come to lead elsewhere.
+    pub(crate) fn find_entry_again(&self, resolved: &Path) -> Result<Option<Location>, Refusal> {
+        Ok(Some(self.entry(resolved, resolved, walk::Lookup::Exact)?).filter(|entry| entry.path == resolved))
+    }
+
+    fn entry(&self, asked: &Path, absolute: &Path, lookup: walk::Lookup) -> Result<Location, Refusal> {
+        let is_root = self.roots.iter().any(|root| root.path == absolute);
+        let Some((parent, name)) = absolute.parent().zip(absolute.file_name()).filter(|_| !is_root) else {
+            return Err(Problem::BadPath {
+                path: asked,
+                why: "is a root, or does not end in a name. Name a file or directory inside a root",
+            }
+            .into());
+        };
+        let mut entry = walk::resolve(self, asked, parent, lookup)?;
+        if entry.status.is_some() {
+            self.clear(Act::Read, &entry.names())?;
+            return Err(Problem::NotADirectory { path: &entry.path }.into());
+        }
+        let may_be_escaped = lookup == walk::Lookup::Alike && entry.rest.is_empty();
+        let listed = if may_be_escaped { walk::listed_as(self, &entry.dir, name) } else { None };
+        let name = listed.as_deref().unwrap_or(name);
+        entry
+            .names
+            .iter_mut()
+            .chain(&mut entry.relative)
+            .chain([&mut entry.path])
+            .for_each(|path| path.push(name));
+        self.require_no_state(&entry.path)?;
+        if entry.rest.is_empty() {
+            entry.status = entry.dir.status(name).map_err(|error| entry.cannot_read(error))?;
+        }
+        entry.rest.push(name.into());
+        entry.is_dir = entry.status.is_some_and(|status| status.kind == Kind::Directory);
+        Ok(entry)
+    }
+
+    fn require_no_state(&self, entry: &Path) -> Result<(), Refusal> {
+        if self.is_state(entry) || self.state.as_ref().is_some_and(|state| state.starts_with(folded(entry))) {
+            return Err(Problem::StateDenied.into());
+        }
+        Ok(())
+    }
+}
+
+impl Location {
+    fn rename(&mut self, name: OsString) {
+        let paths = self.names.iter_mut().chain(&mut self.relative).chain([&mut self.path]);
+        paths.for_each(|path| path.set_file_name(&name));
+        self.rest = vec![name];
+    }
+}

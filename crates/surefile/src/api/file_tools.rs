@@ -1,0 +1,236 @@
+//! One agent's handle on a workspace.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+use surefile_text::Hunk;
+
+use crate::access::Access;
+use crate::access::approval::{Approval, Approver};
+use crate::access::path::Roots;
+use crate::api::call::Call;
+use crate::base::cancel::{Cancel, CancelToken};
+use crate::base::dialect::Dialect;
+use crate::base::refusal::Refusal;
+use crate::config::settings::Settings;
+use crate::reply::{Change, Reading, Reply};
+use crate::store::ledger::Ledger;
+use crate::tools::request::{
+    EditRequest, GlobRequest, GrepRequest, MultiEditRequest, NotebookEditRequest, ReadRequest, TextEdit,
+    WriteRequest,
+};
+use crate::{Workspace, tools};
+
+/// The tools of one agent, with the ledger of what it has been shown.
+///
+/// Calls block, and may run on several threads at once. A clone is the same agent; [`FileTools::fork`] and
+/// [`FileTools::agent`] give another.
+#[derive(Clone)]
+pub struct FileTools {
+    pub(crate) workspace: Workspace,
+    ledger: Ledger,
+    cancel: Cancel,
+    approver: Option<Arc<dyn Approver>>,
+    /// The workspace's settings as a host's terms have changed them.
+    pub(crate) own_settings: Option<Arc<Settings>>,
+    /// Roots that replace the workspace's, for one connection or conversation.
+    pub(crate) own_roots: Option<Arc<Roots>>,
+}
+
+impl FileTools {
+    /// Reads text, an image, a PDF or a notebook, or lists a directory.
+    pub fn read(&self, request: ReadRequest) -> Result<Reading, Refusal> {
+        self.run(|call| call.read(&request))
+    }
+
+    /// Replaces text in a file.
+    pub fn edit(&self, request: EditRequest) -> Result<Change, Refusal> {
+        self.multi_edit(request.into_list())
+    }
+
+    /// Makes edits in any number of files: all of them, or none.
+    pub fn multi_edit(&self, request: MultiEditRequest) -> Result<Change, Refusal> {
+        self.run(|call| call.edit(&request))
+    }
+
+    /// The hunks that these edits would give, for a host to draw its own diff. Nothing is saved, and since the
+    /// agent does not see them, the file need not have been read and nothing comes to count as seen.
+    pub fn preview(&self, path: impl AsRef<Path>, edits: &[TextEdit]) -> Result<Vec<Hunk>, Refusal> {
+        self.run(|call| call.preview(path.as_ref(), edits))
+    }
+
+    /// Creates a file, or replaces all of one.
+    pub fn write(&self, request: WriteRequest) -> Result<Change, Refusal> {
+        self.run(|call| call.write(&request))
+    }
+
+    /// Replaces, inserts or deletes a cell of a notebook.
+    pub fn notebook_edit(&self, request: NotebookEditRequest) -> Result<Change, Refusal> {
+        self.run(|call| call.notebook_edit(&request))
+    }
+
+    /// Finds files by name, the latest changed first.
+    pub fn glob(&self, request: GlobRequest) -> Result<Reading, Refusal> {
+        self.run(|call| call.glob(&request))
+    }
+
+    /// Finds text in files. The lines that it shows count as read.
+    pub fn grep(&self, request: GrepRequest) -> Result<Reading, Refusal> {
+        self.run(|call| call.grep(&request))
+    }
+
+    /// Moves or renames a file or directory, and never overwrites.
+    pub fn move_path(
+        &self,
+        source: impl AsRef<Path>,
+        destination: impl AsRef<Path>,
+    ) -> Result<Change, Refusal> {
+        self.run(|call| call.move_entry(source.as_ref(), destination.as_ref()))
+    }
+
+    /// Deletes a file that was read, an empty directory or a symbolic link.
+    pub fn delete(&self, path: impl AsRef<Path>) -> Result<Change, Refusal> {
+        self.run(|call| call.delete(path.as_ref()))
+    }
+
+    /// Takes back this agent's latest change that still stands, of one file or of all.
+    pub fn undo(&self, path: Option<&Path>) -> Result<Change, Refusal> {
+        self.run(|call| call.undo(path, false))
+    }
+
+    /// Runs a tool as a model called it: by name, with arguments in JSON.
+    ///
+    /// If the `tools` setting is set, only its tools answer; otherwise those of every set do.
+    /// The arguments are read leniently. If they include `agent`, the call is made as [`FileTools::agent`] of that name.
+    pub fn call(&self, tool: &str, arguments: Value) -> Reply {
+        self.invoke(tools::Invocation::new(tool, arguments, &self.workspace.0.settings))
+    }
+
+    /// The tools for a sub-agent, which starts out knowing what this agent knows now.
+    /// Nothing flows back or forth afterwards.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        Self { ledger: self.ledger.fork(), ..self.clone() }
+    }
+
+    /// The tools of the agent with this name, among those that come from the same [`Workspace::tools`] or
+    /// state directory, and are in the same [conversation](FileTools::conversation). At its first use, `a/b`
+    /// starts as a fork of `a`, and any other name starts empty.
+    #[must_use]
+    pub fn agent(&self, name: &str) -> Self {
+        Self { ledger: self.ledger.named(name), ..self.clone() }
+    }
+
+    /// The tools of one of a host's conversations. Its agents are its own: no name, and so no model's `agent`
+    /// argument, leads to those of another.
+    #[must_use]
+    pub fn conversation(&self, id: &str) -> Self {
+        Self { ledger: self.ledger.in_conversation(id), ..self.clone() }
+    }
+
+    /// The same tools, for a host that cannot tell its conversations apart. What happened earlier may belong to
+    /// another, so a repeated read gets a stub for only two minutes, and an undo with no path reaches back ten.
+    #[must_use]
+    pub fn for_any_conversation(&self) -> Self {
+        let mut tools = self.clone();
+        tools.ledger.shared = true;
+        tools
+    }
+
+    /// The same tools, whose calls also stop when `token` is cancelled.
+    #[must_use]
+    pub fn with_cancel(&self, token: CancelToken) -> Self {
+        let mut tools = self.clone();
+        tools.cancel.0.push(token);
+        tools
+    }
+
+    /// The same tools, whose questions go to this approver instead of the workspace's.
+    #[must_use]
+    pub fn with_approver(&self, approver: impl Approver + 'static) -> Self {
+        Self { approver: Some(Arc::new(approver)), ..self.clone() }
+    }
+
+    /// Forgets all that the agent was shown. Only a stored ledger can fail to.
+    pub fn clear_ledger(&self) -> Result<(), Refusal> {
+        self.ledger.clear()
+    }
+
+    /// Makes the next read of anything return its text, never a stub. Call it after compacting the agent's context.
+    pub fn clear_dedup(&self) -> Result<(), Refusal> {
+        self.ledger.forget_reads()
+    }
+
+    pub(crate) fn new(workspace: Workspace, ledger: Ledger) -> Self {
+        Self {
+            approver: workspace.0.approver.clone(),
+            workspace,
+            ledger,
+            cancel: Cancel::default(),
+            own_settings: None,
+            own_roots: None,
+        }
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        self.own_settings.as_deref().unwrap_or(&self.workspace.0.settings)
+    }
+
+    pub(crate) fn roots(&self) -> Arc<Roots> {
+        self.own_roots.clone().unwrap_or_else(|| self.workspace.0.roots())
+    }
+
+    pub(crate) fn invoke(&self, invocation: Result<tools::Invocation, Refusal>) -> Reply {
+        let reply = invocation.and_then(|invocation| match invocation.agent() {
+            Some(name) => self.agent(name).run_in(invocation.dialect, |call| invocation.run(call)),
+            None => self.run_in(invocation.dialect, |call| invocation.run(call)),
+        });
+        reply.unwrap_or_else(|refusal| Reply::Refusal(refusal.within(self.settings().budget())))
+    }
+
+    pub(crate) fn run<T>(&self, tool: impl FnOnce(&Call<'_>) -> Result<T, Refusal>) -> Result<T, Refusal> {
+        self.run_in(Dialect::Native, tool)
+    }
+
+    fn run_in<T>(
+        &self,
+        dialect: Dialect,
+        tool: impl FnOnce(&Call<'_>) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        let workspace = &*self.workspace.0;
+        let roots = self.roots();
+        let access = Access {
+            roots: &roots,
+            settings: self.settings(),
+            marker_key: &workspace.marker_key,
+            approval: Approval {
+                approver: self.approver.as_deref(),
+                grants: &self.ledger,
+                cancel: &self.cancel,
+            },
+            cancel: &self.cancel,
+        };
+        let call = Call {
+            access,
+            workspace: workspace.seen_by(&self.ledger),
+            settings: self.settings(),
+            roots: &roots,
+            ledger: &self.ledger,
+            tool_names: workspace.settings.tools.tool_names(dialect),
+            cancel: &self.cancel,
+        };
+        self.cancel
+            .check()
+            .and_then(|()| call.roots.refresh())
+            .and_then(|()| tool(&call))
+            .map_err(|refusal| refusal.within(call.settings.budget()))
+    }
+}
+
+impl fmt::Debug for FileTools {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FileTools").field("workspace", &self.workspace).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,101 @@
+//! What the MCP server tells the library about the host that a call comes from.
+//!
+//! This module is for `surefile-mcp` alone, and may change in any release.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::access::path::Roots;
+pub use crate::config::host_terms::HostTerms;
+use crate::config::settings::{Dedup, SetupError};
+use crate::{FileTools, Workspace};
+
+/// The limits in force for a reply, from the host's terms and the user's settings together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ReplyLimits {
+    /// The most bytes.
+    pub bytes: usize,
+    /// The most estimated tokens.
+    pub tokens: u64,
+    /// The most lines, if those are limited.
+    pub lines: Option<usize>,
+    /// Whether pictures are sent.
+    pub has_pictures: bool,
+    /// Whether `bytes` is the user's own `max_bytes`.
+    pub is_set_by_user: bool,
+}
+
+/// Roots that have been opened for one connection or conversation.
+#[derive(Clone, Debug)]
+pub struct RootSet(pub(crate) Arc<Roots>);
+
+impl RootSet {
+    /// Opens the roots, which are directories or single files, and clears up any save under them that was interrupted.
+    pub fn open(workspace: &Workspace, paths: &[PathBuf]) -> Result<Self, SetupError> {
+        let roots = Roots::open_with_files(paths, workspace.0.state.path(), &workspace.0.settings)?;
+        // This is for the warnings. If it fails, each call is refused with the cause.
+        let _ = roots.refresh();
+        workspace.0.recover_under(&roots);
+        Ok(Self(Arc::new(roots)))
+    }
+
+    /// No roots at all.
+    pub fn empty(workspace: &Workspace) -> Self {
+        Self::open(workspace, &[]).expect("only a root can fail to open")
+    }
+
+    /// Whether there is no root, so that every path is refused.
+    pub fn is_empty(&self) -> bool {
+        self.0.paths().is_empty()
+    }
+
+    /// What is ignored in the roots' own settings files.
+    pub fn warnings(&self) -> Vec<String> {
+        self.0.warnings()
+    }
+}
+
+impl FileTools {
+    /// The same agent's tools, whose calls follow these terms. This copies the settings, so keep the result.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn with_host_terms(&self, terms: HostTerms) -> Self {
+        let mut settings = self.workspace.0.settings.clone();
+        if let Some(max_bytes) = terms.max_bytes
+            && !settings.is_set("max_bytes")
+        {
+            settings.max_bytes = max_bytes;
+        }
+        if terms.drops_pictures && !settings.is_set("images") {
+            settings.images = false;
+        }
+        if terms.may_hide_reply {
+            settings.dedup = Dedup::Off;
+        }
+        settings.host = terms;
+        let mut tools = self.clone();
+        tools.own_settings = Some(Arc::new(settings));
+        tools
+    }
+
+    /// The same agent's tools, which use these roots instead of the workspace's.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn with_root_set(mut self, roots: RootSet) -> Self {
+        self.own_roots = Some(roots.0);
+        self
+    }
+
+    /// The limits on these tools' replies.
+    #[doc(hidden)]
+    pub fn reply_limits(&self) -> ReplyLimits {
+        let settings = self.settings();
+        ReplyLimits {
+            bytes: settings.max_bytes,
+            tokens: settings.max_tokens,
+            lines: settings.host.max_lines,
+            has_pictures: settings.images,
+            is_set_by_user: settings.is_set("max_bytes"),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What a change does to one file, as results, questions and history show it.
+
+use std::path::{Path, PathBuf};
+
+use surefile_text::{Hunk, Passage};
+
+use crate::base::refusal::display_path;
+
+/// One file of a [`Change`](crate::Change).
+#[derive(Clone, Debug)]
+pub struct ChangedFile {
+    pub(crate) path: PathBuf,
+    pub(crate) action: Action,
+    pub(crate) source: Option<PathBuf>,
+    pub(crate) cell_id: Option<String>,
+    pub(crate) passages: Vec<Passage>,
+    pub(crate) is_abridged: bool,
+}
+
+/// What happens to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// It did not exist before.
+    Create,
+    /// All of it is replaced.
+    Overwrite,
+    /// A part of it is replaced.
+    Edit,
+    /// It comes from [`ChangedFile::source`].
+    Move,
+    /// It is removed.
+    Delete,
+    /// It is only read. This occurs in a [`Question`](crate::Question) alone.
+    Read,
+}
+
+impl Action {
+    /// Its name in JSON, such as `create`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Overwrite => "overwrite",
+            Self::Edit => "edit",
+            Self::Move => "move",
+            Self::Delete => "delete",
+            Self::Read => "read",
+        }
+    }
+}
+
+impl ChangedFile {
+    /// The absolute path, with every link resolved.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn created(&self) -> bool {
+        self.action == Action::Create
+    }
+
+    /// What happens to it.
+    pub fn action(&self) -> Action {
+        self.action
+    }
+
+    /// For a move, where it was.
+    pub fn source(&self) -> Option<&Path> {
+        self.source.as_deref()
+    }
+
+    /// One line for a person, such as "Edit /app/a.txt", with control characters escaped.
+    pub fn headline(&self) -> String {
+        let source = self.source().map(|source| format!("{} to ", display_path(source))).unwrap_or_default();
+        format!("{:?} {source}{}", self.action, display_path(&self.path))
+    }
+
+    pub(crate) fn new(action: Action, path: &Path, passages: Vec<Passage>) -> Self {
+        Self { path: path.into(), action, source: None, cell_id: None, passages, is_abridged: false }
+    }
+
+    /// For `notebook_edit`, the id of the cell that was replaced, inserted or deleted.
+    pub fn cell_id(&self) -> Option<&str> {
+        self.cell_id.as_deref()
+    }
+
+    /// The changed lines. They are compared on each call, so a host that wants no hunks pays for none.
+    pub fn hunks(&self) -> Vec<Hunk> {
+        self.passages.iter().flat_map(Passage::hunks).collect()
+    }
+
+    /// Whether the change is so large that [`ChangedFile::hunks`] has only its start, or has `…` for parts of long
+    /// lines. That happens in history, and for a huge file in a patch, a deletion or an undo.
+    pub fn is_abridged(&self) -> bool {
+        self.is_abridged
+    }
+
+    /// The same with about `room` bytes of diff.
+    pub(crate) fn abridged(&self, room: usize) -> Self {
+        let (passages, is_cut) = Passage::abridge(&self.passages, room);
+        Self {
+            source: self.source.clone(),
+            cell_id: self.cell_id.clone(),
+            is_abridged: self.is_abridged || is_cut,
+            ..Self::new(self.action, &self.path, passages)
+        }
+    }
+
+    /// The bytes of its passages, with the unchanged text in them.
+    pub(crate) fn passages_len(&self) -> usize {
+        self.passages.iter().map(Passage::parts).map(|(_, _, old, new)| old.len() + new.len()).sum()
+    }
+}

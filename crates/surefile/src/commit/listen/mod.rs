@@ -1,0 +1,111 @@
+//! Telling listeners of saved changes, so that none can fail a change or hold its reply up for long.
+
+mod built_in;
+mod event;
+mod notice;
+mod worker;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+pub use event::Event;
+use lru::LruCache;
+pub use notice::Notice;
+use notice::{Hearing, Warnings};
+pub(crate) use worker::Hear;
+use worker::Worker;
+
+use crate::api::call::Call;
+use crate::base::lock_ignoring_poison;
+use crate::config::patterns::Patterns;
+use crate::txn::Report;
+
+/// How long a reply waits, for all listeners together.
+const PATIENCE: Duration = Duration::from_millis(1500);
+/// Agents come and go without a word, so what waits for them must be bounded.
+const MOST_AGENTS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+
+/// The listeners of a workspace.
+pub(crate) struct Listeners {
+    all: Vec<Listener>,
+    is_one_shot: bool,
+    pub(crate) late: Arc<Mailboxes>,
+}
+
+/// Warnings that missed their reply, by agent.
+pub(crate) struct Mailboxes(Mutex<LruCache<String, Warnings>>);
+
+struct Listener {
+    /// Is asked while files are locked, so it is never a host's code.
+    cares_about: Box<Filter>,
+    worker: Worker,
+}
+
+/// Takes a file's absolute path, and the roots.
+type Filter = dyn Fn(&Path, &[PathBuf]) -> bool + Send + Sync;
+
+impl Listeners {
+    pub(crate) fn new(is_one_shot: bool) -> Self {
+        Self {
+            all: Vec::new(),
+            is_one_shot,
+            late: Arc::new(Mailboxes(Mutex::new(LruCache::sparse(MOST_AGENTS)))),
+        }
+    }
+
+    pub(crate) fn add_for_patterns(&mut self, patterns: Patterns, hear: Arc<Hear>) {
+        let cares_about = move |path: &Path, roots: &[PathBuf]| {
+            roots.iter().filter_map(|root| path.strip_prefix(root).ok()).any(|path| patterns.matches(path))
+        };
+        self.add(cares_about, hear);
+    }
+
+    fn add(
+        &mut self,
+        cares_about: impl Fn(&Path, &[PathBuf]) -> bool + Send + Sync + 'static,
+        hear: Arc<Hear>,
+    ) {
+        self.all.push(Listener { cares_about: Box::new(cares_about), worker: Worker::new(hear) });
+    }
+
+    fn any_cares_about(&self, path: &Path, roots: &[PathBuf]) -> bool {
+        self.all.iter().any(|listener| (listener.cares_about)(path, roots))
+    }
+}
+
+impl Mailboxes {
+    pub(crate) fn take(&self, agent: &str) -> Vec<String> {
+        lock_ignoring_poison(&self.0).pop(agent).map(Warnings::into_lines).unwrap_or_default()
+    }
+
+    pub(crate) fn add(&self, agent: &str, warning: String) {
+        lock_ignoring_poison(&self.0).get_or_insert_mut_ref(agent, Warnings::default).add(warning);
+    }
+}
+
+impl Call<'_> {
+    /// Call it once the change is saved and its locks are released.
+    pub(crate) fn tell_listeners(&self, events: Vec<Event>, report: &mut Report) {
+        if events.is_empty() {
+            return;
+        }
+        let (listeners, deadline) = (&self.workspace.listeners, Instant::now() + PATIENCE);
+        let hearing = Hearing::new(&events, self.roots.paths(), self.ledger, listeners.late.clone());
+        for listener in &listeners.all {
+            let cares = |event: &&Event| {
+                event.is_directory() || event.paths().any(|path| (listener.cares_about)(path, &hearing.roots))
+            };
+            let own: Vec<_> = events.iter().filter(cares).cloned().collect();
+            if !own.is_empty() {
+                listener.worker.send(own, &hearing);
+            }
+        }
+        let (warnings, is_complete) = hearing.wait(deadline, self.cancel);
+        report.warnings.extend(warnings);
+        if listeners.is_one_shot && !is_complete {
+            report.warnings.push("this is saved, but not all of its checks ended within 1.5 s".into());
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The kinds of file, and how each is shown, searched and changed.
+
+pub(crate) mod renderer;

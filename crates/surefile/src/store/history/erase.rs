@@ -1,0 +1,107 @@
+//! `history --clear`: erasing all that the state directory holds of some files' content.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::store::{Footprint, Store};
+use crate::base::refusal::Refusal;
+use crate::store::ledger;
+use crate::txn;
+
+/// Erases the content of these files and folders, under every name that they have had, and returns the number of
+/// changes that went. No rule applies: a file that is denied by now is the likeliest to need it.
+pub(super) fn erase(
+    context: &txn::Context<'_>,
+    history: &Store,
+    targets: &[PathBuf],
+    warnings: &mut Vec<String>,
+) -> Result<usize, Refusal> {
+    let changes = history.footprints(context.state)?;
+    let Reach { changes, names } = Reach::of(targets, &changes);
+    let is_covered = |path: &Path| names.covers(path);
+    txn::erase_copies(context, &is_covered, warnings)?;
+    ledger::erase_text(context.state, &is_covered)?;
+    // History goes last. It alone knows the other names, which a second try after a failure would need.
+    history.erase(context.state, &changes)?;
+    Ok(changes.len())
+}
+
+/// The changes that hold the targets' content, and every name that the content has had.
+#[derive(Default)]
+struct Reach {
+    changes: BTreeSet<i64>,
+    names: PathSet,
+}
+
+impl Reach {
+    /// `changes` has the earliest first.
+    fn of(targets: &[PathBuf], changes: &[Footprint]) -> Self {
+        let targets = PathSet(targets.iter().cloned().collect());
+        let mut reach = Self { changes: BTreeSet::new(), names: targets.clone() };
+        // Back in time for the names that the content had before, then forward for those that it got afterwards.
+        let mut names = targets.clone();
+        for change in changes.iter().rev() {
+            let moves = change.moves.iter().rev().map(|(from, to)| (to, from));
+            reach.visit(change, moves, &mut names, &targets);
+        }
+        let mut names = targets.clone();
+        for change in changes {
+            let moves = change.moves.iter().map(|(from, to)| (from, to));
+            reach.visit(change, moves, &mut names, &targets);
+        }
+        reach
+    }
+
+    /// Takes in one change. `names` are those of the content on one side of it, and become those on the other.
+    fn visit<'a>(
+        &mut self,
+        change: &Footprint,
+        moves: impl Iterator<Item = (&'a PathBuf, &'a PathBuf)>,
+        names: &mut PathSet,
+        targets: &PathSet,
+    ) {
+        let touches = |names: &PathSet| change.paths.iter().any(|path| names.covers(path));
+        let mut is_reached = touches(names);
+        for (from, to) in moves {
+            let arrived = names.after_move(from, to);
+            if arrived.is_empty() {
+                continue;
+            }
+            // Another file may have the name that was left. A name that the user gave counts at all times.
+            for left in names.within(from) {
+                if !targets.0.contains(&left) {
+                    names.0.remove(&left);
+                }
+            }
+            self.names.0.extend(arrived.iter().cloned());
+            names.0.extend(arrived);
+            is_reached = is_reached || touches(names);
+        }
+        if is_reached {
+            self.changes.insert(change.id);
+        }
+    }
+}
+
+/// Files, and folders that stand for everything in them.
+#[derive(Clone, Default)]
+struct PathSet(BTreeSet<PathBuf>);
+
+impl PathSet {
+    fn covers(&self, path: &Path) -> bool {
+        path.ancestors().any(|above| self.0.contains(above))
+    }
+
+    /// The members at or below `dir`.
+    fn within(&self, dir: &Path) -> Vec<PathBuf> {
+        self.0.range(dir.to_owned()..).take_while(|path| path.starts_with(dir)).cloned().collect()
+    }
+
+    /// Where a move takes what this set covers.
+    fn after_move(&self, from: &Path, to: &Path) -> Vec<PathBuf> {
+        if self.covers(from) {
+            return vec![to.into()];
+        }
+        self.within(from).iter().filter_map(|path| Some(to.join(path.strip_prefix(from).ok()?))).collect()
+    }
+}

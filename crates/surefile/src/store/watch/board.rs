@@ -1,0 +1,136 @@
+//! What watchers keep in the state directory, and how a change finds those that are alive.
+//!
+//! A watcher has three files in `watchers/`: `ID.lock`, on which it holds the kernel's lock for as long as it runs;
+//! `ID.json`, its [`Report`]; and `ID.feed`, to which every change appends a [`FeedLine`] for each of its files.
+//! Nobody waits for anybody, so a watcher that hangs holds up no change.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::changed_file::Action;
+use crate::base::names::any_path;
+use crate::base::refusal::{Problem, Refusal};
+use crate::disk::{Dir, if_exists};
+use crate::store::state::StateDir;
+
+pub(super) const DIR: &str = "watchers";
+/// Of a report, and of the feed beside it. The lock means the same in every version.
+pub(super) const VERSION: u32 = 1;
+pub(super) const LONGEST_REPORT: u64 = 64 << 20;
+
+/// One watcher's files.
+#[derive(Debug)]
+pub(super) struct Post {
+    pub(super) dir: Dir,
+    pub(super) id: String,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Lock,
+    Report,
+    Feed,
+    /// The next report or feed, until it is renamed into place.
+    Draft,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Report {
+    pub(super) version: u32,
+    pub(super) unsaved: Vec<Name>,
+}
+
+/// What happened to one file.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct FeedLine {
+    pub(super) id: Option<u64>,
+    pub(super) path: Name,
+    pub(super) source: Option<Name>,
+    #[serde(with = "StoredAction")]
+    pub(super) action: Action,
+    pub(super) agent: String,
+    pub(super) tool: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Name(#[serde(with = "any_path")] pub(super) PathBuf);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Action", rename_all = "snake_case")]
+enum StoredAction {
+    Create,
+    Overwrite,
+    Edit,
+    Move,
+    Delete,
+    Read,
+}
+
+/// The watchers that run now. What dead ones have left is removed.
+pub(super) fn living(state: &StateDir) -> Result<Vec<(Post, Report)>, Refusal> {
+    let unusable = |error| state.unusable(error);
+    let Some(path) = state.path() else { return Ok(Vec::new()) };
+    let Some(dir) = if_exists(Dir::at(&path.join(DIR))).map_err(unusable)? else { return Ok(Vec::new()) };
+    let mut found = Vec::new();
+    for (name, _) in dir.entries().map_err(unusable)? {
+        let Some(id) = name.to_str().and_then(|name| name.strip_suffix(".lock")) else { continue };
+        let post = Post { dir: dir.clone(), id: id.into() };
+        if post.is_alive(&name).map_err(unusable)?
+            && let Some(report) = post.report(state)?
+        {
+            found.push((post, report));
+        }
+    }
+    Ok(found)
+}
+
+impl Post {
+    pub(super) fn name(&self, part: Part) -> OsString {
+        let suffix = match part {
+            Part::Lock => "lock",
+            Part::Report => "json",
+            Part::Feed => "feed",
+            Part::Draft => "new",
+        };
+        format!("{}.{suffix}", self.id).into()
+    }
+
+    /// The lock goes last, so that whatever a failure leaves is found again.
+    pub(super) fn remove(&self) -> io::Result<()> {
+        [Part::Report, Part::Draft, Part::Feed, Part::Lock]
+            .into_iter()
+            .try_for_each(|part| self.dir.remove(&self.name(part)))
+    }
+
+    fn is_alive(&self, lock: &OsStr) -> io::Result<bool> {
+        let Some((lock, _)) = if_exists(self.dir.open(lock))? else { return Ok(false) };
+        // Shared, or two changes that look at once would each take the other for the watcher.
+        let is_free = lock.try_lock_shared()?;
+        if is_free {
+            let _ = self.remove();
+        }
+        Ok(!is_free)
+    }
+
+    /// `None` while the watcher starts or ends.
+    fn report(&self, state: &StateDir) -> Result<Option<Report>, Refusal> {
+        #[derive(Deserialize)]
+        struct AnyVersion {
+            version: u32,
+        }
+
+        let name = self.name(Part::Report);
+        let path = self.dir.path().join(&name);
+        let Some(bytes) = self.dir.read(&name, LONGEST_REPORT).map_err(|error| state.unusable(error))? else {
+            return Ok(None);
+        };
+        let damaged = |_| Refusal::from(Problem::WatcherDamaged { path: &path });
+        match serde_json::from_slice::<AnyVersion>(&bytes).map_err(damaged)?.version {
+            VERSION => serde_json::from_slice(&bytes).map(Some).map_err(damaged),
+            found => Err(Problem::NewerFormat { path: &path, found, known: VERSION }.into()),
+        }
+    }
+}

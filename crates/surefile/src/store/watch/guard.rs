@@ -1,0 +1,148 @@
+//! A change's side: sparing unsaved files before the save, and telling watchers after it.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use super::board::{self, FeedLine, Name, Part, Post};
+use crate::api::call::Call;
+use crate::base::changed_file::{Action, ChangedFile};
+use crate::base::names::folded;
+use crate::base::refusal::{Problem, Refusal};
+use crate::disk::{self, Dir, Status, if_exists};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+impl Call<'_> {
+    /// Refuses a change to a file that is unsaved in an editor, or to a directory or link on the way to one.
+    pub(crate) fn require_saved(&self, files: &[ChangedFile]) -> Result<(), Refusal> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let watchers = board::living(&self.workspace.state)?;
+        let mut buffers = watchers.iter().flat_map(|(_, report)| &report.unsaved).peekable();
+        if buffers.peek().is_none() {
+            return Ok(());
+        }
+        let touched = Touched::new(files);
+        for Name(buffer) in buffers {
+            // Followed now and not when it was reported, as the editor will when it saves.
+            let (way, end) = way_to(buffer);
+            let Some(path) = way.iter().find_map(|name| touched.named(name)).or_else(|| touched.linked(&end))
+            else {
+                continue;
+            };
+            let may_be_named = end.starts_with(path) && !self.roots.hides(&end, false);
+            return Err(Problem::Unsaved { path: if may_be_named { &end } else { path } }.into());
+        }
+        Ok(())
+    }
+
+    /// Call it while the files are locked, so that one file's changes arrive in order. It returns a warning, if any.
+    pub(crate) fn tell_watchers(&self, id: Option<i64>, tool: &str, files: &[ChangedFile]) -> Option<String> {
+        let state = &self.workspace.state;
+        let tell = || {
+            let watchers = if files.is_empty() { Vec::new() } else { board::living(state)? };
+            if watchers.is_empty() {
+                return Ok(());
+            }
+            let lines = self.feed_lines(id, tool, files);
+            // One that fails must not keep the rest from hearing.
+            let results: Vec<_> = watchers.iter().map(|(post, _)| append(post, &lines)).collect();
+            results.into_iter().collect::<io::Result<()>>().map_err(|error| state.unusable(error))
+        };
+        tell().err().map(|refusal| format!("this was saved, but the user's editor was not told. {refusal}"))
+    }
+
+    fn feed_lines(&self, id: Option<i64>, tool: &str, files: &[ChangedFile]) -> Vec<u8> {
+        // The first line break ends whatever a writer that was killed has left.
+        let mut lines = vec![b'\n'];
+        for file in files {
+            let event = FeedLine {
+                id: id.map(i64::unsigned_abs),
+                path: Name(file.path.clone()),
+                source: file.source.clone().map(Name),
+                action: file.action,
+                agent: self.ledger.display_name(),
+                tool: tool.into(),
+            };
+            lines.extend(serde_json::to_vec(&event).unwrap_or_default());
+            lines.push(b'\n');
+        }
+        lines
+    }
+}
+
+fn append(post: &Post, lines: &[u8]) -> io::Result<()> {
+    if_exists(post.dir.append(&post.name(Part::Feed), lines)).map(drop)
+}
+
+/// The names that a change touches.
+struct Touched<'a> {
+    by_folded_name: HashMap<PathBuf, Vec<&'a Path>>,
+    /// Files with several names whose content changes.
+    by_identity: HashMap<(u64, u64), &'a Path>,
+}
+
+impl<'a> Touched<'a> {
+    fn new(files: &'a [ChangedFile]) -> Self {
+        let (mut by_folded_name, mut by_identity) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        for file in files {
+            for path in [file.path()].into_iter().chain(file.source()) {
+                by_folded_name.entry(folded(path)).or_default().push(path);
+            }
+            if matches!(file.action, Action::Edit | Action::Overwrite)
+                && let Some(status) = status_of(file.path()).filter(|status| status.links > 1)
+            {
+                by_identity.insert(status.identity, file.path());
+            }
+        }
+        Self { by_folded_name, by_identity }
+    }
+
+    fn named(&self, name: &Path) -> Option<&'a Path> {
+        // An editor can only give a name that is not Unicode as it displays it. And whether letter case
+        // matters is for the disk to say.
+        let is_same = |path: &&Path| {
+            path.to_string_lossy() == name.to_string_lossy()
+                || status_of(path).zip(status_of(name)).is_some_and(|(a, b)| a.identity == b.identity)
+        };
+        self.by_folded_name.get(&folded(name))?.iter().copied().find(is_same)
+    }
+
+    fn linked(&self, file: &Path) -> Option<&'a Path> {
+        if self.by_identity.is_empty() {
+            return None;
+        }
+        self.by_identity.get(&status_of(file)?.identity).copied()
+    }
+}
+
+/// Every name that opening this path passes, links included, and where it ends. None of them need exist.
+fn way_to(path: &Path) -> (Vec<PathBuf>, PathBuf) {
+    let (mut way, mut here, mut rest, mut links) = (Vec::new(), PathBuf::new(), path.to_owned(), 0);
+    loop {
+        let mut parts = rest.components();
+        let Some(part) = parts.next() else { return (way, here) };
+        let mut after = parts.as_path().to_owned();
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(here.pop()),
+            Component::Prefix(_) | Component::RootDir => here.push(part),
+            Component::Normal(name) => {
+                here.push(name);
+                way.push(here.clone());
+                if let Some(target) = disk::link_target(&here).filter(|_| links < MOST_LINKS) {
+                    here.pop();
+                    (after, links) = (target.join(after), links + 1);
+                }
+            }
+        }
+        rest = after;
+    }
+}
+
+fn status_of(path: &Path) -> Option<Status> {
+    Dir::at(path.parent()?).ok()?.status(path.file_name()?).ok()?
+}

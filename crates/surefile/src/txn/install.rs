@@ -1,0 +1,215 @@
+//! Putting new content under a file's own name, unless another program got there first.
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+
+use super::journal::Event;
+use super::stage::{Method, discard_temp, would_strand_writer};
+use super::{Job, Old, Save};
+use crate::base::refusal::{Problem, Refusal, display_path};
+use crate::disk::{self, Dir, File, Kind, Status};
+
+/// A program that never pauses must not keep a save from ending.
+const MAX_CATCH_UP_ROUNDS: usize = 1000;
+
+enum Replaced {
+    /// The old file is now under the temporary name.
+    Swapped,
+    /// The old file is gone.
+    Renamed,
+    /// Nothing was done, because the file is no longer what it was.
+    Overtaken,
+}
+
+/// How hard to look for a change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Look {
+    /// Trust an equal size and time, because the content is checked later.
+    Quick,
+    Thorough,
+}
+
+impl Save<'_> {
+    pub(super) fn install(&mut self, index: usize) -> Result<(), Refusal> {
+        let job = &self.jobs[index];
+        let (dir, temp) = (self.staged[index].dir.clone(), self.journal.files[index].temp.clone());
+        let temp = OsStr::new(&temp);
+        let Some(old) = job.old else {
+            return dir.rename_to_new(temp, job.file.name()).map_err(|error| match error.kind() {
+                ErrorKind::AlreadyExists => job.overtaken(),
+                _ => job.failed(error),
+            });
+        };
+        if job.fingerprint.is_none() {
+            // Set aside first, so that what is checked is exactly what goes.
+            if !is_unchanged(&dir, job.file.name(), old, Look::Quick).map_err(|error| job.failed(error))? {
+                return Err(job.overtaken());
+            }
+            dir.rename(job.file.name(), temp).map_err(|error| job.failed(error))?;
+            return self.check_displaced(index, temp, old);
+        }
+        if self.staged[index].method == Method::Rename {
+            match disk::patiently(|| replace(&dir, temp, job.file.name(), old)) {
+                Ok(Replaced::Swapped) => return self.check_displaced(index, temp, old),
+                Ok(Replaced::Renamed) => return Ok(()),
+                Ok(Replaced::Overtaken) => return Err(job.overtaken()),
+                Err(error) if error.kind() == ErrorKind::NotFound => return Err(job.overtaken()),
+                // A bind mount, a sticky directory, or on Windows a program that keeps the file open.
+                Err(error) if disk::is_refused(&error) => {
+                    discard_temp(&dir, temp, self.context.settings.sync).map_err(|error| job.failed(error))?
+                }
+                Err(error) => return Err(job.failed(error)),
+            }
+            self.staged[index].method = Method::InPlace;
+        }
+        self.write_in_place(index, old)
+    }
+
+    /// A writer that takes no lock may have changed or opened the file after the last look. If so, its file goes back.
+    fn check_displaced(&mut self, index: usize, temp: &OsStr, old: Old<'_>) -> Result<(), Refusal> {
+        let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
+        let put_back = if job.fingerprint.is_some() { Dir::exchange } else { Dir::rename_to_new };
+        let is_untouched = || {
+            if job.fingerprint.is_some() && is_held_by_writer(&staged.dir, temp, old)? {
+                return Ok(false);
+            }
+            is_unchanged(&staged.dir, temp, old, Look::Thorough)
+        };
+        let trouble = match is_untouched() {
+            Ok(true) => return Ok(()),
+            Ok(false) => match put_back(&staged.dir, temp, job.file.name()) {
+                Ok(()) => return Err(job.overtaken()),
+                Err(error) => format!(
+                    "another program changed it at the same moment, and could not be given way ({error})"
+                ),
+            },
+            Err(error) => format!(
+                "whether another program changed it at the same moment could not be checked ({error})"
+            ),
+        };
+        staged.keep_temp = true;
+        let (path, temp) = (display_path(job.file.path()), display_path(&staged.dir.path().join(temp)));
+        self.report
+            .warnings
+            .push(format!("{path} was saved, but {trouble}. The version that it replaced is in {temp}."));
+        Ok(())
+    }
+
+    fn write_in_place(&mut self, index: usize, old: Old<'_>) -> Result<(), Refusal> {
+        let job = &self.jobs[index];
+        let dir = self.staged[index].dir.clone();
+        // This must be asked first, since our own handle would count as a writer.
+        let has_writer = dir.open(job.file.name()).is_ok_and(|(file, _)| file.has_writer());
+        let (file, status) = dir.open_writable(job.file.name()).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => job.overtaken(),
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                Problem::ReadOnlyFile { path: job.file.path() }.into()
+            }
+            _ => job.failed(error),
+        })?;
+        if status.identity != old.status.identity {
+            return Err(job.overtaken());
+        }
+        if !self.journal.is_batch() {
+            self.keep_old(index)?;
+        }
+        self.note(Event::InPlace(index))?;
+        let is_still_old = || {
+            let is_same_file =
+                dir.status(job.file.name())?.is_some_and(|now| now.identity == status.identity);
+            Ok(is_same_file && is_unchanged(&dir, job.file.name(), old, Look::Thorough)?)
+        };
+        let ready = self.sync_journal().and_then(|()| is_still_old().map_err(|error| job.failed(error)));
+        if !matches!(ready, Ok(true)) {
+            // Whatever the file holds now is not this save's doing, and must not be rolled back.
+            self.journal.retract(Event::InPlace(index));
+            return Err(ready.err().unwrap_or_else(|| job.overtaken()));
+        }
+        let written = if has_writer { overwrite_keeping_appended(job, &file) } else { overwrite(job, &file) };
+        written
+            .and_then(|()| if self.context.settings.sync { file.sync() } else { Ok(()) })
+            .map_err(|error| job.failed(error))?;
+        if let Err(error) = file.keep_mode(&old.status) {
+            self.report.warnings.push(format!(
+                "{} was saved, but may have lost a set-id bit ({error}).",
+                display_path(job.file.path())
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: Old<'_>) -> io::Result<Replaced> {
+    if !is_unchanged(dir, name, old, Look::Quick)? {
+        return Ok(Replaced::Overtaken);
+    }
+    match dir.exchange(temp, name) {
+        Err(error) if disk::is_unsupported(&error) => {}
+        other => return other.map(|()| Replaced::Swapped),
+    }
+    if !is_unchanged(dir, name, old, Look::Thorough)? {
+        return Ok(Replaced::Overtaken);
+    }
+    dir.rename_at_once(temp, name).map(|()| Replaced::Renamed)
+}
+
+fn is_held_by_writer(dir: &Dir, name: &OsStr, old: Old<'_>) -> io::Result<bool> {
+    let is_file = dir.status(name)?.is_some_and(|now| now.kind == Kind::File);
+    Ok(is_file && would_strand_writer(&dir.open(name)?.0, old))
+}
+
+/// A new mode, owner or link counts as a change, since the staged file would undo it. A `touch` does not.
+fn is_unchanged(dir: &Dir, name: &OsStr, old: Old<'_>, look: Look) -> io::Result<bool> {
+    let is_alike =
+        |now: &Status| (now.kind, now.len, now.access) == (Kind::File, old.status.len, old.status.access);
+    let Some(now) = dir.status(name)?.filter(|now| is_alike(now) && now.links <= old.status.links) else {
+        return Ok(false);
+    };
+    if look == Look::Quick && now == old.status {
+        return Ok(true);
+    }
+    Ok(dir.open(name)?.0.fingerprint(now.len)? == old.fingerprint)
+}
+
+/// Shortens the file only at the end.
+fn overwrite(job: &Job<'_>, file: &File) -> io::Result<()> {
+    write_from_first_change(job, file)?;
+    file.set_len(job.splices.new_len(job.old_bytes().len()) as u64)
+}
+
+/// Like [`overwrite`], but what a program appends meanwhile ends up after the new content. Only what it appends
+/// between the last look at the file's end and the change of length is lost, and no system call can close that gap.
+fn overwrite_keeping_appended(job: &Job<'_>, file: &File) -> io::Result<()> {
+    let old_len = job.old_bytes().len();
+    let (old_len, new_len) = (old_len as u64, job.splices.new_len(old_len) as u64);
+    let mut appended = Vec::new();
+    if new_len > old_len {
+        // Make room first, so that further lines land beyond what is about to be written.
+        let appended_len = file.status()?.len.saturating_sub(old_len);
+        file.set_len(new_len + appended_len)?;
+        file.read_into(old_len, appended_len, &mut appended)?;
+        write_from_first_change(job, file)?;
+        return file.write_at(new_len, [appended.as_slice()].into_iter());
+    }
+    write_from_first_change(job, file)?;
+    if new_len == old_len {
+        return Ok(());
+    }
+    let mut moved = 0;
+    for _ in 0..MAX_CATCH_UP_ROUNDS {
+        let appended_len = file.status()?.len.saturating_sub(old_len + moved);
+        if appended_len == 0 {
+            break;
+        }
+        appended.clear();
+        file.read_into(old_len + moved, appended_len, &mut appended)?;
+        file.write_at(new_len + moved, [appended.as_slice()].into_iter())?;
+        moved += appended.len() as u64;
+    }
+    file.set_len(new_len + moved)
+}
+
+fn write_from_first_change(job: &Job<'_>, file: &File) -> io::Result<()> {
+    let start = job.splices.iter().next().map_or(0, |(range, _)| range.start);
+    file.write_at(start as u64, job.splices.pieces(job.old_bytes()).skip(usize::from(start > 0)))
+}

@@ -1,0 +1,71 @@
+//! Copies of a file's content that recovery keeps for the user, and erasing those and the journals' copies.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::journal::{self, Journal};
+use super::{Context, recovery};
+use crate::base::fingerprint::Fingerprint;
+use crate::base::refusal::Refusal;
+use crate::disk::{Dir, path_from_bytes};
+use crate::store::database::path_bytes;
+
+const COPIES_DIR: &str = "rescued";
+/// For each copy, a file of the same name that holds the path which the copy came from.
+const ORIGINS_DIR: &str = "rescued-from";
+const LONGEST_ORIGIN: u64 = 1 << 20;
+
+/// Keeps bytes of one of a journal's files until the user erases them, and returns the copy's path.
+pub(super) fn rescue(
+    context: &Context<'_>,
+    journal: &Journal,
+    index: usize,
+    bytes: &[u8],
+) -> io::Result<PathBuf> {
+    // The name is made from the bytes, so that a second try cannot overwrite what the first kept.
+    let name = format!("{}-{}", journal.lasting_name(index), String::from(Fingerprint::of(bytes)));
+    let write = |part: &str, bytes: &[u8]| {
+        let dir = context.state.part(part).map_err(io::Error::other)?;
+        let file = dir.open_or_create(OsStr::new(&name))?;
+        file.write_at(0, [bytes].into_iter())?;
+        file.sync()?;
+        dir.sync()?;
+        Ok(dir.path().join(&name))
+    };
+    write(ORIGINS_DIR, path_bytes(&journal.files[index].path))?;
+    write(COPIES_DIR, bytes)
+}
+
+/// Removes every copy of the covered files. An interrupted save of one is rolled back first, since it needs its copy.
+pub(crate) fn erase_copies(
+    context: &Context<'_>,
+    is_covered: &dyn Fn(&Path) -> bool,
+    notes: &mut Vec<String>,
+) -> Result<(), Refusal> {
+    let unusable = |error| context.state.unusable(error);
+    if let Some(dir) = context.state.existing_part(journal::DIR) {
+        let journals = Journal::list(&dir).map_err(unusable)?;
+        let named = journals.iter().flat_map(|(_, outline)| &outline.files).map(|file| file.path.as_path());
+        let covered: Vec<_> = named.filter(|path| is_covered(path)).collect();
+        // Locking waits for a save that is running, and clears up after one that died.
+        drop(recovery::lock(context, &covered, notes)?);
+        Journal::remove_stray_copies(&dir).map_err(unusable)?;
+    }
+    if let Some(copies) = context.state.existing_part(COPIES_DIR) {
+        erase_rescued(&copies, &context.state.part(ORIGINS_DIR)?, is_covered).map_err(unusable)?;
+    }
+    Ok(())
+}
+
+fn erase_rescued(copies: &Dir, origins: &Dir, is_covered: &dyn Fn(&Path) -> bool) -> io::Result<()> {
+    for (name, is_dir) in copies.entries()? {
+        let origin = origins.read(&name, LONGEST_ORIGIN)?.map(path_from_bytes);
+        // A copy of unknown origin may be of any file, so it must go too.
+        if !is_dir && origin.is_none_or(|origin| is_covered(&origin)) {
+            copies.remove(&name)?;
+            origins.remove(&name)?;
+        }
+    }
+    Ok(())
+}

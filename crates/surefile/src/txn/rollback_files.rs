@@ -1,0 +1,243 @@
+//! Clearing up after a save that did not finish. The same steps serve the save itself and a later process.
+//!
+//! Each step looks at what is on disk before it acts, so all of it can be interrupted and repeated.
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use super::Context;
+use super::journal::{self, Event, Intent, Journal};
+use super::rescued::rescue;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::LARGEST_FILE;
+use crate::base::refusal::{Problem, Refusal, display_path};
+use crate::disk::{Dir, Kind, Status, Visibility};
+
+/// Rolls the journal's files back unless it is committed, removes what the save left beside them, and then
+/// removes the journal. `dir_of` gives a file's directory if that exists. What a person should know goes in `notes`.
+pub(super) fn settle(
+    context: &Context<'_>,
+    journal: Journal,
+    dir_of: impl Fn(usize) -> Result<Option<Dir>, Refusal>,
+    notes: &mut Vec<String>,
+) -> Result<(), Refusal> {
+    let mut outcome = Ok(());
+    for (index, intent) in journal.files.iter().enumerate().rev() {
+        let failed = |error| {
+            Refusal::from(Problem::Io { doing: "clear up an interrupted save of", path: &intent.path, error })
+        };
+        let settled = dir_of(index).and_then(|dir| match dir {
+            Some(dir) => {
+                Remains { context, journal: &journal, index, intent, dir }.settle(notes).map_err(failed)
+            }
+            None => Ok(()),
+        });
+        if settled.is_err() && intent.old.is_some() && may_roll_back(&journal, index) {
+            let (path, copy) = (display_path(&intent.path), display_path(&journal.copy_path(index)));
+            notes.push(format!("{path} may not have its old content back yet. That is kept in {copy}, and the next change restores it."));
+        }
+        outcome = outcome.and(settled);
+    }
+    outcome?;
+    // Windows removes no directory that is held open.
+    drop(dir_of);
+    if !journal.has(Event::Committed) {
+        journal
+            .files
+            .iter()
+            .rev()
+            .try_for_each(|intent| remove_dirs_above(context, &intent.path, intent.new_dirs))?;
+    }
+    if (0..journal.files.len()).any(|index| may_roll_back(&journal, index)) {
+        return remove_for_good(context, journal);
+    }
+    journal.remove().map_err(|error| context.state.unusable(error))
+}
+
+/// One file that is renamed into place is whole either way, so it is left as it is.
+fn may_roll_back(journal: &Journal, index: usize) -> bool {
+    let is_touched = journal.is_batch() && journal.has(Event::Staged) || journal.has(Event::InPlace(index));
+    is_touched && !journal.has(Event::Committed)
+}
+
+/// A journal that came back after a power cut could roll back a later change of the same files.
+pub(super) fn remove_for_good(context: &Context<'_>, journal: Journal) -> Result<(), Refusal> {
+    let unusable = |error| context.state.unusable(error);
+    journal.remove().map_err(unusable)?;
+    if context.settings.sync { context.state.part(journal::DIR)?.sync().map_err(unusable) } else { Ok(()) }
+}
+
+/// Removes up to `count` directories above a name, as far as they are empty.
+pub(super) fn remove_dirs_above(context: &Context<'_>, file: &Path, count: usize) -> Result<(), Refusal> {
+    for path in file.ancestors().skip(1).take(count) {
+        let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
+        let Some(parent) = context.roots.find_dir_again(parent)? else { continue };
+        match parent.remove_dir_if_empty(name) {
+            // Neither could ever have been made.
+            Err(error) if matches!(error.kind(), ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => {}
+            Err(error) if crate::disk::is_refused(&error) => {}
+            removed => removed
+                .and_then(|()| if context.settings.sync { parent.sync() } else { Ok(()) })
+                .map_err(|error| Problem::Io { doing: "remove the unused directory", path, error })?,
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn left_alone(path: &Path) -> String {
+    format!(
+        "{} was part of an interrupted change, and was left alone: someone has changed it since.",
+        display_path(path)
+    )
+}
+
+/// The same, and keeps the file's old content for good.
+pub(super) fn left_alone_with_copy(
+    context: &Context<'_>,
+    journal: &Journal,
+    index: usize,
+) -> io::Result<String> {
+    let note = left_alone(&journal.files[index].path);
+    // There is none of a new file, or if an earlier try got as far as removing the journal.
+    let Ok(bytes) = journal.old_bytes(index) else { return Ok(note) };
+    Ok(format!(
+        "{note} What it held before is kept in {}.",
+        display_path(&rescue(context, journal, index, &bytes)?)
+    ))
+}
+
+/// What a save left of one file.
+struct Remains<'a> {
+    context: &'a Context<'a>,
+    journal: &'a Journal,
+    index: usize,
+    intent: &'a Intent,
+    dir: Dir,
+}
+
+/// What a name holds. Only a regular file has a fingerprint.
+#[derive(Clone, Copy)]
+struct Held {
+    status: Status,
+    fingerprint: Option<Fingerprint>,
+}
+
+impl Remains<'_> {
+    fn settle(&self, notes: &mut Vec<String>) -> io::Result<()> {
+        if may_roll_back(self.journal, self.index) {
+            self.rollback_files(notes)?;
+        }
+        self.remove_temp(notes)?;
+        // Or a power cut could bring the temporary file back, with no journal to name it.
+        if self.context.settings.sync { self.dir.sync() } else { Ok(()) }
+    }
+
+    fn rollback_files(&self, notes: &mut Vec<String>) -> io::Result<()> {
+        let Intent { path, old, new, inode, .. } = self.intent;
+        let now = self.held(self.name())?;
+        let content = now.and_then(|now| now.fingerprint);
+        if content == *old {
+            return Ok(());
+        }
+        if self.journal.has(Event::InPlace(self.index))
+            && now.is_some_and(|now| Some(now.status.identity.1) == *inode)
+        {
+            return self.restore_in_place(content == *new, notes);
+        }
+        let temp = self.held(self.temp())?;
+        let is_still_staged = temp.is_some_and(|temp| {
+            temp.fingerprint == *new && now.is_none_or(|now| now.status.identity != temp.status.identity)
+        });
+        if is_still_staged {
+            return Ok(());
+        }
+        if content != *new || now.is_some() != new.is_some() {
+            // On FAT and the like a restart renumbers inodes, so this may be the torn file after all.
+            let may_be_torn = self.journal.has(Event::InPlace(self.index));
+            notes.push(match may_be_torn {
+                true => left_alone_with_copy(self.context, self.journal, self.index)?,
+                false => left_alone(path),
+            });
+            return Ok(());
+        }
+        match old {
+            None => self.dir.remove(self.name())?,
+            // Even if it is not the old content: then it is the later work of a writer that slipped in.
+            Some(_) if temp.is_some() => self.dir.rename(self.temp(), self.name())?,
+            Some(_) => self.restore_by_rename()?,
+        }
+        if !self.journal.is_live() {
+            // The old file has its old time, and a build made from the new content meanwhile would seem up to date.
+            // Only the owner may set the time, and the rollback stands without it.
+            let _ = self.dir.open(self.name()).and_then(|(file, _)| file.touch());
+            notes.push(format!("an interrupted change to {} was rolled back.", display_path(path)));
+        }
+        Ok(())
+    }
+
+    fn restore_in_place(&self, is_new: bool, notes: &mut Vec<String>) -> io::Result<()> {
+        let old = self.journal.old_bytes(self.index)?;
+        let (file, status) = self.dir.open_writable(self.name())?;
+        let mut note =
+            format!("an interrupted change to {} was rolled back.", display_path(&self.intent.path));
+        // It is either torn or someone's later work, and there is no telling which.
+        if !is_new && !self.journal.is_live() {
+            let bytes = file.read_all(status.len, 2 * LARGEST_FILE)?.ok_or(io::ErrorKind::FileTooLarge)?;
+            let copy = rescue(self.context, self.journal, self.index, &bytes)?;
+            note += &format!(" What the file held is kept in {}.", display_path(&copy));
+        }
+        file.write_at(0, [old.as_slice()].into_iter())?;
+        file.set_len(old.len() as u64)?;
+        file.sync()?;
+        notes.extend((!self.journal.is_live()).then_some(note));
+        Ok(())
+    }
+
+    /// For a file system that cannot swap names, where the old file is gone.
+    fn restore_by_rename(&self) -> io::Result<()> {
+        let name = format!("{}.old", self.intent.temp);
+        let name = OsStr::new(&name);
+        let restore = || {
+            let (model, status) = self.dir.open(self.name())?;
+            let file = self.dir.create(name, Visibility::Private)?;
+            file.write_at(0, [self.journal.old_bytes(self.index)?.as_slice()].into_iter())?;
+            file.copy_metadata(&model, &status)?;
+            file.sync()?;
+            self.dir.rename(name, self.name())
+        };
+        self.dir.remove(name)?;
+        restore().inspect_err(|_| drop(self.dir.remove(name)))
+    }
+
+    /// Removes the temporary file if it is provably ours, or holds only what the save replaced.
+    fn remove_temp(&self, notes: &mut Vec<String>) -> io::Result<()> {
+        let Some(temp) = self.held(self.temp())? else { return Ok(()) };
+        let is_known = temp
+            .fingerprint
+            .is_some_and(|content| Some(content) == self.intent.new || Some(content) == self.intent.old);
+        if is_known || !self.journal.has(Event::Staged) {
+            return self.dir.remove(self.temp());
+        }
+        let (temp, path) =
+            (display_path(&self.dir.path().join(self.temp())), display_path(&self.intent.path));
+        notes.push(format!("{temp} holds a version of {path} that another program wrote during a save. Compare the two, then delete it."));
+        Ok(())
+    }
+
+    fn held(&self, name: &OsStr) -> io::Result<Option<Held>> {
+        let Some(status) = self.dir.status(name)? else { return Ok(None) };
+        let is_needed = status.kind == Kind::File && self.journal.has(Event::Staged);
+        let fingerprint =
+            if is_needed { Some(self.dir.open(name)?.0.fingerprint(status.len)?) } else { None };
+        Ok(Some(Held { status, fingerprint }))
+    }
+
+    fn name(&self) -> &OsStr {
+        Path::file_name(&self.intent.path).unwrap_or_default()
+    }
+
+    fn temp(&self) -> &OsStr {
+        OsStr::new(&self.intent.temp)
+    }
+}

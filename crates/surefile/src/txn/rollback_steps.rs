@@ -1,0 +1,159 @@
+//! Reversing the steps of a change that did not finish, the last first.
+//!
+//! The journal says which step is being reversed, and the disk whether that one is still to do. So all of it can be
+//! interrupted and repeated.
+
+use std::path::Path;
+
+use super::journal::{Event, Intent, Journal, Planned};
+use super::rollback_files::{left_alone, left_alone_with_copy, remove_dirs_above, remove_for_good};
+use super::{Context, Locks, Report, recovery, steps};
+use crate::access::path::{Location, if_still_there};
+use crate::base::limits::LARGEST_FILE;
+use crate::base::refusal::{Problem, Refusal, display_path};
+use crate::change::plan::{FileStep, Step, Version};
+use crate::disk::Kind;
+
+/// Reverses the journal's steps unless it is committed, and removes it. The locks of its files must be held.
+/// `taken` is how many steps had their effect, if that is known. What a person should know goes in `notes`.
+pub(super) fn rollback_steps(
+    context: &Context<'_>,
+    mut journal: Journal,
+    taken: Option<usize>,
+    notes: &mut Vec<String>,
+) -> Result<(), Refusal> {
+    let context = &Context { cancel: &Default::default(), is_step: true, ..*context };
+    let unusable = |error| context.state.unusable(error);
+    recovery::settle_saves_of(context, &journal, notes)?;
+    let Some(last) = journal.step_under_way() else { return journal.remove().map_err(unusable) };
+    for number in (0..=last).rev() {
+        if number < last {
+            journal.note(Event::TakingBack(number)).map_err(unusable)?;
+            context.settings.sync.then(|| journal.sync()).transpose().map_err(unusable)?;
+        }
+        // What looks like the effect of a step that failed is someone else's work.
+        if taken.is_none_or(|taken| number < taken)
+            && let Some(step) = (Reversal { context, journal: &journal, notes }).of(&journal.steps[number])?
+        {
+            let (path, mut report) = (step.paths()[0], Report::default());
+            let dirs = steps::take(context, &step, &Locks::default(), &mut report)?;
+            steps::sync(context, dirs).map_err(|error| failed(path, error))?;
+            if !report.warnings.is_empty() {
+                recovery::settle_saves_of(context, &journal, notes)?;
+            }
+            if taken.is_none() {
+                notes.push(format!("an interrupted change to {} was rolled back.", display_path(path)));
+            }
+        }
+        for index in journal.steps[number].files().rev() {
+            remove_dirs_above(context, &journal.files[index].path, journal.dirs_made_for(index))?;
+        }
+    }
+    remove_for_good(context, journal)
+}
+
+/// Works out from the disk what is left to reverse of one step.
+struct Reversal<'a> {
+    context: &'a Context<'a>,
+    journal: &'a Journal,
+    notes: &'a mut Vec<String>,
+}
+
+impl Reversal<'_> {
+    fn of(&mut self, planned: &Planned) -> Result<Option<Step>, Refusal> {
+        let path = |index: usize| self.journal.files[index].path.clone();
+        let metadata = |index: usize| self.journal.files[index].old_metadata.clone();
+        Ok(match *planned {
+            Planned::Files { first, ref old_modes } => {
+                let files =
+                    (first..).zip(old_modes).filter_map(|(index, mode)| self.file(index, *mode).transpose());
+                Some(files.collect::<Result<Vec<_>, _>>()?).filter(|files| !files.is_empty()).map(Step::Files)
+            }
+            Planned::Move { from, to } => match (self.is_taken(from)?, self.is_taken(to)?) {
+                (Some(false), Some(true)) => {
+                    Some(Step::Move { from: path(to), to: path(from), fingerprint: None, spare_dirs: 0 })
+                }
+                (Some(true), Some(false)) => None,
+                (Some(true), Some(true)) => {
+                    let (from, to) = (display_path(&path(from)), display_path(&path(to)));
+                    self.notes.push(format!(
+                        "{to} stays where an interrupted change may have moved it: its old name, {from}, is taken."
+                    ));
+                    None
+                }
+                _ => {
+                    self.notes.push(left_alone(&path(to)));
+                    None
+                }
+            },
+            Planned::Directory { at, mode, is_made: false } => (self.is_taken(at)? == Some(false))
+                .then(|| Step::Directory { path: path(at), mode, metadata: metadata(at), is_made: true }),
+            Planned::Directory { at, is_made: true, .. } => {
+                // As the directory above a name in it, it goes only if it is empty.
+                remove_dirs_above(self.context, &path(at).join("name"), 1)?;
+                None
+            }
+            Planned::Link { at, ref target, is_made } => {
+                let Some(entry) = self.find(at)? else { return Ok(None) };
+                let is_as_left = match entry.status() {
+                    Some(status) if is_made && status.kind == Kind::Symlink => {
+                        let now = entry.dir().link_target(entry.name());
+                        now.map_err(|error| failed(entry.path(), error))? == *target
+                    }
+                    status => status.is_none() && !is_made,
+                };
+                is_as_left.then(|| Step::Link {
+                    path: path(at),
+                    target: target.clone(),
+                    metadata: metadata(at),
+                    is_made: !is_made,
+                })
+            }
+        })
+    }
+
+    fn file(&mut self, index: usize, mode: Option<u32>) -> Result<Option<FileStep>, Refusal> {
+        let Intent { path, old, new, old_metadata, .. } = &self.journal.files[index];
+        let failed = |error| failed(path, error);
+        let entry = self.find(index)?;
+        // `None` for what a save can neither have left nor replace.
+        let now = match entry.as_ref().map(|entry| (entry, entry.status())) {
+            Some((_, None)) => Some(None),
+            Some((entry, Some(status)))
+                if status.kind == Kind::File
+                    && status.len <= LARGEST_FILE
+                    && !status.access.is_read_only() =>
+            {
+                let bytes = entry.dir().read(entry.name(), LARGEST_FILE).map_err(failed)?;
+                Some(bytes.map(|bytes| Version::new(bytes, None)))
+            }
+            _ => None,
+        };
+        let content = now.as_ref().map(|now| now.as_ref().map(|now| now.fingerprint));
+        if content == Some(*old) {
+            return Ok(None);
+        }
+        if content == Some(*new) {
+            let kept = old.map(|_| self.journal.old_bytes(index)).transpose();
+            let after = kept
+                .map_err(failed)?
+                .map(|bytes| Version::new(bytes, mode).with_metadata(old_metadata.clone()));
+            return Ok(Some(FileStep::new(path, now.flatten(), after)));
+        }
+        self.notes.push(left_alone_with_copy(self.context, self.journal, index).map_err(failed)?);
+        Ok(None)
+    }
+
+    /// `None` if the path has come to lead elsewhere.
+    fn is_taken(&self, index: usize) -> Result<Option<bool>, Refusal> {
+        Ok(self.find(index)?.map(|entry| entry.status().is_some()))
+    }
+
+    fn find(&self, index: usize) -> Result<Option<Location>, Refusal> {
+        if_still_there(self.context.roots.find_entry_again(&self.journal.files[index].path))
+    }
+}
+
+fn failed(path: &Path, error: std::io::Error) -> Refusal {
+    Problem::Io { doing: "take back an interrupted change of", path, error }.into()
+}

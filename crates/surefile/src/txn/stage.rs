@@ -1,0 +1,151 @@
+//! Choosing how a file is saved, and writing its new content beside it.
+
+use std::ffi::OsStr;
+use std::io;
+
+use super::{Job, Old, Save};
+use crate::base::refusal::{Refusal, counted, display_path};
+use crate::config::settings::HardLinks;
+use crate::disk::{self, Dir, File, Unrestored, Visibility};
+
+/// Under these, a file's other name is a package manager's store, which every project shares.
+const PACKAGE_DIRS: [&str; 2] = ["node_modules", "site-packages"];
+
+pub(super) struct Staged {
+    /// The file's directory.
+    pub(super) dir: Dir,
+    pub(super) method: Method,
+    /// Whether the temporary name may hold someone else's work.
+    pub(super) keep_temp: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Method {
+    Rename,
+    InPlace,
+}
+
+impl Save<'_> {
+    pub(super) fn stage(&mut self, index: usize) -> Result<(), Refusal> {
+        let job = &self.jobs[index];
+        let dir = make_dirs(job.file, self.context.settings.sync).map_err(|error| job.failed(error))?;
+        self.staged.push(Staged { dir: dir.clone(), method: Method::InPlace, keep_temp: false });
+        if job.fingerprint.is_none() {
+            self.staged[index].method = Method::Rename;
+            return Ok(());
+        }
+        if job.old.is_some_and(|old| self.must_keep_inode(job, old)) {
+            return Ok(());
+        }
+        let temp = OsStr::new(&self.journal.files[index].temp);
+        let file = match job.old {
+            None => {
+                let (file, unrestored) = create_new(job, &dir, temp).map_err(|error| job.failed(error))?;
+                self.report.warn_of_unrestored(job.file.path(), &unrestored);
+                Some(file)
+            }
+            Some(old) => create_like(job, old, &dir, temp, self.context.settings.sync)?,
+        };
+        if let Some(file) = file {
+            self.staged[index].method = Method::Rename;
+            if self.context.settings.sync {
+                file.sync().map_err(|error| job.failed(error))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn must_keep_inode(&mut self, job: &Job<'_>, old: Old<'_>) -> bool {
+        let settings = self.context.settings;
+        let is_named = job.file.matches(&settings.in_place);
+        if old.status.links <= 1 {
+            return is_named;
+        }
+        let in_package =
+            || job.file.path().iter().any(|name| PACKAGE_DIRS.iter().any(|package| name == *package));
+        let keep = is_named
+            || settings.hard_links == HardLinks::Keep
+            || settings.hard_links == HardLinks::Auto && !in_package();
+        let (path, others) = (display_path(job.file.path()), counted(old.status.links - 1, "other name"));
+        self.report.notes.push(match keep {
+            true => format!("{path} is a hard link, and was written in place: its {others} changed too."),
+            false => {
+                format!("{path} was a hard link, and is now detached: its {others} kept the old content.")
+            }
+        });
+        keep
+    }
+}
+
+pub(super) fn make_dirs(file: &crate::access::path::Location, sync: bool) -> io::Result<Dir> {
+    file.missing_dirs().iter().try_fold(file.dir().clone(), |parent, name| {
+        let dir = parent.create_dir(name)?;
+        if sync {
+            parent.sync()?;
+        }
+        Ok(dir)
+    })
+}
+
+fn create_new(job: &Job<'_>, dir: &Dir, temp: &OsStr) -> io::Result<(File, Unrestored)> {
+    let file = dir.create(temp, if job.mode.is_some() { Visibility::Private } else { Visibility::Usual })?;
+    fill(job, &file)?;
+    let unrestored = match job.mode {
+        Some(mode) => file.restore(mode, job.metadata)?,
+        None => Unrestored::default(),
+    };
+    Ok((file, unrestored))
+}
+
+fn fill(job: &Job<'_>, file: &File) -> io::Result<()> {
+    file.write_at(0, job.splices.pieces(job.old_bytes()))
+}
+
+/// `None` if a new file cannot stand in for the old one, which must then be written in place. A full disk is an error.
+fn create_like(
+    job: &Job<'_>,
+    old: Old<'_>,
+    dir: &Dir,
+    temp: &OsStr,
+    sync: bool,
+) -> Result<Option<File>, Refusal> {
+    let failed = |error| job.failed(error);
+    let (model, _) =
+        disk::if_exists(dir.open(job.file.name())).map_err(failed)?.ok_or_else(|| job.overtaken())?;
+    if would_strand_writer(&model, old) {
+        return Ok(None);
+    }
+    let file = match dir.create(temp, Visibility::Private) {
+        Err(error) if disk::is_refused(&error) => return Ok(None),
+        other => other.map_err(failed)?,
+    };
+    // Asked before it has content, as on Windows a new file may admit more people than the model does.
+    let is_faithful = unless_forbidden(file.is_alike(&model)).map_err(failed)? == Some(true) && {
+        fill(job, &file).map_err(failed)?;
+        unless_forbidden(file.copy_metadata(&model, &old.status)).map_err(failed)?.is_some()
+    };
+    if is_faithful {
+        return Ok(Some(file));
+    }
+    drop(file);
+    discard_temp(dir, temp, sync).map(|()| None).map_err(failed)
+}
+
+/// For a save that turns to writing in place. That syncs no directory, so a power cut could bring the file back.
+pub(super) fn discard_temp(dir: &Dir, temp: &OsStr, sync: bool) -> io::Result<()> {
+    dir.remove(temp)?;
+    if sync { dir.sync() } else { Ok(()) }
+}
+
+/// Whether a program has the old file open for writing. After a rename, it would write to a file that has no name.
+pub(super) fn would_strand_writer(file: &File, old: Old<'_>) -> bool {
+    // A hard link is only renamed over in order to detach it, and its other names keep what is written.
+    old.status.links <= 1 && file.has_writer()
+}
+
+fn unless_forbidden<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if disk::is_refused(&error) || disk::is_unsupported(&error) => Ok(None),
+        other => other.map(Some),
+    }
+}
