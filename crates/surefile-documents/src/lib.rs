@@ -1,1 +1,32 @@
-//! Office documents, books, mail and archives.
+//! Office documents, books, mail and archives for surefile: bytes in, text or new bytes out.
+//!
+//! **This crate is internal.** It changes without notice; depend on `surefile` instead.
+//!
+//! [`identify`] tells a document's [`Kind`] by its content, and [`read`] gives its [`Content`]: plain text with one
+//! paragraph or table row on each line.
+//!
+//! Nothing here opens a file, follows a link or expands an XML entity, and nothing knows of settings or budgets.
+
+mod content;
+mod error;
+mod kind;
+pub mod package;
+pub mod xml;
+
+pub use content::{Content, Heading, Note};
+pub use error::{Error, Limit, Result};
+pub use kind::{Kind, identify, may_be_document};
+
+/// The most bytes that a document, or one member of an archive, may unpack to.
+pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+
+/// The most members that a document or an archive may have.
+pub const MAX_MEMBERS: usize = 100_000;
+
+/// How deep archives may lie inside each other.
+pub const MAX_ARCHIVE_DEPTH: usize = 3;
+
+/// Reads a document as text. `kind` comes from [`identify`].
+pub fn read(_bytes: &[u8], kind: Kind) -> Result<Content> {
+    Err(Error::Unsupported(kind.name().to_owned()))
+}
