@@ -1,4 +1,4 @@
-//! Asking a person.
+//! Asking a person to approve a read or a change.
 
 use std::fmt;
 use std::path::Path;
@@ -11,7 +11,7 @@ use crate::base::fingerprint::Fingerprint;
 use crate::base::permission::{ApprovalNeeded, ApprovalReason};
 use crate::base::refusal::{Problem, Refusal, counted, display_path};
 
-/// A question in plain text has this much of its diff. Nobody reads more in a dialog.
+/// The most bytes of diff in a question's plain text. Nobody reads more in a dialog.
 const LONGEST_TEXT: usize = 16_000;
 
 /// Puts questions to a person. Any `Fn(&Question) -> Answer` is one.
@@ -97,7 +97,9 @@ impl fmt::Display for Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = self.headline() + "\n";
         for file in &self.files {
-            text.extend((self.files.len() > 1).then(|| format!("\n{}\n", file.headline())));
+            if self.files.len() > 1 {
+                text += &format!("\n{}\n", file.headline());
+            }
             // Otherwise the start of one long line could fill the question, and hide what changes in it.
             let clipped = (file.passages_len() > LONGEST_TEXT).then(|| file.abridged(usize::MAX));
             let file = clipped.as_ref().unwrap_or(file);
@@ -130,7 +132,7 @@ pub(crate) struct Approval<'a> {
 }
 
 impl Approval<'_> {
-    /// Whether the person has said "always" to all of this.
+    /// Whether the person has answered "always" for every file of this question.
     pub(crate) fn is_granted(&self, question: &Question) -> bool {
         question.offers_always()
             && question.files.iter().all(|file| self.grants.is_granted(file.action, &file.path))

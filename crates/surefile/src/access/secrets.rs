@@ -41,11 +41,15 @@ pub(crate) fn marker_key(state_dir: Option<&Path>) -> MarkerKey {
     let dir = state_dir.map(|dir| dir.join(KEY_DIR));
     MarkerKey::new(move || {
         let fresh = MarkerKey::random_bytes();
-        dir.and_then(|dir| stored_key(&dir, fresh).ok()).unwrap_or(fresh)
+        let Some(dir) = dir else { return fresh };
+        stored_key(&dir, fresh).unwrap_or_else(|error| {
+            tracing::warn!(?dir, %error, "cannot store the key for markers; they will differ in the next process");
+            fresh
+        })
     })
 }
 
-/// Only a rule about reading counts: to let an agent change `.env` unasked is not to show it the keys.
+/// Only a rule about reading counts. Letting an agent change `.env` unasked does not mean that it may see the keys.
 fn is_allowed(path: &Path, roots: &Roots, settings: &Settings) -> bool {
     settings.allow.iter().filter(|rule| rule.is_about_reading()).any(|rule| {
         let roots = roots.paths();

@@ -95,7 +95,7 @@ impl ChangedFile {
         self.is_abridged
     }
 
-    /// The same with about `room` bytes of diff.
+    /// A copy with at most about `room` bytes of diff.
     pub(crate) fn abridged(&self, room: usize) -> Self {
         let (passages, is_cut) = Passage::abridge(&self.passages, room);
         Self {

@@ -1,6 +1,6 @@
-//! The shapes in which the tools are offered, and what a caller of one has at hand.
+//! The sets of tools, and the names that a reply must use for a caller of each.
 
-/// A set of tools. All but the native one only translate onto it.
+/// A set of tools. The other dialects translate their calls into native ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
     Native,
@@ -12,19 +12,19 @@ pub(crate) enum Dialect {
     Patch,
 }
 
-/// The tools that a caller has, so that no reply sends it to one that it lacks.
+/// The tools that a caller has, so that a reply never points to a tool or an argument that it lacks.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ToolNames {
-    /// That of the tool that was called.
+    /// The dialect of the tool that was called.
     pub(crate) dialect: Dialect,
-    /// That of the tool that it reads with, if it has one.
+    /// The dialect of the caller's tool for reading, if it has one.
     pub(crate) reader: Option<Dialect>,
-    /// Whether a notebook is cells to it, rather than text.
+    /// Whether the caller sees a notebook as cells rather than as text.
     pub(crate) has_cells: bool,
 }
 
 impl ToolNames {
-    /// What it calls the text to replace, and the text to put there.
+    /// The names of the arguments for the old text and the new text.
     pub(crate) fn strings(self) -> (&'static str, &'static str) {
         match self.dialect {
             Dialect::Native => ("old_string", "new_string"),
@@ -34,7 +34,7 @@ impl ToolNames {
         }
     }
 
-    /// What it changes a part of a file with, and what it replaces all of one with.
+    /// The names of the tools that edit a part of a file and that replace a whole file.
     pub(crate) fn changers(self) -> (&'static str, &'static str) {
         match self.dialect {
             Dialect::Native => ("edit", "write"),
@@ -44,7 +44,7 @@ impl ToolNames {
         }
     }
 
-    /// The arguments that read from this line and column: so many lines, or else to the end.
+    /// The arguments for a read that starts at this line and column. Without `lines`, it reads to the end.
     pub(crate) fn window(self, line: u64, column: u64, lines: Option<u64>) -> String {
         let column = if column > 1 { format!(", column={column}") } else { String::new() };
         match (self.reader, lines) {

@@ -14,7 +14,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// The environment variable that names the state directory.
 pub(crate) const STATE_VARIABLE: &str = "SUREFILE_STATE_DIR";
 
-/// A panic in one call must not end all later ones. At worst it loses a ledger entry, which only costs a read.
+/// Locks a mutex even if a panic poisoned it, so that one failed call does not break all later ones.
+/// At worst it loses a ledger entry, which only costs a read.
 pub(crate) fn lock_ignoring_poison<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,11 +1,11 @@
-//! Names, as they are compared, made up and stored.
+//! Comparing, generating and storing file names.
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use surefile_text::names::look;
 
-/// The same for every spelling that a disk which ignores case and normal form takes for one name.
+/// The path with its letter case and Unicode normal form folded, as case-insensitive disks compare names.
 pub(crate) fn folded(path: &Path) -> PathBuf {
     let text = path.to_string_lossy();
     if text.is_ascii() { text.to_ascii_lowercase().into() } else { look(&text).to_lowercase().into() }

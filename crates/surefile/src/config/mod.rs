@@ -1,4 +1,4 @@
-//! What users configure: the patterns of their rules, and git's ignore files.
+//! What users configure: settings, rules and their patterns, and git's ignore files.
 
 mod git_config;
 pub(crate) mod git_ignores;

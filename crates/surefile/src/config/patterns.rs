@@ -26,7 +26,7 @@ impl Patterns {
         self.own_verdict(path, is_dir).or_else(|| above(path).find_map(|dir| self.own_verdict(dir, true)))
     }
 
-    /// The same for the name alone, whatever is said of the directories above it.
+    /// Like [`Patterns::verdict`], but ignores the directories above the path.
     pub(crate) fn own_verdict(&self, path: &Path, is_dir: bool) -> Option<bool> {
         let found = self.0.matched(path, is_dir);
         (!found.is_none()).then(|| found.is_ignore())
@@ -38,7 +38,8 @@ impl Patterns {
     }
 }
 
-/// Without the root. `Gitignore::matched_path_or_any_parents` tries that too, so that `*/` would match every file.
+/// The path's parents, without the root.
+/// `Gitignore::matched_path_or_any_parents` tries that too, so that `*/` would match every file.
 fn above(path: &Path) -> impl Iterator<Item = &Path> {
     path.ancestors().skip(1).filter(|dir| dir.file_name().is_some())
 }

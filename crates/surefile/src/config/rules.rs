@@ -8,7 +8,7 @@ use crate::config::patterns::Patterns;
 use crate::config::restriction_patterns::{BadLine, RestrictionPatterns};
 use crate::disk::windows_names;
 
-/// An `allow` rule. It has one reading, since one that is misread only allows too little.
+/// An `allow` rule. Unlike a restriction it is read in only one way, since a misreading merely allows too little.
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
     act: Act,
@@ -33,11 +33,11 @@ pub(crate) struct Restriction {
 pub(crate) struct Restrictions {
     pub(crate) deny: Vec<Restriction>,
     pub(crate) ask: Vec<Restriction>,
-    /// Where a secret is refused.
+    /// The files into which no secret may be written.
     pub(crate) shared: Vec<RestrictionPatterns>,
 }
 
-/// A name as rules see it.
+/// A path that rules are checked against.
 pub(crate) struct Subject<'a> {
     pub(crate) absolute: &'a Path,
     pub(crate) relative: &'a Path,
@@ -115,7 +115,7 @@ impl Restriction {
         self.act == Act::Read
     }
 
-    /// Whether it stands in the way of `act`. One about reading covers everything, and one about changing every change.
+    /// Whether it restricts `act`. A rule about reading covers every act, and any other rule covers every change.
     pub(crate) fn restricts(&self, act: Act, subject: &Subject<'_>) -> bool {
         (self.act == Act::Read || act != Act::Read) && self.patterns.covers(subject)
     }
@@ -134,7 +134,7 @@ pub(crate) fn is_rule(text: &str) -> bool {
     split_rule(text).is_ok()
 }
 
-/// Splits `FileRead(PATTERN)` and its kin.
+/// Splits a rule such as `FileRead(PATTERN)` into its act and its pattern.
 fn split_rule(text: &str) -> Result<(Act, &str), String> {
     let malformed = || {
         format!("holds \"{text}\", which is not FileRead(PATTERN), FileEdit(PATTERN) or FileWrite(PATTERN)")
@@ -156,7 +156,7 @@ fn split_rule(text: &str) -> Result<(Act, &str), String> {
     Ok((act, pattern))
 }
 
-/// A pattern for a path. Classes stand in for escapes, since on Windows a backslash in a rule is an error.
+/// A pattern that matches exactly this path. It uses `[*]` rather than `\*`, since on Windows a backslash in a rule is an error.
 fn literally(path: &Path) -> String {
     let escape = |character| match character {
         '*' | '?' | '[' | '{' | '}' => format!("[{character}]"),

@@ -40,3 +40,19 @@ fn it_can_be_cancelled() {
     let tools = site.tools.with_cancel(token.clone());
     assert_eq!(grep_with(&site, &tools, move || token.cancel()).unwrap_err().code(), Code::Cancelled);
 }
+
+#[test]
+fn a_condition_that_holds_only_on_the_calling_thread_stops_the_workers() {
+    let site = Site::new(Way::Swap);
+    let caller = std::thread::current().id();
+    let (worker_is_busy, caller_has_looked) = (std::sync::OnceLock::new(), std::sync::OnceLock::new());
+    let token = CancelToken::when(move || {
+        if std::thread::current().id() == caller {
+            return worker_is_busy.get().is_some() && *caller_has_looked.get_or_init(|| true);
+        }
+        worker_is_busy.get_or_init(|| true);
+        !caller_has_looked.wait()
+    });
+    let refusal = site.tools.with_cancel(token).grep(GrepRequest::new("line")).unwrap_err();
+    assert_eq!(refusal.code(), Code::Cancelled);
+}

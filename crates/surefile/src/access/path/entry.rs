@@ -1,4 +1,4 @@
-//! A name in a directory as the thing itself: a link there is not followed, and a directory is not entered.
+//! Resolving a directory entry itself, for moves and deletions. A final symbolic link is not followed.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,8 @@ use crate::base::refusal::{Problem, Refusal};
 use crate::disk::{self, Kind};
 
 impl Roots {
-    /// For moving or deleting. `is_dir` says what will be there, if it is not what is there now.
+    /// Resolves an entry that the rules let the caller move or delete. For a destination, `is_dir` says whether a
+    /// directory will be put there.
     pub(crate) fn writable_entry(&self, asked: &Path, is_dir: Option<bool>) -> Result<Location, Refusal> {
         let mut entry =
             self.entry(asked, &spelling::absolute(self, asked, &self.settings)?, walk::Lookup::Alike)?;
@@ -67,7 +68,7 @@ impl Roots {
         if paths.is_empty() { Err(self.outside(asked)) } else { Ok(paths) }
     }
 
-    /// Finds one that was resolved earlier, unless its path has come to lead elsewhere.
+    /// Resolves an entry again, without the rules. `None` if a link now makes its path lead somewhere else.
     pub(crate) fn find_entry_again(&self, resolved: &Path) -> Result<Option<Location>, Refusal> {
         Ok(Some(self.entry(resolved, resolved, walk::Lookup::Exact)?).filter(|entry| entry.path == resolved))
     }

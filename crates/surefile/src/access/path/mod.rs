@@ -1,4 +1,4 @@
-//! The first layer: from the path that a caller sent to a place inside the roots that may be used.
+//! Resolving the path that a caller sent to a place inside the roots, and checking the rules for it.
 
 mod encoding_hints;
 mod entry;
@@ -45,7 +45,7 @@ struct Root {
     /// With every link resolved.
     path: PathBuf,
     identity: (u64, u64),
-    /// The length of the part of `path` that is the top of its repository, or of all of it if there is none.
+    /// The length of the prefix of `path` that is the top of its repository. Outside a repository, the whole length.
     top_len: AtomicUsize,
 }
 
@@ -53,22 +53,22 @@ struct Root {
 #[derive(Debug)]
 pub(crate) struct Location {
     path: PathBuf,
-    /// The last directory on the way that exists. For a directory, that is itself.
+    /// The deepest existing directory on the path. If the path names a directory, it is that directory.
     dir: Dir,
     /// The directories from a root down to `dir`'s parent.
     above: Vec<Dir>,
     /// The names below `dir`. All but the last are directories that do not exist.
     rest: Vec<OsString>,
-    /// What the last name was during the walk.
+    /// The status of the last name when the path was resolved. `None` for a directory or a missing file.
     status: Option<Status>,
-    /// The path as seen from each root that holds it.
+    /// The path relative to each root that contains it.
     relative: Vec<PathBuf>,
-    /// The path, then the same as it was spelled through each link on the way.
+    /// The resolved path, followed by its spelling through each link that was followed.
     names: Vec<PathBuf>,
     is_dir: bool,
-    /// Why a person must approve what it was permitted for.
+    /// Set if the act that the path was resolved for needs approval.
     need: Option<ApprovalNeeded>,
-    /// Whether a person must approve even a look at it.
+    /// Whether even reading it needs approval.
     pub(crate) asks_to_read: bool,
 }
 
@@ -80,7 +80,7 @@ pub(crate) struct Readable(Location);
 #[derive(Debug)]
 pub(crate) struct Writable(Location);
 
-/// Lets the files of one call share their directories' handles, of which a process can have only so many.
+/// Lets the files of one call share directory handles, since a process may have only a limited number open.
 #[derive(Default)]
 pub(crate) struct OpenDirs(HashMap<PathBuf, Dir>);
 
@@ -139,7 +139,7 @@ impl Roots {
         Ok(Self { roots, granted: None, state: state.map(folded), settings: settings.clone(), project_rules })
     }
 
-    /// Takes in the rules that the roots bring. While those cannot be understood, nothing is allowed.
+    /// Reads the roots' rule files again. If one of them is invalid, every call is refused.
     pub(crate) fn refresh(&self) -> Result<(), Refusal> {
         self.reload_rules().map_err(policy::bad_rules)
     }
@@ -168,7 +168,7 @@ impl Roots {
         self.rules_of_roots().unwrap_or_default().iter().flat_map(|folder| folder.warnings.clone()).collect()
     }
 
-    /// What the settings files at and above the roots set, and the ignore files there.
+    /// The values that project settings files at and above the roots set, and the paths of the ignore files there.
     pub(crate) fn brought(&self) -> (Vec<crate::config::settings::Given>, Vec<PathBuf>) {
         let folders = self.rules_of_roots().unwrap_or_default();
         let given = folders.iter().flat_map(|folder| folder.given.clone()).collect();
@@ -180,6 +180,7 @@ impl Roots {
         self.roots.iter().map(|root| root.path.clone()).collect()
     }
 
+    /// Resolves a path that no rule hides. This gives names and sizes; the content needs a [`Readable`].
     pub(crate) fn locate(&self, asked: &Path) -> Result<Location, Refusal> {
         self.permit(asked, Act::Read)
     }
@@ -191,12 +192,12 @@ impl Roots {
             &spelling::absolute(self, asked, &self.settings)?,
             walk::Lookup::Alike,
         )?;
-        // Whether a hidden name is a directory is hidden too.
+        // A missing name is also checked as a directory, so that the answer does not reveal what a hidden name is.
         if act == Act::Read && location.status.is_none() {
             self.clear(act, &Names { is_dir: true, ..location.names() })?;
         }
         location.need = self.clear(act, &location.names())?;
-        // A rule about reading covers every act, so without a need there is none.
+        // A rule about reading covers every act. So if this act needs no approval, neither does a read.
         location.asks_to_read =
             location.need.is_some() && self.clear(Act::Read, &location.names())?.is_some();
         if spelling::names_a_directory(asked) && location.status.is_some() {
@@ -205,6 +206,7 @@ impl Roots {
         Ok(location)
     }
 
+    /// Resolves the path of a regular file, or of a missing one, that the rules let the caller change.
     pub(crate) fn writable(&self, asked: &Path, act: Act) -> Result<Writable, Refusal> {
         let location = self.permit(asked, act)?;
         location.require_no_other_kind()?;
@@ -218,18 +220,19 @@ impl Roots {
         Ok(Writable(location))
     }
 
-    /// Finds a path that was resolved earlier, unless it has come to lead elsewhere.
+    /// Resolves a path again, without the rules. `None` if a link now makes it lead somewhere else.
     pub(crate) fn find_again(&self, resolved: &Path) -> Result<Option<Location>, Refusal> {
         let location = walk::resolve(self, resolved, resolved, walk::Lookup::Exact)?;
         Ok((location.path == resolved).then_some(location))
     }
 
-    /// The same for a directory, unless it is gone.
+    /// Like [`Roots::find_again`], for a directory. `None` if it is gone.
     pub(crate) fn find_dir_again(&self, resolved: &Path) -> Result<Option<Dir>, Refusal> {
         Ok(if_still_there(self.find_again(resolved))?.filter(Location::is_directory).map(|found| found.dir))
     }
 
-    /// Whether a file's directory is still where it was found. Its handle would follow it out of the roots.
+    /// Whether a file's directory is still at its path. An open handle follows a directory that is moved, even out
+    /// of the roots.
     pub(crate) fn is_in_place(&self, file: &Location) -> Result<bool, Refusal> {
         let identity = |dir: &Dir| {
             dir.own_status().map(|status| status.identity).map_err(|error| file.cannot_read(error))
@@ -289,7 +292,7 @@ impl Location {
         self.status
     }
 
-    /// The same, also of a directory. An error if there is nothing.
+    /// Like [`Location::status`], but also for a directory. It is an error if nothing is there.
     pub(crate) fn found(&self) -> std::io::Result<Status> {
         if self.is_directory() {
             self.dir.own_status()
@@ -307,7 +310,7 @@ impl Location {
         &self.path
     }
 
-    /// The last directory on the way that exists.
+    /// The deepest existing directory on the path.
     pub(crate) fn dir(&self) -> &Dir {
         &self.dir
     }
@@ -398,7 +401,7 @@ impl Writable {
     }
 }
 
-/// `None` also where a directory on the way has given way to a file or a link, so that what was in it is gone.
+/// Treats a path as gone if one of its directories was replaced by a file or a link. Only I/O errors remain errors.
 pub(crate) fn if_still_there(found: Result<Option<Location>, Refusal>) -> Result<Option<Location>, Refusal> {
     found.or_else(|refusal| if refusal.code() == Code::Io { Err(refusal) } else { Ok(None) })
 }

@@ -1,4 +1,4 @@
-//! What the rules say of a name. Deny beats ask, ask beats allow, and allow beats `mode`.
+//! Checking a path against the rules. Deny beats ask, ask beats allow, and allow beats `mode`.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -13,7 +13,7 @@ use crate::config::protected;
 use crate::config::rules::{Restriction, Restrictions, Rule, Subject};
 use crate::config::settings::{Mode, SetupError};
 
-/// A team or its agents share these.
+/// Files that a team or its agents share, so that a secret in them would spread.
 static SHARED: LazyLock<PatternList> = LazyLock::new(|| {
     PatternList::parse(
         b"**/memory/team/**\n**/team-memory/**\nagents.md\nclaude.md\ngemini.md\n**/.cursor/rules/**",
@@ -30,7 +30,7 @@ pub(crate) struct Names<'a> {
 }
 
 impl Roots {
-    /// Whether a person must approve `act`, unless it is refused outright.
+    /// Refuses `act` if the rules forbid it. Otherwise returns why it needs approval, if it does.
     pub(crate) fn clear(&self, act: Act, names: &Names<'_>) -> Result<Option<ApprovalNeeded>, Refusal> {
         let resolved = &names.all[0];
         if self.is_beside_file_root(resolved) {
@@ -83,7 +83,7 @@ impl Roots {
         })
     }
 
-    /// Whether a rule keeps this name out of sight. Rules that cannot be understood hide all that is below them.
+    /// Whether a rule denies reading this path. An invalid rule file hides everything below its folder.
     pub(crate) fn hides(&self, path: &Path, is_dir: bool) -> bool {
         let names = Names { all: &[path.into()], is_dir };
         self.is_beside_file_root(path)
@@ -109,7 +109,7 @@ impl Roots {
             })
     }
 
-    /// The first rule in the way: the user's, then each folder's from the top down.
+    /// The first rule that restricts `act`. The user's rules come first, then each folder's from the top down.
     fn restriction(&self, act: Act, names: &Names<'_>, list: RuleList) -> Result<Option<String>, Refusal> {
         if let Some(rule) = self.users_restriction(act, names, list) {
             return Ok(Some(rule.text.clone()));
@@ -125,7 +125,7 @@ impl Roots {
         Ok(None)
     }
 
-    /// The first of the user's own rules that is in the way, from any root that holds a name.
+    /// The first of the user's own rules that restricts `act`, relative to any root that contains one of the names.
     pub(super) fn users_restriction(
         &self,
         act: Act,
@@ -162,7 +162,7 @@ impl Roots {
     }
 }
 
-/// The first of the rules that is in the way, where their patterns start from `dir`.
+/// The first of the rules that restricts `act`. Their patterns are relative to `dir`.
 pub(super) fn first_restriction<'r>(
     rules: &'r [Restriction],
     dir: &Path,

@@ -52,7 +52,7 @@ impl ProjectRules {
         Self { first_root, cache: Mutex::default() }
     }
 
-    /// Makes the next question about any folder look at the disk again.
+    /// Makes the next lookup of any folder read its rule files again.
     pub(super) fn expire(&self) {
         let mut cache = lock_ignoring_poison(&self.cache);
         cache.generation += 1;
@@ -143,7 +143,7 @@ fn read_rule_file(path: &Path) -> io::Result<Option<RuleFile>> {
     }
 }
 
-/// Whether the file is missing, or its folder is. A folder that is closed needs no rules either.
+/// Whether the file is missing, or its folder is. A folder that cannot be entered needs no rules either.
 fn is_unreachable(error: &io::Error) -> bool {
     use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound, PermissionDenied};
     matches!(error.kind(), NotFound | NotADirectory | PermissionDenied | InvalidFilename)

@@ -16,7 +16,7 @@ use crate::base::refusal::{Problem, Refusal};
 use crate::disk::{self, Dir, Kind, Status};
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lookup {
@@ -41,8 +41,8 @@ pub(super) fn resolve(
         aliases: Vec::new(),
     };
     let mut ahead = absolute.to_path_buf();
-    for _ in 0..=MOST_LINKS {
-        match walk.follow(&ahead).map_err(|refusal| walk.require_in_sight().err().unwrap_or(refusal))? {
+    for _ in 0..=MAX_LINKS {
+        match walk.follow(&ahead).map_err(|refusal| walk.require_not_hidden().err().unwrap_or(refusal))? {
             Some(after_link) if cfg!(windows) && spelling::is_foreign(roots, &after_link) => {
                 return Err(roots.outside(asked));
             }
@@ -69,7 +69,7 @@ struct Walk<'a> {
     dirs: Vec<Dir>,
     /// The names walked below the last of `dirs`.
     rest: Vec<OsString>,
-    /// What the first of those is.
+    /// The status of the first name in `rest`.
     status: Option<Status>,
     /// The path as it was spelled through each link.
     aliases: Vec<PathBuf>,
@@ -100,15 +100,15 @@ impl Walk<'_> {
         Ok(None)
     }
 
-    /// What a hidden name is must not show in how a path through it fails.
-    fn require_in_sight(&self) -> Result<(), Refusal> {
+    /// Refuses a path that a rule hides. Any other error could reveal whether it is a file, a directory or missing.
+    fn require_not_hidden(&self) -> Result<(), Refusal> {
         self.roots
             .clear(Act::Read, &super::Names { all: std::slice::from_ref(&self.path), is_dir: true })
             .map(drop)
     }
 
     fn go_up(&mut self) -> Result<(), Refusal> {
-        self.require_in_sight()?;
+        self.require_not_hidden()?;
         self.require_directory()?;
         if self.path.pop() && self.rest.pop().is_none() {
             self.dirs.pop();
@@ -161,7 +161,8 @@ impl Walk<'_> {
         Ok(None)
     }
 
-    /// The way to a root in other letter case, by a short name or through a mapped drive, as the root has it.
+    /// The root's own spelling of a path that leads to it in another letter case, by a short name or through a
+    /// mapped drive.
     fn respelled(&self, path: &Path) -> Option<PathBuf> {
         let real = disk::HAS_SPELLINGS.then(|| disk::real_path(path).ok()).flatten()?;
         let is_of_use = |root: &Root| root.path.starts_with(&real) || real.starts_with(&root.path);
@@ -231,13 +232,13 @@ pub(super) fn listed_as(roots: &Roots, dir: &Dir, name: &OsStr) -> Option<OsStri
     entries.into_iter().map(|(name, _)| name).find(|name| *name == unescaped)
 }
 
-/// The disk's own spelling, if `name` is another. Rules and the ledger must meet a file under one name.
+/// The disk's own spelling, if `name` is another. The rules and the ledger must know each file by one name.
 pub(super) fn other_spelling(
     dir: &Dir,
     name: &OsStr,
     status: Option<Status>,
 ) -> io::Result<Option<OsString>> {
-    // Opening a device or a pipe could set something off.
+    // Opening a device or a pipe can have side effects.
     if !disk::HAS_SPELLINGS || status.is_none_or(|status| matches!(status.kind, Kind::Special(_))) {
         return Ok(None);
     }

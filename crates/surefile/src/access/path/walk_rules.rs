@@ -1,4 +1,4 @@
-//! What the rules let a walk see of the names below a directory.
+//! Applying the rules about reading to the entries that a walk finds.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -12,10 +12,10 @@ use crate::base::refusal::{Problem, Refusal};
 use crate::config::rules::{Restriction, Restrictions};
 use crate::disk::{Dir, Kind};
 
-/// The rules about reading that apply to the entries of one directory. Where there are none, a name costs nothing.
+/// The rules about reading that apply to the entries of one directory. Without any, checking an entry is free.
 pub(crate) struct WalkRules<'a> {
     roots: &'a Roots,
-    /// The directory's resolved path, then the same as it was spelled through each link.
+    /// The directory's resolved path, followed by its spelling through each link.
     dir_names: Vec<PathBuf>,
     /// The rules of this directory and of those above it.
     folders: Vec<Arc<FolderRules>>,
@@ -95,7 +95,7 @@ impl<'a> WalkRules<'a> {
             || self.has_denials && self.is_named(name, is_dir, |rules| &rules.deny)
     }
 
-    /// Whether a person must approve a look into this file.
+    /// Whether reading this file needs approval.
     pub(crate) fn asks(&self, name: &OsStr) -> bool {
         self.has_questions && self.is_named(name, false, |rules| &rules.ask)
     }
@@ -108,7 +108,7 @@ impl<'a> WalkRules<'a> {
             })
     }
 
-    /// The resolved path of an entry, then the same as it was spelled through each link.
+    /// The resolved path of an entry, followed by its spelling through each link.
     pub(crate) fn paths_of(&self, name: &OsStr) -> Vec<PathBuf> {
         self.dir_names.iter().map(|dir| dir.join(name)).collect()
     }

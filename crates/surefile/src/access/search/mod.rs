@@ -3,7 +3,6 @@
 //! The `ignore` crate's walker goes by paths, so a link swapped in mid-call could lead it out of the roots, and it
 //! does not know what git tracks. This one follows a link only where a pattern names it, and then through the path layer.
 
-mod jobs;
 mod name_pattern;
 mod top_n;
 
@@ -11,22 +10,25 @@ use std::ffi::{OsStr, OsString};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
-use jobs::Jobs;
 pub(crate) use name_pattern::{NamePattern, NamedDirs, composed};
 pub(crate) use top_n::TopN;
 
 use crate::access::Access;
 use crate::access::path::{Location, WalkRules};
-use crate::base::refusal::{Code, Refusal};
+use crate::base::lock_ignoring_poison;
+use crate::base::refusal::{Code, Problem, Refusal};
 use crate::config::git_ignores::{GitIgnores, GitStatus};
 use crate::disk::{Dir, Kind};
 
 /// More threads than this only get in each other's way in the kernel.
-const MOST_THREADS: usize = 12;
+const MAX_THREADS: usize = 12;
 /// A larger directory is shared between threads.
 const BATCH: usize = 32;
+const CANCEL_POLL: Duration = Duration::from_millis(50);
 
 /// What a walk leaves out, besides what the rules hide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,11 +36,11 @@ pub(crate) enum Skips {
     Nothing,
     /// `.git`
     Git,
-    /// That, and what git ignores.
+    /// `.git`, and what git ignores.
     Ignored,
 }
 
-/// What a search is after. It decides which links a walk follows, and which omissions are worth reporting.
+/// What a search looks for. It decides which links a walk follows, and which omissions are worth reporting.
 pub(crate) trait Scope: Sync {
     /// Whether the search would look at this file, or into this directory.
     fn wants(&self, entry: &WalkEntry<'_>) -> bool;
@@ -50,7 +52,7 @@ pub(crate) trait Scope: Sync {
     fn max_links(&self) -> usize;
 }
 
-/// A name that a walk has come to.
+/// A file or directory that the walk found.
 #[derive(Clone, Copy)]
 pub(crate) struct WalkEntry<'a> {
     pub(crate) dir: &'a Dir,
@@ -60,7 +62,7 @@ pub(crate) struct WalkEntry<'a> {
     pub(crate) path: &'a Path,
     /// The path that a result shows. It differs from `path` only behind a link that was followed.
     pub(crate) listed_path: &'a Path,
-    /// As seen from the start.
+    /// The path relative to where the walk started.
     pub(crate) within: &'a Path,
     /// The index of the start.
     pub(crate) start: usize,
@@ -74,7 +76,7 @@ enum RuleSource<'a> {
     Directory(&'a WalkRules<'a>),
 }
 
-/// What a walk passed over.
+/// How many entries a walk skipped, by reason.
 #[derive(Debug, Default)]
 pub(crate) struct Passed {
     pub(crate) ignored: Tally,
@@ -91,7 +93,6 @@ struct Walk<'a> {
     starts: &'a [Location],
     skips: Skips,
     scope: &'a dyn Scope,
-    jobs: Jobs<Job<'a>>,
     passed: Passed,
     /// Set if the rules of a folder cannot be understood, which refuses the whole search.
     failure: OnceLock<Refusal>,
@@ -99,23 +100,23 @@ struct Walk<'a> {
 
 enum Job<'a> {
     /// A directory is opened only now, so that few are open at once.
-    Enter(Arc<Visit<'a>>, OsString, GitStatus),
-    Meet(Arc<Visit<'a>>, Vec<(OsString, Kind)>),
+    Enter(Arc<OpenDir<'a>>, OsString, GitStatus),
+    Visit(Arc<OpenDir<'a>>, Vec<(OsString, Kind)>),
 }
 
 /// An open directory.
-struct Visit<'a> {
+struct OpenDir<'a> {
     dir: Dir,
     route: Route,
     ignores: GitIgnores,
     walk_rules: WalkRules<'a>,
 }
 
-/// How a walk came to a directory.
+/// How the walk reached a directory.
 struct Route {
     /// The index of the start.
     start: usize,
-    /// The directory as seen from the start.
+    /// The directory's path relative to that start.
     within: PathBuf,
     links_followed: usize,
 }
@@ -143,25 +144,19 @@ impl Access<'_> {
         }
     }
 
-    /// Shows every name to one of the visitors, of which each thread makes its own. A directory is entered if the
-    /// visitor says so. For a link, the visitor says whether it has dealt with it.
-    pub(crate) fn walk<V: FnMut(&WalkEntry<'_>) -> bool>(
+    /// Passes every entry to a visitor, of which each thread has its own. For a directory, the visitor returns whether
+    /// to enter it. For a link, it returns whether it has dealt with the link itself.
+    pub(crate) fn walk<V: FnMut(&WalkEntry<'_>) -> bool + Send>(
         &self,
         starts: &[Location],
         skips: Skips,
         scope: &dyn Scope,
         new_visitor: impl Fn() -> V + Sync,
     ) -> Result<Passed, Refusal> {
-        let walk = Walk {
-            access: self,
-            starts,
-            skips,
-            scope,
-            jobs: Jobs::default(),
-            passed: Passed::default(),
-            failure: OnceLock::new(),
-        };
+        let walk =
+            Walk { access: self, starts, skips, scope, passed: Passed::default(), failure: OnceLock::new() };
         let mut visitor = new_visitor();
+        let mut jobs = Vec::new();
         for (index, start) in starts.iter().enumerate() {
             if let Some(status) = start.status() {
                 visitor(&WalkEntry {
@@ -175,33 +170,77 @@ impl Access<'_> {
                     rules: RuleSource::Start(start),
                 });
             } else {
-                walk.begin_at(start, Route { start: index, within: PathBuf::new(), links_followed: 0 })?;
+                let route = Route { start: index, within: PathBuf::new(), links_followed: 0 };
+                walk.begin_at(start, route, &mut jobs)?;
             }
         }
-        let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
-        std::thread::scope(|scope| {
-            for _ in 1..threads {
-                // If no thread can be had, this one does all of the work.
-                let _ = std::thread::Builder::new().spawn_scoped(scope, || walk.work(new_visitor()));
-            }
-            walk.work(visitor);
-        });
+        if !jobs.is_empty() {
+            let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+            let visitors = std::iter::once(visitor).chain(std::iter::repeat_with(new_visitor));
+            walk.run(jobs, &Vec::from_iter(visitors.take(threads).map(Mutex::new)))?;
+        }
         self.cancel.check()?;
         walk.failure.into_inner().map_or(Ok(walk.passed), Err)
     }
 }
 
 impl<'a> Walk<'a> {
-    fn work(&self, mut visitor: impl FnMut(&WalkEntry<'_>) -> bool) {
-        self.jobs.work(self.access.cancel, |job| match job {
-            _ if self.access.cancel.check().is_err() || self.failure.get().is_some() => {}
-            Job::Enter(parent, name, status) => self.enter(&parent, &name, status),
-            Job::Meet(visit, entries) => self.meet(&visit, entries, &mut visitor),
+    /// Runs the jobs, and all that they lead to, on one thread for each visitor.
+    fn run<V: FnMut(&WalkEntry<'_>) -> bool + Send>(
+        &self,
+        jobs: Vec<Job<'a>>,
+        visitors: &[Mutex<V>],
+    ) -> Result<(), Refusal> {
+        // The pool lasts for this call only. A global one would hang in a process that has forked.
+        let pool =
+            rayon_core::ThreadPoolBuilder::new().num_threads(visitors.len()).build().map_err(|error| {
+                Problem::Io {
+                    doing: "search",
+                    path: self.starts[0].path(),
+                    error: std::io::Error::other(error),
+                }
+            })?;
+        pool.in_place_scope(|scope| {
+            // Each job holds a sender, so the channel closes when the last one ends.
+            let (running, all_done) = mpsc::channel();
+            self.spawn(scope, jobs, visitors, running);
+            // A token's condition may hold on this thread alone, as a signal in Python does.
+            while all_done.recv_timeout(CANCEL_POLL) == Err(RecvTimeoutError::Timeout)
+                && self.access.cancel.check().is_ok()
+            {}
         });
+        Ok(())
+    }
+
+    /// A thread takes its latest job first. That keeps the walk deep rather than wide, so few directories are open.
+    fn spawn<'s, V: FnMut(&WalkEntry<'_>) -> bool + Send>(
+        &'s self,
+        scope: &rayon_core::Scope<'s>,
+        jobs: Vec<Job<'a>>,
+        visitors: &'s [Mutex<V>],
+        running: Sender<()>,
+    ) {
+        for job in jobs {
+            let running = running.clone();
+            scope.spawn(move |scope| {
+                if self.access.cancel.check().is_err() || self.failure.get().is_some() {
+                    return;
+                }
+                let mut next = Vec::new();
+                match job {
+                    Job::Enter(parent, name, status) => self.enter(&parent, &name, status, &mut next),
+                    Job::Visit(dir, entries) => {
+                        let visitor = &visitors[rayon_core::current_thread_index().unwrap_or_default()];
+                        self.visit(&dir, entries, &mut *lock_ignoring_poison(visitor), &mut next);
+                    }
+                }
+                self.spawn(scope, next, visitors, running);
+            });
+        }
     }
 
     /// Lists a directory that the caller named. It is searched even if git ignores it.
-    fn begin_at(&self, start: &Location, route: Route) -> Result<(), Refusal> {
+    fn begin_at(&self, start: &Location, route: Route, jobs: &mut Vec<Job<'a>>) -> Result<(), Refusal> {
         let entries = start.dir().kinds().map_err(|error| start.cannot_read(error))?;
         let mut ignores = GitIgnores::default();
         if self.skips == Skips::Ignored {
@@ -211,11 +250,11 @@ impl<'a> Walk<'a> {
                 .fold(GitIgnores::above(root.path()), |ignores, dir| ignores.enter(dir, |_| true));
         }
         let walk_rules = self.access.roots.walk_rules(start)?;
-        self.queue(Visit { dir: start.dir().clone(), route, ignores, walk_rules }, entries);
+        self.queue(OpenDir { dir: start.dir().clone(), route, ignores, walk_rules }, entries, jobs);
         Ok(())
     }
 
-    fn enter(&self, parent: &Visit<'a>, name: &OsStr, status: GitStatus) {
+    fn enter(&self, parent: &OpenDir<'a>, name: &OsStr, status: GitStatus, jobs: &mut Vec<Job<'a>>) {
         let Ok((entries, dir)) = parent.dir.open_dir(name).and_then(|dir| Ok((dir.kinds()?, dir))) else {
             return self.passed.unreadable.add();
         };
@@ -227,31 +266,32 @@ impl<'a> Walk<'a> {
         };
         let route = Route { within: parent.route.within.join(name), ..parent.route };
         match parent.walk_rules.below(&dir, &entries) {
-            Ok(walk_rules) => self.queue(Visit { dir, route, ignores, walk_rules }, entries),
+            Ok(walk_rules) => self.queue(OpenDir { dir, route, ignores, walk_rules }, entries, jobs),
             Err(refusal) => drop(self.failure.set(refusal)),
         }
     }
 
-    fn queue(&self, visit: Visit<'a>, mut entries: Vec<(OsString, Kind)>) {
+    fn queue(&self, visit: OpenDir<'a>, mut entries: Vec<(OsString, Kind)>, jobs: &mut Vec<Job<'a>>) {
         let visit = Arc::new(visit);
         while !entries.is_empty() {
             let batch = entries.split_off(entries.len().saturating_sub(BATCH));
-            self.jobs.add(Job::Meet(visit.clone(), batch));
+            jobs.push(Job::Visit(visit.clone(), batch));
         }
     }
 
-    fn meet(
+    fn visit(
         &self,
-        visit: &Arc<Visit<'a>>,
+        visit: &Arc<OpenDir<'a>>,
         entries: Vec<(OsString, Kind)>,
         visitor: &mut impl FnMut(&WalkEntry<'_>) -> bool,
+        jobs: &mut Vec<Job<'a>>,
     ) {
-        let Visit { dir, route, ignores, walk_rules } = &**visit;
+        let OpenDir { dir, route, ignores, walk_rules } = &**visit;
         for (name, kind) in entries {
             let path = dir.path().join(&name);
             let is_dir = kind == Kind::Directory;
             let is_behind_link = route.links_followed > 0;
-            // A root within another has a walk of its own.
+            // A root inside another root is walked by itself, so it is not entered here.
             let is_start = is_dir
                 && !is_behind_link
                 && self.starts.len() > 1
@@ -280,15 +320,15 @@ impl<'a> Walk<'a> {
             }
             let answer = visitor(&entry);
             if is_dir && answer {
-                self.jobs.add(Job::Enter(visit.clone(), name, status));
+                jobs.push(Job::Enter(visit.clone(), name, status));
             } else if kind == Kind::Symlink && !answer {
-                self.meet_link(&entry, route.links_followed);
+                self.visit_link(&entry, route.links_followed, jobs);
             }
         }
     }
 
-    /// Follows a link to a directory that a pattern names. Any other link is counted, if something may be missed by it.
-    fn meet_link(&self, link: &WalkEntry<'_>, links_followed: usize) {
+    /// Follows a link to a directory that a pattern names. Any other link is counted if skipping it may lose a result.
+    fn visit_link(&self, link: &WalkEntry<'_>, links_followed: usize, jobs: &mut Vec<Job<'a>>) {
         let scope = self.scope;
         let as_file = WalkEntry { kind: Kind::File, ..*link };
         if !scope.wants(&as_file) && !scope.wants(&link.as_dir()) {
@@ -311,7 +351,7 @@ impl<'a> Walk<'a> {
         if target.is_directory() && links_followed < scope.max_links() && scope.names_directory(&entry) {
             let route =
                 Route { start: entry.start, within: entry.within.into(), links_followed: links_followed + 1 };
-            match self.begin_at(&target, route) {
+            match self.begin_at(&target, route, jobs) {
                 Err(refusal) if refusal.code() == Code::Io => self.passed.unreadable.add(),
                 Err(refusal) => drop(self.failure.set(refusal)),
                 Ok(()) => {}
@@ -331,7 +371,7 @@ impl<'a> Walk<'a> {
 }
 
 impl WalkEntry<'_> {
-    /// Whether a person must approve a look into it.
+    /// Whether reading it needs approval.
     pub(crate) fn asks_to_read(&self) -> bool {
         match self.rules {
             RuleSource::Start(file) => file.asks_to_read,

@@ -1,20 +1,20 @@
-//! The first few of any number of finds, which come in any order from any thread.
+//! Keeping one page of a search's sorted results, which arrive in any order and from any thread.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use crate::base::lock_ignoring_poison;
 
-/// Keeps only the finds up to the end of the page, so memory does not grow with their number.
+/// Keeps only the results up to the end of the page, so memory does not grow with their number.
 pub(crate) struct TopN<K> {
     skipped: u64,
     wanted: u64,
     state: Mutex<State<K>>,
 }
 
-/// The finds on a page, in order.
+/// The results on a page, in order.
 pub(crate) struct Ranked<K> {
-    /// Each with its weight: how many entries of the list it is.
+    /// Each result with its weight, which is how many rows it takes in the list.
     pub(crate) finds: Vec<(K, u64)>,
     /// How much of the first one's weight is before the page.
     pub(crate) skipped: u64,

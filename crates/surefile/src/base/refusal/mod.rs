@@ -1,6 +1,6 @@
 //! Refusals: their codes, the facts of each, and the one place where they are worded.
 
-/// The code, what happened, and what to do next.
+/// Builds the code, what happened (before `=>`) and what to do next (after it). Both texts are format strings.
 macro_rules! say {
     ($code:ident, $cause:literal $(, $fact:expr)* => $next:literal $(, $detail:expr)*) => {
         (Code::$code, format!($cause $(, $fact)*), format!($next $(, $detail)*))
@@ -18,6 +18,7 @@ mod tool_problem;
 mod wording;
 
 use std::fmt;
+use std::sync::OnceLock;
 
 pub(crate) use doubt::Doubt;
 pub(crate) use matching::{describe_differences, describe_slips};
@@ -27,30 +28,44 @@ use surefile_text::Budget;
 pub(crate) use tool_problem::ToolProblem;
 pub(crate) use wording::{counted, display_path, secret_warning};
 
-/// A refusal's own words get this much of the budget, even if the host leaves an error less.
-const LEAST_BYTES: usize = 1000;
+/// A refusal may use this many bytes, even if the host allows an error fewer.
+const MIN_BYTES: usize = 1000;
 
 /// Why a call was not carried out. A refused call has changed nothing.
 ///
 /// It prints as the text for the model: `error[CODE]: `, what happened, and what to do next.
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct Refusal(Box<Parts>);
+
+/// The parts stay separate while the layers add to them, and are joined only when the text is asked for.
+#[derive(Clone, Debug)]
+struct Parts {
     code: Code,
-    text: String,
-    /// Where the lines from a file go: after what happened, before what to do.
-    body_at: usize,
+    /// Says which part of the call failed, such as "edit 2 of 3 failed: ".
+    heading: String,
+    /// What happened.
+    cause: String,
+    /// Lines from a file, without the last line break.
+    body: String,
+    /// What to do next.
+    next_step: String,
+    text: OnceLock<String>,
 }
 
 macro_rules! codes {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+    ($($(#[doc = $doc:literal])* $variant:ident = $name:literal,)*) => {
         /// The kind of a [`Refusal`]. Later releases add to these.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Code {
-            $($(#[$doc])* $variant,)*
+            $($(#[doc = $doc])* $variant,)*
         }
 
         impl Code {
+            /// Every code, with what it means. The manual's reference is written from this.
+            #[doc(hidden)]
+            pub const ALL: &[(Self, &str)] = &[$((Self::$variant, concat!($($doc),*).trim_ascii_start()),)*];
+
             /// The code as it stands in a reply, such as `not_read`.
             pub fn as_str(self) -> &'static str {
                 match self {
@@ -127,66 +142,81 @@ codes! {
 impl Refusal {
     /// The kind of refusal.
     pub fn code(&self) -> Code {
-        self.code
+        self.0.code
     }
 
     /// The text for the model.
     pub fn text(&self) -> &str {
-        &self.text
+        self.0.text.get_or_init(|| self.0.join())
     }
 
     fn new((code, cause, next_step): (Code, String, String)) -> Self {
-        let start = format!("error[{code}]: {cause}");
-        Self { code, body_at: start.len(), text: format!("{start} {next_step}") }
+        let text = OnceLock::new();
+        Self(Box::new(Parts { code, heading: String::new(), cause, body: String::new(), next_step, text }))
     }
 
     /// The room that is left for lines from a file.
     pub(crate) fn room(&self, budget: Budget) -> Budget {
-        budget.at_most(budget.error_bytes()).less(&self.text).less("\n")
+        budget.at_most(budget.error_bytes()).less(self.text()).less("\n")
     }
 
-    /// Puts in lines that each end with an LF.
+    /// Adds lines from a file, which each end with an LF.
     pub(crate) fn with_body(mut self, mut body: String) -> Self {
-        if body.pop().is_some() {
-            self.text.replace_range(self.body_at..=self.body_at, &format!("\n{body}\n"));
-        }
+        body.pop();
+        self.parts_mut().body = body;
         self
     }
 
-    /// Puts words between the code and what happened.
+    /// Says which part of the call failed.
     pub(crate) fn headed(mut self, heading: &str) -> Self {
-        let after_code = self.text.find(' ').map_or(0, |at| at + 1);
-        if !self.text[after_code..].starts_with(heading) {
-            self.text.insert_str(after_code, heading);
-            self.body_at += heading.len();
+        if !self.0.heading.starts_with(heading) {
+            self.parts_mut().heading.insert_str(0, heading);
         }
         self
     }
 
+    /// Hides these secrets, which the caller sent and the refusal may quote.
     pub(crate) fn masked(mut self, secrets: &[surefile_text::Secret]) -> Self {
-        let (cause, rest) = self.text.split_at(self.body_at);
-        let [cause, rest] = [cause, rest].map(|part| surefile_text::redact(part, secrets));
-        (self.body_at, self.text) = (cause.len(), cause + &rest);
-        self
-    }
-
-    /// Adds a sentence at the end.
-    pub(crate) fn and(mut self, sentence: &str) -> Self {
-        self.text.extend(["\n", sentence]);
-        self
-    }
-
-    /// Shortens what happened, if need be, rather than what to do.
-    pub(crate) fn within(mut self, budget: Budget) -> Self {
-        let budget = budget.at_most(budget.error_bytes().max(LEAST_BYTES));
-        if !budget.fits(&self.text) {
-            let (cause, next_step) = self.text.split_at(self.body_at);
-            let code_len = cause.find(' ').unwrap_or_default();
-            let kept = budget.less("…").less(next_step).prefix(cause).len().max(code_len);
-            self.text = budget.prefix(&format!("{}…{next_step}", &cause[..kept])).to_owned();
-            self.body_at = self.text.floor_char_boundary(kept);
+        let Parts { cause, body, next_step, .. } = self.parts_mut();
+        for part in [cause, body, next_step] {
+            *part = surefile_text::redact(part, secrets);
         }
         self
+    }
+
+    /// Adds a sentence at the end, on a line of its own.
+    pub(crate) fn and(mut self, sentence: &str) -> Self {
+        self.parts_mut().next_step.extend(["\n", sentence]);
+        self
+    }
+
+    /// Fits the budget. What happened is shortened first, since the next step matters more.
+    pub(crate) fn within(mut self, budget: Budget) -> Self {
+        let budget = budget.at_most(budget.error_bytes().max(MIN_BYTES));
+        if !budget.fits(self.text()) {
+            let parts = self.parts_mut();
+            parts.cause.insert_str(0, &std::mem::take(&mut parts.heading));
+            let cause = std::mem::take(&mut parts.cause);
+            parts.cause = budget.less("…").less(&parts.join()).prefix(&cause).to_owned() + "…";
+            parts.text = budget.prefix(&parts.join()).to_owned().into();
+        }
+        self
+    }
+
+    fn parts_mut(&mut self) -> &mut Parts {
+        self.0.text.take();
+        &mut self.0
+    }
+}
+
+impl Parts {
+    fn join(&self) -> String {
+        let Self { code, heading, cause, body, next_step, .. } = self;
+        if body.is_empty() {
+            format!("error[{code}]: {heading}{cause} {next_step}")
+        } else {
+            format!("error[{code}]: {heading}{cause}\n{body}\n{next_step}")
+        }
     }
 }
 
@@ -198,7 +228,7 @@ impl From<Problem<'_>> for Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
+        f.write_str(self.text())
     }
 }
 

@@ -35,7 +35,7 @@ fn server(value: &Value) -> Result<ServerConfig, String> {
         let is_word = |word: &&str| !word.trim().is_empty();
         let value =
             table.get(field).filter(|value| !value.as_str().is_some_and(|text| text.contains([' ', ','])));
-        let words = value.and_then(super::keys::strings).filter(|words| words.first().is_some_and(is_word));
+        let words = value.and_then(super::values::strings).filter(|words| words.first().is_some_and(is_word));
         words.ok_or_else(|| format!("needs `{field}` for each server, as a list such as {example}"))
     };
     let (command, extensions) =

@@ -4,20 +4,20 @@ mod file;
 mod keys;
 mod lsp;
 mod report;
+mod values;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 pub(crate) use file::add_project_file;
+pub use keys::Settings;
 pub(crate) use lsp::Lsp;
 use surefile_text::names::escaped;
 use surefile_text::{Budget, Encoding};
 use toml::Value;
 
-use crate::config::host_terms::HostTerms;
 use crate::config::patterns::Patterns;
-use crate::config::rules::{Restrictions, Rule};
 use crate::disk;
 use crate::tools::Served;
 pub(crate) use report::Given;
@@ -25,57 +25,7 @@ use report::Source;
 
 pub(crate) const LONGEST_FILE: u64 = 1 << 20;
 
-/// The settings of a [`Workspace`](crate::Workspace). The keys are listed in the manual.
-///
-/// Each source overrides those before it:
-///
-/// ```
-/// let settings = surefile::Settings::new().set("stale", "merge")?.set("max_tokens", "8000")?;
-/// # Ok::<(), surefile::SetupError>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Settings {
-    pub(crate) mode: Mode,
-    pub(crate) tools: Served,
-    pub(crate) absolute_paths: bool,
-    pub(crate) read_guard: ReadGuard,
-    pub(crate) merge_stale: bool,
-    pub(crate) confirm: bool,
-    pub(crate) hide_secrets: bool,
-    pub(crate) tolerant: bool,
-    pub(crate) curl_everywhere: bool,
-    pub(crate) aliases: Vec<(String, String)>,
-    pub(crate) write_verbatim: bool,
-    pub(crate) dedup: Dedup,
-    pub(crate) sync: bool,
-    pub(crate) images: bool,
-    pub(crate) agent_argument: bool,
-    pub(crate) max_tokens: u64,
-    pub(crate) max_bytes: usize,
-    /// This is no key. It is set in the copy of the settings that one host's calls use.
-    pub(crate) host: HostTerms,
-    pub(crate) ledger_files: usize,
-    pub(crate) ledger_bytes: usize,
-    pub(crate) hard_links: HardLinks,
-    pub(crate) in_place: Patterns,
-    pub(crate) allow: Vec<Rule>,
-    pub(crate) restrictions: Restrictions,
-    /// The files that settings were read from, or would be.
-    pub(crate) files: Vec<PathBuf>,
-    /// Every value that was applied, in order.
-    given: Vec<Given>,
-    pub(crate) history: bool,
-    pub(crate) history_days: i64,
-    pub(crate) history_bytes: i64,
-    pub(crate) skills: bool,
-    #[cfg_attr(not(feature = "syntax"), allow(dead_code))]
-    pub(crate) syntax_check: bool,
-    pub(crate) lsp: Lsp,
-    /// The longest pattern first, as it is likely the most specific.
-    pub(crate) encodings: Vec<ForcedEncoding>,
-}
-
-/// Files, their encoding, and whether a new one gets a byte-order mark.
+/// Patterns of files, their encoding, and whether a new file gets a byte-order mark.
 type ForcedEncoding = (Patterns, (Encoding, bool));
 
 /// Whether changes are made.
@@ -118,41 +68,8 @@ pub(crate) enum HardLinks {
 impl Settings {
     /// The defaults. No file is read.
     pub fn new() -> Self {
-        Self {
-            mode: Mode::Ask,
-            tools: Served::default(),
-            absolute_paths: false,
-            read_guard: ReadGuard::Seen,
-            merge_stale: false,
-            confirm: true,
-            hide_secrets: true,
-            tolerant: true,
-            curl_everywhere: false,
-            aliases: Vec::new(),
-            write_verbatim: false,
-            dedup: Dedup::Once,
-            sync: true,
-            images: true,
-            agent_argument: false,
-            max_tokens: 20_000,
-            max_bytes: 40_000,
-            host: HostTerms::default(),
-            ledger_files: 10_000,
-            ledger_bytes: 64 << 20,
-            hard_links: HardLinks::Auto,
-            in_place: Patterns::default(),
-            allow: Vec::new(),
-            restrictions: Restrictions::default(),
-            files: Vec::new(),
-            given: Vec::new(),
-            history: true,
-            history_days: 30,
-            history_bytes: 1 << 30,
-            skills: true,
-            syntax_check: true,
-            lsp: Lsp::Named(Vec::new()),
-            encodings: Vec::new(),
-        }
+        // The default lists the native tools, but unlike a value that the user sets, it lets any tool be called.
+        Self { tools: Served::default(), ..keys::defaults() }
     }
 
     /// Sets `mode`.
@@ -163,7 +80,7 @@ impl Settings {
             Mode::Allow => "allow",
             Mode::ReadOnly => "read-only",
         };
-        // It is how a program chooses its own default.
+        // A program calls this to choose its own default, so the value does not count as set by the user.
         self.given.push(Given { key: "mode", value: word.into(), source: Source::Default });
         Self { mode, ..self }
     }

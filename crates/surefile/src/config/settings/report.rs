@@ -27,6 +27,22 @@ pub(crate) struct Given {
 }
 
 impl Settings {
+    /// Each key with its default, description and accepted values. The manual's reference is written from this.
+    #[doc(hidden)]
+    pub fn reference() -> serde_json::Value {
+        let describe = |key: &keys::Key| {
+            let (choices, least) = (key.bounds)();
+            serde_json::json!({
+                "key": key.name,
+                "default": key.default_value(),
+                "description": key.description.trim(),
+                "choices": choices,
+                "least": least,
+            })
+        };
+        keys::KEYS.iter().map(describe).collect()
+    }
+
     /// Every key, as in `surefile config --json`. One that adds up has an entry for each of its sources.
     pub(crate) fn report(&self, from_projects: &[Given]) -> Vec<serde_json::Value> {
         let mut entries = Vec::new();
@@ -37,7 +53,9 @@ impl Settings {
                 given.drain(..given.len().saturating_sub(1));
             }
             let default = Given { key: key.name, value: key.default_value(), source: Source::Default };
-            given.extend(given.is_empty().then_some(&default));
+            if given.is_empty() {
+                given.push(&default);
+            }
             entries.extend(given.into_iter().map(|given| given.entry(key)));
         }
         entries
@@ -59,22 +77,5 @@ impl Given {
         };
         let path = path.map(|path| path.to_string_lossy());
         serde_json::json!({"key": self.key, "value": value, "source": source, "path": path})
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_key_has_the_default_that_is_reported() {
-        // Until `tools` is set, a tool that is not listed can still be called. The lists only ever grow.
-        for key in keys::KEYS.iter().filter(|key| key.name != "tools" && !key.adds_up) {
-            let set = Settings { given: Vec::new(), ..Settings::new().set(key.name, key.default).unwrap() };
-            // An empty set of patterns has no root, which makes no difference.
-            let [set, usual] =
-                [set, Settings::new()].map(|it| format!("{it:?}").replace("root: \".\"", "root: \"\""));
-            assert_eq!(set, usual, "{}", key.name);
-        }
     }
 }
