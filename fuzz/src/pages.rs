@@ -1,6 +1,6 @@
 //! Choices of a PDF's pages. The input is a choice, and a text whose length is the number of pages.
 
-#[path = "../../crates/surefile/src/tools/read/page_set.rs"]
+#[path = "../../crates/surefile/src/format/page_set.rs"]
 mod page_set;
 
 use std::collections::BTreeSet;

@@ -58,3 +58,32 @@ impl Call<'_> {
         }
     }
 }
+
+impl Call<'_> {
+    pub(crate) fn formats(&self) -> crate::format::Formats<'_> {
+        crate::format::Formats {
+            settings: self.settings,
+            tool_names: self.tool_names,
+            cancel: self.cancel,
+            renderer: self.workspace.renderer.as_ref(),
+        }
+    }
+
+    pub(crate) fn replies(&self) -> crate::reply::Replies<'_> {
+        crate::reply::Replies { settings: self.settings, ledger: self.ledger, pending: &self.workspace }
+    }
+
+    pub(crate) fn reader(&self) -> crate::tools::Reader<'_> {
+        crate::tools::Reader { access: self.access, formats: self.formats(), replies: self.replies() }
+    }
+}
+
+impl crate::reply::PendingWarnings for AgentView<'_> {
+    fn take(&self) -> Vec<String> {
+        self.take_warnings()
+    }
+
+    fn put_back(&self, warnings: Vec<String>) {
+        self.add_warnings(warnings);
+    }
+}

@@ -42,7 +42,7 @@ pub struct FileTools {
 impl FileTools {
     /// Reads text, an image, a PDF or a notebook, or lists a directory.
     pub fn read(&self, request: ReadRequest) -> Result<Reading, Refusal> {
-        self.run(|call| call.read(&request))
+        self.run(|call| call.reader().read(&request))
     }
 
     /// Replaces text in a file.
@@ -73,12 +73,12 @@ impl FileTools {
 
     /// Finds files by name, the latest changed first.
     pub fn glob(&self, request: GlobRequest) -> Result<Reading, Refusal> {
-        self.run(|call| call.glob(&request))
+        self.run(|call| call.reader().glob(&request))
     }
 
     /// Finds text in files. The lines that it shows count as read.
     pub fn grep(&self, request: GrepRequest) -> Result<Reading, Refusal> {
-        self.run(|call| call.grep(&request))
+        self.run(|call| call.reader().grep(&request))
     }
 
     /// Moves or renames a file or directory, and never overwrites.

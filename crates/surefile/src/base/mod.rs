@@ -5,6 +5,7 @@ pub(crate) mod changed_file;
 pub(crate) mod dialect;
 pub(crate) mod fingerprint;
 pub(crate) mod limits;
+pub(crate) mod lookalikes;
 pub(crate) mod names;
 pub(crate) mod permission;
 pub(crate) mod refusal;

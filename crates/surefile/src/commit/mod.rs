@@ -258,7 +258,7 @@ impl Call<'_> {
             fingerprint,
             outcome,
             outside_diff,
-            skills: self.skills_near(location.location()),
+            skills: crate::reply::skills::skills_near(self.access, self.ledger, location.location()),
         }
     }
 }

@@ -1,3 +1,159 @@
 //! The kinds of file, and how each is shown, searched and changed.
+//!
+//! [`Formats::detect`] is the only place that decides a file's kind. To add a format, implement [`Format`] in a new
+//! file and list it in [`FORMATS`].
 
-pub(crate) mod renderer;
+mod image;
+mod layout;
+mod lines;
+mod notebook;
+mod page_set;
+mod pdf;
+mod renderer;
+mod request;
+mod scan;
+mod snapshot;
+mod source;
+mod text;
+mod view;
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+pub(crate) use layout::PICTURE_BYTES;
+pub(crate) use lines::{encoding_trait, endings_trait, read_plain};
+pub(crate) use request::encoding_named;
+pub(crate) use scan::TextScan;
+pub(crate) use snapshot::{Landmarks, Snapshot};
+pub(crate) use source::Source;
+use surefile_text::{Budget, Document, RangeSet};
+#[allow(unused_imports)]
+pub(crate) use view::{ChangeKind, Contents, Loaded, View};
+
+use crate::base::cancel::Cancel;
+use crate::base::dialect::ToolNames;
+use crate::base::refusal::{Problem, Refusal};
+use crate::config::settings::Settings;
+use crate::reply::content::{Content, Picture};
+use crate::tools::request::ReadRequest;
+
+/// The first format that recognises a file gets it. Any other file is text, or is refused as binary.
+const FORMATS: &[&dyn Format] = &[&pdf::Pdf, &image::Image, &notebook::Notebook];
+
+/// One kind of file.
+#[allow(dead_code)]
+pub(crate) trait Format: std::fmt::Debug + Sync {
+    /// Whether the file looks like this kind. A search asks this about every file, so it must be quick. If a closer
+    /// look shows that the file is something else, the other methods pass it on to the text format.
+    fn recognises(&self, probe: &Probe<'_>) -> bool;
+
+    /// Lays out the part of the file that `request` asks for, within `room`.
+    fn read(&self, source: &Source<'_>, request: &ReadRequest, room: Budget) -> Result<Shown, Refusal>;
+
+    /// The texts that `grep` searches. They hold what `read` shows.
+    fn search<'a>(&self, source: &Source<'a>) -> Result<Vec<Section<'a>>, Refusal>;
+
+    /// Turns the whole file into the text that changes are planned on.
+    fn view(&self, source: &Source<'_>, loaded: view::Stored) -> Result<Contents, Refusal>;
+
+    /// What `grep` can tell from the format alone.
+    fn search_cost(&self) -> SearchCost {
+        SearchCost::Decode
+    }
+
+    /// Refuses a kind of change that is meant for another kind of file.
+    fn allows(&self, path: &Path, change: ChangeKind) -> Result<(), Refusal> {
+        match change {
+            ChangeKind::Cell => Err(Problem::NotANotebook { path }.into()),
+            ChangeKind::Text | ChangeKind::Whole => Ok(()),
+        }
+    }
+
+    /// Whether `read` shows the view's lines with their numbers, so that a refusal can refer to them.
+    fn has_lines(&self) -> bool {
+        true
+    }
+
+    /// For a format without lines, the refusal that names the parts of the view that are not in `seen`.
+    fn unseen_parts(&self, _path: &Path, _view: &Document, _seen: &RangeSet) -> Option<Refusal> {
+        None
+    }
+
+    /// Whether `read` shows the file only as a picture.
+    fn is_picture(&self) -> bool {
+        false
+    }
+}
+
+/// What the formats need for one call.
+#[derive(Clone, Copy)]
+pub(crate) struct Formats<'a> {
+    pub(crate) settings: &'a Settings,
+    pub(crate) tool_names: ToolNames,
+    pub(crate) cancel: &'a Cancel,
+    /// The program and arguments that start a worker process. Without them, decoding happens on a thread.
+    pub(crate) renderer: Option<&'a (PathBuf, Vec<OsString>)>,
+}
+
+/// What is known about a file when its format is detected.
+pub(crate) struct Probe<'a> {
+    /// The first kilobyte or more, or all of a shorter file.
+    head: &'a [u8],
+    extension: &'a str,
+    len: u64,
+    tool_names: ToolNames,
+}
+
+/// How much work it takes to search a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SearchCost {
+    /// Its bytes are its text, so they can be searched as they are read.
+    Plain,
+    /// [`Format::search`] must find the text first.
+    Decode,
+    /// It has no text.
+    Nothing,
+}
+
+/// What a read shows of a file.
+pub(crate) struct Shown {
+    /// Lines that fit the room and each end with an LF.
+    pub(crate) text: String,
+    pub(crate) content: Content,
+    pub(crate) pictures: Vec<Picture>,
+    /// The file as it is now, and the part of it that `text` shows.
+    pub(crate) snapshot: Snapshot,
+}
+
+/// One of a file's searchable texts. Most files have only one.
+pub(crate) struct Section<'a> {
+    /// `None` if the text is the whole file.
+    pub(crate) label: Option<Label>,
+    pub(crate) text: TextScan<'a>,
+}
+
+/// Says which part of a file a [`Section`] is.
+pub(crate) struct Label {
+    /// The `offset` at which `read` shows this part.
+    pub(crate) offset: u64,
+    /// A line such as `[Cell 2, id a1, stdout]`.
+    pub(crate) heading: String,
+}
+
+impl Formats<'_> {
+    /// Decides the format from the file's first bytes, its name and its length.
+    pub(crate) fn detect(&self, path: &Path, head: &[u8], len: u64) -> &'static dyn Format {
+        let probe = Probe { head, extension: extension_of(path), len, tool_names: self.tool_names };
+        FORMATS.iter().copied().find(|format| format.recognises(&probe)).unwrap_or(&text::Text)
+    }
+
+    /// Treats notebooks as cells, even for a caller whose other tools show them as JSON.
+    #[allow(dead_code)]
+    pub(crate) fn with_cells(self) -> Self {
+        Self { tool_names: ToolNames { has_cells: true, ..self.tool_names }, ..self }
+    }
+}
+
+pub(crate) fn extension_of(path: &Path) -> &str {
+    path.extension().and_then(OsStr::to_str).unwrap_or_default()
+}

@@ -1,4 +1,4 @@
-//! Having an image or a PDF decoded by a worker, so that the call can be cancelled and always ends.
+//! Decoding in a worker, so that a bad file cannot crash or hang the caller, and the call can be cancelled.
 
 use std::ffi::OsString;
 use std::io;
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use surefile_media::worker::{self, Channel, Request, Response};
 use surefile_media::{Fault, Image, Limits};
 
-use crate::api::call::Call;
+use super::Source;
 use crate::base::cancel::Cancel;
 use crate::base::refusal::{Problem, Refusal};
 
@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);
 
 /// A worker for one call. A process is killed when this is dropped; a thread can only be left to finish.
-pub(crate) struct Renderer<'a> {
+pub(super) struct Renderer<'a> {
     channel: Channel,
     process: Option<Child>,
     path: &'a Path,
@@ -27,22 +27,22 @@ pub(crate) struct Renderer<'a> {
 }
 
 impl<'a> Renderer<'a> {
-    /// `path` is the file to name in a refusal.
-    pub(crate) fn start(call: &Call<'a>, path: &'a Path) -> Result<Self, Refusal> {
-        let started = match &call.workspace.renderer {
+    pub(super) fn start(source: &Source<'a>) -> Result<Self, Refusal> {
+        let path = source.path();
+        let started = match source.formats.renderer {
             Some((program, args)) => spawn(program, args).map(|(channel, process)| (channel, Some(process))),
             None => worker::on_thread().map(|channel| (channel, None)),
         };
         let (channel, process) =
             started.map_err(|error| Problem::Io { doing: "start the renderer for", path, error })?;
-        Ok(Self { channel, process, path, cancel: call.cancel })
+        Ok(Self { channel, process, path, cancel: source.formats.cancel })
     }
 
-    /// The refusal is for a worker that is gone; a [`Response::Failed`] leaves it usable.
-    pub(crate) fn ask(&mut self, request: Request) -> Result<Response, Refusal> {
+    /// Sends a request and waits for its answer. After a refusal the worker is gone, but after a
+    /// [`Response::Failed`] it can still be used.
+    pub(super) fn ask(&mut self, request: Request) -> Result<Response, Refusal> {
         let deadline = Instant::now() + PATIENCE;
-        // If it is dead, that shows below.
-        let _ = self.channel.requests.send(request);
+        self.channel.requests.send(request).map_err(|_| self.died())?;
         loop {
             self.cancel.check()?;
             match self.channel.responses.recv_timeout(POLL) {
@@ -56,7 +56,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    pub(crate) fn image(
+    pub(super) fn image(
         &mut self,
         bytes: Vec<u8>,
         limits: Option<Limits>,
@@ -68,10 +68,11 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    pub(crate) fn died(&mut self) -> Refusal {
-        // Exit status 2 is the command's for bad usage, here a release that speaks another protocol.
+    pub(super) fn died(&mut self) -> Refusal {
+        // Exit status 2 means bad usage. Here that is a release of the command that speaks another protocol.
         let status =
             self.process.as_mut().and_then(|process| process.kill().and_then(|()| process.wait()).ok());
+        tracing::warn!(path = ?self.path, ?status, "the renderer died");
         match status.and_then(|status| status.code()) {
             Some(2) => Problem::WrongRenderer.into(),
             _ => Problem::RendererDied { path: self.path }.into(),
@@ -81,9 +82,10 @@ impl<'a> Renderer<'a> {
 
 impl Drop for Renderer<'_> {
     fn drop(&mut self) {
-        if let Some(process) = &mut self.process {
-            let _ = process.kill();
-            let _ = process.wait();
+        if let Some(process) = &mut self.process
+            && let Err(error) = process.kill().and_then(|()| process.wait())
+        {
+            tracing::warn!(%error, "the renderer could not be stopped");
         }
     }
 }

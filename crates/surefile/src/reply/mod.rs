@@ -1,8 +1,10 @@
 //! What the tools give back: a text for the model, and the same facts, typed, for the host.
 
 pub(crate) mod content;
-pub(crate) mod lookalikes;
 pub(crate) mod skills;
+mod writer;
+
+pub(crate) use writer::{PendingWarnings, Replies, Writer};
 
 use std::path::{Path, PathBuf};
 

@@ -4,17 +4,17 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use surefile_text::names::escaped;
-use surefile_text::{Budget, find_secrets, redact};
+use surefile_text::{find_secrets, redact};
 use yaml_rust2::parser::{Event, Parser};
 
-use crate::access::path::Location;
-use crate::api::call::Call;
+use crate::access::Access;
+use crate::access::path::{Location, Roots};
 use crate::base::refusal::display_path;
 use crate::config::git_ignores::GitIgnores;
 use crate::config::settings::LONGEST_FILE;
 use crate::config::text::decode;
 use crate::disk::Dir;
-use crate::store::ledger::Mark;
+use crate::store::ledger::{Ledger, Mark};
 
 const HOMES: [&str; 2] = [".claude", ".agents"];
 const LONGEST_DESCRIPTION: usize = 300;
@@ -22,7 +22,7 @@ const LONGEST_DESCRIPTION: usize = 300;
 /// A line for a reply, and the skill that it names.
 pub(crate) struct Skill {
     pub(crate) line: String,
-    path: std::path::PathBuf,
+    pub(super) path: std::path::PathBuf,
 }
 
 /// The fields of a `SKILL.md` that a reply shows, each on one line.
@@ -32,68 +32,52 @@ struct FrontMatter {
     description: Option<String>,
 }
 
-impl Call<'_> {
-    /// Those in the directories between the file and its root that the agent has not been told of. The host
-    /// knows the root's own.
-    pub(crate) fn skills_near(&self, location: &Location) -> Vec<Skill> {
-        let dirs: Vec<_> = location.dirs().filter(|_| self.settings.skills).collect();
-        let roots = if dirs.len() > 1 { self.roots.paths() } else { Vec::new() };
-        let mut skills = Vec::new();
-        for (depth, dir) in dirs
-            .iter()
-            .enumerate()
-            .skip(1)
-            .rev()
-            .filter(|(_, dir)| !roots.iter().any(|root| root == dir.path()))
-        {
-            for home in HOMES.into_iter().filter(|home| matches!(dir.status(OsStr::new(home)), Ok(Some(_)))) {
-                if !is_git_ignored(&dirs[..=depth]) {
-                    skills.extend(self.skills_in(&dir.path().join(home).join("skills")).unwrap_or_default());
-                }
+/// The skills in the directories between a file and its root that the agent has not been told of. The host already
+/// knows the root's own skills.
+pub(crate) fn skills_near(access: Access<'_>, ledger: &Ledger, location: &Location) -> Vec<Skill> {
+    let dirs: Vec<_> = location.dirs().filter(|_| access.settings.skills).collect();
+    let roots = if dirs.len() > 1 { access.roots.paths() } else { Vec::new() };
+    let mut skills = Vec::new();
+    for (depth, dir) in
+        dirs.iter().enumerate().skip(1).rev().filter(|(_, dir)| !roots.iter().any(|root| root == dir.path()))
+    {
+        for home in HOMES.into_iter().filter(|home| matches!(dir.status(OsStr::new(home)), Ok(Some(_)))) {
+            if !is_git_ignored(&dirs[..=depth]) {
+                skills.extend(
+                    skills_in(access.roots, ledger, &dir.path().join(home).join("skills"))
+                        .unwrap_or_default(),
+                );
             }
         }
-        skills
     }
+    skills
+}
 
-    /// The lines of as many as fit. The others are named another time.
-    pub(crate) fn announce(&self, skills: &[Skill], mut room: Budget) -> String {
-        let is_new =
-            |skill: &&Skill| !self.ledger.has_mark(Mark::KnowsSkill, &skill.path) && room.take(&skill.line);
-        skills
-            .iter()
-            .filter(is_new)
-            .inspect(|skill| self.ledger.set_mark(Mark::KnowsSkill, &skill.path))
-            .map(|skill| skill.line.as_str())
-            .collect()
-    }
-
-    fn skills_in(&self, folder: &Path) -> Option<Vec<Skill>> {
-        let folder = self.roots.locate(folder).ok().filter(Location::is_directory)?;
-        let mut names = self.roots.visible_entries(folder.dir()).ok()?;
-        names.sort_unstable();
-        let read = |name: &OsStr| {
-            let file = self.roots.locate(&folder.path().join(name).join("SKILL.md")).ok()?;
-            let file = file
-                .readable_without_asking()
-                .filter(|file| !self.ledger.has_mark(Mark::KnowsSkill, file.path()))?;
-            let (handle, status) = file.open().ok()??;
-            let bytes = handle.read_all(status.len, LONGEST_FILE).ok()??;
-            let text = decode(&bytes);
-            let fields = front_matter(&text).unwrap_or_default();
-            let name = fields.name.unwrap_or_else(|| name.to_string_lossy().into());
-            let description = fields.description.unwrap_or_default();
-            let secrets = find_secrets(&text, false);
-            let [name, description] = [&name, &description].map(|text| {
-                let text = redact(text, &secrets);
-                escaped(&text[..text.floor_char_boundary(LONGEST_DESCRIPTION)], &[]).into_owned()
-            });
-            Some(Skill {
-                line: format!("[Skill {name}, in {}: {description}]\n", display_path(file.path())),
-                path: file.path().into(),
-            })
-        };
-        Some(names.iter().filter_map(|(name, _)| read(name)).collect())
-    }
+fn skills_in(roots: &Roots, ledger: &Ledger, folder: &Path) -> Option<Vec<Skill>> {
+    let folder = roots.locate(folder).ok().filter(Location::is_directory)?;
+    let mut names = roots.visible_entries(folder.dir()).ok()?;
+    names.sort_unstable();
+    let read = |name: &OsStr| {
+        let file = roots.locate(&folder.path().join(name).join("SKILL.md")).ok()?;
+        let file =
+            file.readable_without_asking().filter(|file| !ledger.has_mark(Mark::KnowsSkill, file.path()))?;
+        let (handle, status) = file.open().ok()??;
+        let bytes = handle.read_all(status.len, LONGEST_FILE).ok()??;
+        let text = decode(&bytes);
+        let fields = front_matter(&text).unwrap_or_default();
+        let name = fields.name.unwrap_or_else(|| name.to_string_lossy().into());
+        let description = fields.description.unwrap_or_default();
+        let secrets = find_secrets(&text, false);
+        let [name, description] = [&name, &description].map(|text| {
+            let text = redact(text, &secrets);
+            escaped(&text[..text.floor_char_boundary(LONGEST_DESCRIPTION)], &[]).into_owned()
+        });
+        Some(Skill {
+            line: format!("[Skill {name}, in {}: {description}]\n", display_path(file.path())),
+            path: file.path().into(),
+        })
+    };
+    Some(names.iter().filter_map(|(name, _)| read(name)).collect())
 }
 
 /// Whether git's patterns ignore the last of these directories, which lead down from a root.

@@ -106,10 +106,10 @@ impl Call<'_> {
     ) -> Result<T, Refusal> {
         let known =
             base.original().map(|old| (base.file().path().to_owned(), old.fingerprint, old.mask.clone()));
-        plan(base).map_err(|Miss { refusal, shown }| {
+        plan(base).map_err(|Miss { mut refusal, shown }| {
             if let Some((path, fingerprint, mask)) = known {
                 let shown = Vec::from_iter(shown.into_iter().map(|range| mask.range_to_stored(range)));
-                self.ledger.record_shown(&path, fingerprint, &shown);
+                refusal = self.replies().refuse(refusal, &path, fingerprint, &shown);
             }
             refusal.masked(&Vec::from_iter(
                 sent.flat_map(|edit| [&edit.old, &edit.new]).flat_map(|text| find_secrets(text, false)),

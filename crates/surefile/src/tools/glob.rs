@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use super::Reader;
 use super::arguments::{Kind, Parameter};
-use super::frame::Frame;
-use super::listing::{INCLUDE_IGNORED, OFFSET, PAGE, PATH, Summary, skips};
+use super::listing::{INCLUDE_IGNORED, OFFSET, PAGE, PATH, Summary, row_for, skips};
 use super::{Effect, Tool};
 use crate::access::search::{NamePattern, Scope, Tally, TopN, WalkEntry};
-use crate::api::call::Call;
 use crate::base::refusal::Refusal;
 use crate::disk::{self, Status};
 use crate::reply::content::{Content, Found, FoundFile, Next};
@@ -27,7 +26,7 @@ pub(super) const TOOL: Tool = Tool {
             include_ignored: arguments.flag("include_ignored"),
             offset: arguments.count("offset"),
         };
-        call.glob(&request).map(Reply::Reading)
+        call.reader().glob(&request).map(Reply::Reading)
     },
 };
 
@@ -45,7 +44,7 @@ impl Scope for NamePattern {
     }
 }
 
-impl Call<'_> {
+impl Reader<'_> {
     pub(crate) fn glob(&self, request: &GlobRequest) -> Result<Reading, Refusal> {
         let pattern = crate::config::pattern_list::with_slashes(&request.pattern);
         let (base, rest) = self.split_base(&pattern);
@@ -88,19 +87,20 @@ impl Call<'_> {
             count: None,
             lines: Vec::new(),
         }));
-        let mut frame = Frame::new(self.settings.budget(), self.workspace.take_warnings());
-        let shown = frame.rows(files.iter().map(|file| self.row_for(&file.path)), &summary.longest_line());
+        let mut writer = self.replies.writer();
+        let shown = writer
+            .rows(files.iter().map(|file| row_for(self.access.roots, &file.path)), &summary.longest_line());
         files.truncate(shown);
-        frame.line(&summary.line(shown as u64));
+        writer.line(&summary.line(shown as u64));
         let next = summary.next_offset(shown as u64).map(Next::after);
         let found = Found { files, total_files: ranked.total_finds, total_lines: None, next };
-        Ok(frame.into_reading(starts[0].path(), Content::Found(found)))
+        Ok(writer.into_reading(starts[0].path(), Content::Found(found)))
     }
 
     /// A link counts as the file that it leads to, if that may be read.
     fn file_behind(&self, entry: &WalkEntry<'_>) -> Option<Status> {
         let status = match entry.kind {
-            disk::Kind::Symlink => self.roots.locate(entry.listed_path).ok()?.status(),
+            disk::Kind::Symlink => self.access.roots.locate(entry.listed_path).ok()?.status(),
             _ => entry.dir.status(entry.name).ok()?,
         };
         status.filter(|status| status.kind == disk::Kind::File)
@@ -115,7 +115,7 @@ impl Call<'_> {
             return (None, pattern);
         }
         // A root's own name may hold what would be a wildcard.
-        let roots = self.roots.paths();
+        let roots = self.access.roots.paths();
         let known = roots
             .iter()
             .filter(|root| Path::new(pattern).starts_with(root))

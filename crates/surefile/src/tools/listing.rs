@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::arguments::{Kind, Parameter};
+use crate::access::path::Roots;
 use crate::access::search::{Passed, Skips};
-use crate::api::call::Call;
+use crate::base::lookalikes::listed_name;
 use crate::base::refusal::counted;
-use crate::reply::lookalikes::listed_name;
 
 pub(super) const PATH: Parameter = Parameter::optional("path", Kind::Path, "");
 pub(super) const INCLUDE_IGNORED: Parameter = Parameter::optional("include_ignored", Kind::Flag, "");
@@ -69,11 +69,9 @@ impl Summary {
     }
 }
 
-impl Call<'_> {
-    /// A path as a row of a list. Unlike one in a sentence, it is never cut.
-    pub(super) fn row_for(&self, path: &Path) -> String {
-        listed_name(self.roots.abridged(path).as_os_str())
-    }
+/// A path as a row of a list. Unlike a path in a sentence, it is never cut.
+pub(super) fn row_for(roots: &Roots, path: &Path) -> String {
+    listed_name(roots.abridged(path).as_os_str())
 }
 
 pub(super) fn skips(include_ignored: bool) -> Skips {

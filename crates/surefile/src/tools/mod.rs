@@ -3,7 +3,6 @@
 mod arguments;
 mod dialects;
 mod edit;
-mod frame;
 mod glob;
 mod grep;
 mod insert;
@@ -15,7 +14,6 @@ mod rearrange;
 mod report;
 pub(crate) mod request;
 mod sets;
-mod text_scan;
 mod undo;
 mod write;
 
@@ -23,6 +21,7 @@ mod write;
 pub(crate) use arguments::Kind;
 pub(crate) use arguments::Parameter;
 use arguments::{AGENT, Arguments};
+pub(crate) use read::Reader;
 use serde_json::{Value, json};
 pub(crate) use sets::Served;
 #[cfg(all(test, unix))]

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use surefile_text::{Budget, Document, Encoding, Excerpt, Mask};
 
-use super::frame::Frame;
 use crate::access::path::Location;
 use crate::api::call::Call;
 use crate::base::changed_file::{Action, ChangedFile};
@@ -13,6 +12,8 @@ use crate::base::refusal::{Refusal, counted, describe_slips, display_path};
 use crate::change::plan::{Outcome, Plan};
 use crate::commit::{Committed, Saved};
 use crate::reply::Change;
+use crate::reply::Writer;
+use crate::reply::skills::skills_near;
 use crate::txn::Report;
 
 /// With more files than this, a reply names them but shows no lines.
@@ -21,9 +22,12 @@ const MORE: &str = "[more changes follow]";
 
 impl Call<'_> {
     /// The reply to any change that was made. `tell` writes what is particular to it, and gives its files.
-    fn report_change(&self, mut report: Report, tell: impl FnOnce(&mut Frame) -> Vec<ChangedFile>) -> Change {
-        report.warnings.extend(self.workspace.take_warnings());
-        let mut frame = Frame::new(self.settings.budget(), report.warnings);
+    fn report_change(
+        &self,
+        report: Report,
+        tell: impl FnOnce(&mut Writer<'_>) -> Vec<ChangedFile>,
+    ) -> Change {
+        let mut frame = self.replies().writer_with(report.warnings);
         let files = tell(&mut frame);
         report.notes.iter().for_each(|note| frame.line(note));
         let (text, warnings) = frame.finish();
@@ -34,14 +38,14 @@ impl Call<'_> {
     pub(super) fn report_each(
         &self,
         Committed { saved, report, .. }: Committed,
-        mut tell: impl FnMut(&mut Frame, &mut Saved),
+        mut tell: impl FnMut(&mut Writer<'_>, &mut Saved),
     ) -> Change {
         self.report_change(report, |frame| {
             let one = |mut saved: Saved| {
                 tell(frame, &mut saved);
                 describe_outcome(frame, &saved.outcome);
                 frame.outside_change(saved.outside_diff);
-                frame.push(&self.announce(&saved.skills, frame.room()));
+                frame.skills(&saved.skills, frame.room());
                 saved.file
             };
             saved.into_iter().map(one).collect()
@@ -54,7 +58,7 @@ impl Call<'_> {
 
     fn show_edits(
         &self,
-        frame: &mut Frame,
+        frame: &mut Writer<'_>,
         saved: Vec<Saved>,
         mut others: Vec<ChangedFile>,
     ) -> Vec<ChangedFile> {
@@ -86,12 +90,11 @@ impl Call<'_> {
             if count <= MOST_FILES_SHOWN {
                 let (excerpt, bytes) =
                     excerpt_of(&saved.document, &outcome, frame.room().share(count - index + 1));
-                frame.push(&excerpt.numbered);
+                frame.numbered(&saved.file.path, saved.fingerprint, &excerpt.numbered, &bytes);
                 frame.line(if excerpt.complete { "" } else { MORE });
-                self.ledger.record_shown(&saved.file.path, saved.fingerprint, &bytes);
             }
             frame.outside_change(saved.outside_diff);
-            frame.push(&self.announce(&saved.skills, frame.room().share(2)));
+            frame.skills(&saved.skills, frame.room().share(2));
             files.push(saved.file);
         }
         name_steps(frame, &others);
@@ -106,7 +109,7 @@ impl Call<'_> {
             losses.into_iter().for_each(|loss| plan.warn(loss));
         }
         let parts: Vec<_> = plans.into_iter().map(Plan::into_parts).collect();
-        let mut frame = Frame::new(
+        let mut frame = self.replies().bare_writer(
             self.settings.budget(),
             parts.iter().flat_map(|(_, outcome)| outcome.warnings.clone()).collect(),
         );
@@ -147,8 +150,9 @@ impl Call<'_> {
         self.report_change(report, |frame| {
             frame.line(heading);
             name_steps(frame, &files);
-            let skills = near.map(|location| self.skills_near(location)).unwrap_or_default();
-            frame.push(&self.announce(&skills, frame.room()));
+            let skills =
+                near.map(|location| skills_near(self.access, self.ledger, location)).unwrap_or_default();
+            frame.skills(&skills, frame.room());
             files
         })
     }
@@ -171,7 +175,7 @@ fn excerpt_of(file: &Document, outcome: &Outcome, room: Budget) -> (Excerpt, Vec
     (excerpt, bytes)
 }
 
-fn name_steps(frame: &mut Frame, files: &[ChangedFile]) {
+fn name_steps(frame: &mut Writer<'_>, files: &[ChangedFile]) {
     for file in files.iter().take(MOST_FILES_SHOWN) {
         let path = display_path(&file.path);
         frame.line(&match file.source() {
@@ -186,7 +190,7 @@ fn name_steps(frame: &mut Frame, files: &[ChangedFile]) {
 }
 
 /// Says which declarations were followed, and what matching forgave.
-fn describe_outcome(frame: &mut Frame, outcome: &Outcome) {
+fn describe_outcome(frame: &mut Writer<'_>, outcome: &Outcome) {
     if let Some(note) = &outcome.form_note {
         frame.line(note);
     }

@@ -1,13 +1,13 @@
 //! `write`.
 
-use surefile_text::{Encoding, Target, count_lines};
+use surefile_text::{Target, count_lines};
 
 use super::arguments::{Kind, Parameter};
-use super::read::{encoding_trait, endings_trait};
 use super::{Effect, Tool};
 use crate::api::call::Call;
 use crate::base::permission::Act;
-use crate::base::refusal::{Problem, Refusal, counted, display_path};
+use crate::base::refusal::{Refusal, counted, display_path};
+use crate::format::{encoding_named, encoding_trait, endings_trait};
 use crate::reply::{Change, Reply};
 use crate::store::ledger::Purpose;
 use crate::tools::request::{LineEnding, WriteRequest};
@@ -60,12 +60,6 @@ impl Call<'_> {
             });
         }))
     }
-}
-
-/// The encoding that an `encoding` argument names, and whether that name asks for a byte-order mark.
-pub(super) fn encoding_named(label: &str) -> Result<(Encoding, bool), Refusal> {
-    let wanted = "the name of an encoding, such as utf-8, utf-8-bom, utf-16le, gbk, windows-1252 or cp437";
-    Ok(Encoding::for_label(label).ok_or(Problem::BadValue { name: "encoding", wanted })?)
 }
 
 fn target_of(request: &WriteRequest) -> Result<Target, Refusal> {

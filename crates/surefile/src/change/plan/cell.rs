@@ -8,11 +8,11 @@ use surefile_text::{Passage, Replacement, with_lf};
 use super::cell_memory::{is_unplaced, request_as_edits, unplaced_cell};
 use super::{Miss, Outcome, Plan};
 use crate::base::fingerprint::Fingerprint;
+use crate::base::lookalikes::{escaped_lines, unescaped_lines};
 use crate::base::refusal::{Problem, Refusal};
 use crate::change::encoding;
 use crate::change::losses;
 use crate::config::settings::Settings;
-use crate::reply::lookalikes::{escaped_lines, unescaped_lines};
 use crate::store::ledger::{Purpose, Unchanged};
 use crate::tools::request::{CellChange, CellType, NotebookEditRequest};
 

@@ -6,6 +6,7 @@
 mod guard;
 mod memory;
 mod own_edits;
+mod snapshot;
 mod stored;
 
 use std::ops::Range;
@@ -26,6 +27,7 @@ use crate::base::fingerprint::Fingerprint;
 use crate::base::names::random_name;
 use crate::base::refusal::Refusal;
 use crate::config::settings::{Dedup, Settings};
+use crate::format::Landmarks;
 use crate::store::state::StateDir;
 
 /// In a ledger that several conversations may share, an older read was likely another's.
@@ -58,15 +60,6 @@ pub(crate) struct Entry {
     pub(crate) own_edits: OwnEdits,
     pub(crate) landmarks: Option<Arc<Landmarks>>,
     reads: Vec<PastRead>,
-}
-
-/// Where the lines of a file are that is too large to keep, so that the next page needs no pass over all of it.
-/// Only reads trust this. A change always goes by the content.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Landmarks {
-    /// Of all that the system said of the file, and the settings of its encoding.
-    pub(crate) stamp: Fingerprint,
-    pub(crate) index: Vec<[u64; 3]>,
 }
 
 /// What an agent was granted, or told, about a path. A sub-agent inherits none.

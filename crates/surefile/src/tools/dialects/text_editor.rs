@@ -8,7 +8,6 @@ use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::reply::content::Content;
 use crate::reply::{Reading, Reply};
 use crate::tools::arguments::{Arguments, Kind, Parameter};
-use crate::tools::frame::Frame;
 use crate::tools::request::{EditRequest, ReadRequest, WriteRequest};
 use crate::tools::{Effect, PATH, Tool};
 
@@ -115,7 +114,7 @@ fn view(call: &Call<'_>, path: &Path, arguments: &Arguments) -> Result<Reading, 
         dir if dir.is_directory() => {
             list_two_levels(call, call.access.approve_read(dir)?.location(), &request)
         }
-        _ => call.read(
+        _ => call.reader().read(
             &request.column(arguments.count("column")).pages(arguments.text("pages").unwrap_or_default()),
         ),
     }
@@ -126,7 +125,9 @@ fn list_two_levels(call: &Call<'_>, dir: &Location, request: &ReadRequest) -> Re
         let entries = call.roots.entries_of(dir)?.into_iter();
         Ok::<_, Refusal>(entries.filter(|(name, _)| !name.as_encoded_bytes().starts_with(b".")))
     };
-    let row = |path: &Path, is_dir| call.row_for(path) + if is_dir { "/" } else { "" };
+    let row = |path: &Path, is_dir| {
+        crate::tools::listing::row_for(call.roots, path) + if is_dir { "/" } else { "" }
+    };
     let mut rows = Vec::new();
     for (name, is_dir) in unhidden(dir)? {
         call.cancel.check()?;
@@ -136,7 +137,7 @@ fn list_two_levels(call: &Call<'_>, dir: &Location, request: &ReadRequest) -> Re
         let entries = inner.filter(|inner| !inner.asks_to_read).and_then(|inner| unhidden(&inner).ok());
         rows.extend(entries.into_iter().flatten().map(|(name, is_dir)| row(&path.join(name), is_dir)));
     }
-    let mut frame = Frame::new(call.settings.budget(), call.workspace.take_warnings());
+    let mut frame = call.replies().writer();
     let heading = format!("In {}, two levels deep and without hidden entries:", display_path(dir.path()));
     frame.line(frame.room().share(2).prefix(if rows.is_empty() {
         "The directory has no entries but hidden ones, if any."

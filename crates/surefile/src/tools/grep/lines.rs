@@ -2,31 +2,35 @@
 
 use std::io;
 use std::ops::Range;
+use std::path::Path;
 
-use surefile_text::{Budget, Encoding, Hider, LineIndex, Page, Position, RangeSet, Window};
+use surefile_text::{Budget, Position, Window};
 
 use super::finder::{FURTHER_PART, Hit, LONGEST_ROW};
-use super::notebook::CellText;
-use super::scanner::{Scanner, notebook_texts};
-use crate::api::call::Call;
-use crate::base::fingerprint::Fingerprint;
-use crate::base::refusal::{Problem, Refusal};
-use crate::config::settings::Dedup;
+use super::scanner::Scanner;
+use crate::base::refusal::Refusal;
+use crate::format::{Section, Source, TextScan};
+use crate::reply::Writer;
 use crate::reply::content::{FoundFile, FoundLine};
+use crate::tools::Reader;
+use crate::tools::listing::row_for;
 use crate::tools::request::GrepRequest;
 
 const CUTS: &str = "……";
 
-/// The text so far, and the room that is left.
-struct Sheet {
-    text: String,
-    room: Budget,
+/// Writes the matching lines of the files on a page.
+pub(super) struct Matches<'a, 'w> {
+    pub(super) reader: &'a Reader<'a>,
+    pub(super) scanner: Scanner<'a>,
+    pub(super) request: &'a GrepRequest,
+    pub(super) writer: &'a mut Writer<'w>,
+    /// Room is kept for this text at the end of the reply.
+    pub(super) notice: &'a str,
 }
 
-/// The part of the sheet that one file, or one text of a notebook, has.
+/// The rows of one section of a file.
 struct Rows<'a> {
-    page: &'a dyn Fn(Window) -> io::Result<Result<Page, u64>>,
-    total_lines: u64,
+    text: &'a TextScan<'a>,
     rows: Vec<Row>,
     room: Budget,
 }
@@ -39,24 +43,20 @@ struct Row {
     bytes: Vec<Range<u64>>,
 }
 
-impl Call<'_> {
-    /// Shows the matches with the indices `wanted`, counted through all of `files`, as far as they fit. Says how
+impl Matches<'_, '_> {
+    /// Shows the matches with the indices `wanted`, counted through all of `files`, as far as they fit. Returns how
     /// many did, and keeps only their files.
-    pub(super) fn show_matches(
-        &self,
-        mut scanner: Scanner<'_>,
-        request: &GrepRequest,
-        files: &mut Vec<FoundFile>,
-        mut wanted: Range<u64>,
-        room: Budget,
-    ) -> Result<(String, u64), Refusal> {
-        let (mut sheet, mut shown) = (Sheet { text: String::new(), room }, 0);
+    pub(super) fn show(mut self, files: &mut Vec<FoundFile>, mut wanted: Range<u64>) -> Result<u64, Refusal> {
+        let mut shown = 0;
         for file in files.iter_mut() {
             let count = file.count.unwrap_or_default();
             let own = wanted.start..wanted.end.min(count);
             // A file that has changed or gone since it was counted is passed over, so that paging goes on.
-            let left_out = self.show_file(&mut scanner, request, file, own.clone(), &mut sheet).unwrap_or(0);
-            self.cancel.check()?;
+            let left_out = self.show_file(file, own.clone()).unwrap_or_else(|refusal| {
+                tracing::debug!(path = ?file.path, code = %refusal.code(), "a file's matches cannot be shown");
+                0
+            });
+            self.reader.access.cancel.check()?;
             shown += own.end - own.start - left_out;
             if left_out > 0 {
                 break;
@@ -64,103 +64,23 @@ impl Call<'_> {
             wanted = 0..wanted.end.saturating_sub(count);
         }
         files.retain(|file| !file.lines.is_empty());
-        Ok((sheet.text, shown))
+        Ok(shown)
     }
 
-    /// Says for how many of the matches there was no room.
-    fn show_file(
-        &self,
-        scanner: &mut Scanner<'_>,
-        request: &GrepRequest,
-        found: &mut FoundFile,
-        wanted: Range<u64>,
-        sheet: &mut Sheet,
-    ) -> Result<u64, Refusal> {
-        let location = self.roots.locate(&found.path)?;
-        let readable =
-            location.readable_without_asking().ok_or(Problem::ChangedSince { path: &found.path })?;
-        let location = readable.location();
-        let path = location.path();
-        let (file, status) = readable.open()?.ok_or(Problem::ChangedSince { path })?;
-        let failed = |error| location.cannot_read(error);
-        let hider = scanner.hider(self, path, &found.path);
-        let mut head = [0; 1024];
-        let head_len = file.read_at(0, &mut head).map_err(failed)?;
-        if let Some(texts) =
-            notebook_texts(self, path, &head[..head_len], (&file, status.len), hider.as_ref())
-        {
-            return self.show_cells(scanner, request, found, &texts, wanted, sheet).map_err(failed);
-        }
-        let mut text_scan =
-            self.text_scan(location, &file, status, self.ledger.entry(path).unwrap_or_default().as_ref())?;
+    /// Returns for how many of the wanted matches there was no room.
+    fn show_file(&mut self, found: &mut FoundFile, mut wanted: Range<u64>) -> Result<u64, Refusal> {
+        let access = self.reader.access;
+        let Some(opened) = self.reader.open_found(&found.path)? else { return Ok(0) };
+        let source = self.reader.source(&opened);
         // A file that has no secret under its own name may have some under the name of a link to it.
-        if text_scan.hider.is_some() || hider.as_ref().is_some_and(Hider::is_credentials) {
-            text_scan.hider = hider;
-        }
-        let hits = scanner
-            .hits(
-                self,
-                (&file, text_scan.index.total_bytes(), text_scan.form),
-                text_scan.hider.clone(),
-                wanted.clone(),
-            )
-            .map_err(failed)?;
-
-        let is_first = sheet.text.is_empty();
-        let heading = sheet.heading(&format!("{}:", self.row_for(&found.path)));
-        let mut rows = Rows {
-            page: &|window| text_scan.page(&file, window),
-            total_lines: text_scan.index.total_lines(),
-            rows: Vec::new(),
-            room: sheet.room.less(&heading),
-        };
-        let fitted = rows.lay_out(&hits, request, is_first).map_err(failed)?;
-        if fitted > 0 {
-            let mut seen = RangeSet::default();
-            for row in sheet.add(&heading, rows) {
-                found.lines.push(row.line);
-                row.bytes.into_iter().for_each(|bytes| seen.add(bytes));
-            }
-            // Searching must work without a ledger, as reading does.
-            let _ =
-                self.ledger.record_read(path, text_scan.into_entry(seen), Fingerprint::of(b""), Dedup::Off);
-        }
-        Ok(if fitted == hits.len() { 0 } else { wanted.end - wanted.start - fitted as u64 })
-    }
-
-    /// Like `show_file`, for a notebook. Nothing counts as seen, since a cell is replaced as a whole.
-    fn show_cells(
-        &self,
-        scanner: &mut Scanner<'_>,
-        request: &GrepRequest,
-        found: &mut FoundFile,
-        texts: &[CellText],
-        mut wanted: Range<u64>,
-        sheet: &mut Sheet,
-    ) -> io::Result<u64> {
-        for text in texts {
-            let (count, hits) = scanner.search_cell(text, wanted.clone(), self.cancel);
+        let source = Source { hider: self.scanner.hider(access, source.path(), &found.path), ..source };
+        let failed = |error| source.cannot_read(error);
+        for mut section in source.format()?.search(&source)? {
+            section.text.expect_many_pages();
+            let (count, hits) =
+                self.scanner.search(&section.text, wanted.clone(), access.cancel).map_err(failed)?;
             if !hits.is_empty() {
-                let is_first = sheet.text.is_empty();
-                let name =
-                    if found.lines.is_empty() { self.row_for(&found.path) + ":\n" } else { String::new() };
-                let heading = sheet.heading(&(name + &text.heading));
-                let bytes = text.document.text().as_bytes();
-                let index = LineIndex::of(bytes, Encoding::Utf8);
-                let read = |at: u64, len: usize| {
-                    Ok(bytes.get(at as usize..at as usize + len).unwrap_or_default().to_vec())
-                };
-                let mut rows = Rows {
-                    page: &|window| Page::read(read, &index, index.form(Encoding::Utf8), None, window),
-                    total_lines: index.total_lines(),
-                    rows: Vec::new(),
-                    room: sheet.room.less(&heading),
-                };
-                let fitted = rows.lay_out(&hits, request, is_first)?;
-                if fitted > 0 {
-                    let rows = sheet.add(&heading, rows).into_iter();
-                    found.lines.extend(rows.map(|row| FoundLine { number: text.cell_number, ..row.line }));
-                }
+                let fitted = self.show_section(source.path(), found, section, &hits).map_err(failed)?;
                 if fitted < hits.len() {
                     return Ok(wanted.end - wanted.start - fitted as u64);
                 }
@@ -172,19 +92,39 @@ impl Call<'_> {
         }
         Ok(0)
     }
-}
 
-impl Sheet {
-    /// The heading with its line break. The first of a reply is cut, if need be, to leave room for a line.
-    fn heading(&self, text: &str) -> String {
-        format!("{}\n", if self.text.is_empty() { self.room.share(2).prefix(text) } else { text })
-    }
+    /// Returns how many of the hits fitted.
+    fn show_section(
+        &mut self,
+        path: &Path,
+        found: &mut FoundFile,
+        Section { label, text }: Section<'_>,
+        hits: &[Hit],
+    ) -> io::Result<usize> {
+        let room = self.writer.room().less(self.notice);
+        let is_first = self.writer.is_empty();
+        let mut headings = Vec::new();
+        if found.lines.is_empty() {
+            headings.push(row_for(self.reader.access.roots, &found.path) + ":");
+        }
+        headings.extend(label.as_ref().map(|label| label.heading.clone()));
+        let heading = headings.join("\n");
+        // The first heading of a reply is cut, if need be, to leave room for a line.
+        let mut lines = format!("{}\n", if is_first { room.share(2).prefix(&heading) } else { &heading });
 
-    fn add(&mut self, heading: &str, rows: Rows<'_>) -> Vec<Row> {
-        self.room = rows.room;
-        self.text += heading;
-        self.text.extend(rows.rows.iter().map(Row::printed));
-        rows.rows
+        let mut rows = Rows { text: &text, rows: Vec::new(), room: room.less(&lines) };
+        let fitted = rows.lay_out(hits, self.request, is_first)?;
+        if fitted > 0 {
+            let mut shown = Vec::new();
+            for row in rows.rows {
+                lines += &row.printed();
+                shown.extend(row.bytes);
+                let number = label.as_ref().map_or(row.line.number, |label| label.offset);
+                found.lines.push(FoundLine { number, ..row.line });
+            }
+            self.writer.found(path, &lines, text.into_snapshot(shown));
+        }
+        Ok(fitted)
     }
 }
 
@@ -205,7 +145,7 @@ impl Rows<'_> {
                 .last()
                 .map_or(1, |last| last.line.number + 1)
                 .max(line.saturating_sub(request.before));
-            let next_hit = hits.get(index + 1).map_or(self.total_lines + 1, |next| next.line);
+            let next_hit = hits.get(index + 1).map_or(self.text.index.total_lines() + 1, |next| next.line);
             let below = line + 1..line.saturating_add(request.after).saturating_add(1).min(next_hit);
             if !(self.add_all(above..line)? && self.add(hit, false)?) {
                 self.rows.truncate(kept);
@@ -258,7 +198,7 @@ impl Rows<'_> {
             let len = if index == 0 { LONGEST_ROW } else { FURTHER_PART };
             let start = Position { line, column };
             let window = Window { start, lines: 1, budget: room.at_most(len + 1), is_numbered: false };
-            let Ok(page) = (self.page)(window)? else { return Ok(true) };
+            let Ok(page) = self.text.page(window)? else { return Ok(true) };
             if column > next_column {
                 text.push('…');
             }

@@ -4,7 +4,6 @@ mod filter;
 mod finder;
 mod lines;
 mod long_search;
-mod notebook;
 mod pattern;
 mod scanner;
 mod stepwise;
@@ -13,15 +12,15 @@ mod view;
 use std::path::PathBuf;
 
 use filter::{Filter, FilterScope};
+use lines::Matches;
 use pattern::Pattern;
 use scanner::Scanner;
 
+use super::Reader;
 use super::arguments::{Arguments, Kind, Parameter};
-use super::frame::Frame;
-use super::listing::{INCLUDE_IGNORED, OFFSET, PAGE, PATH, Summary, skips};
+use super::listing::{INCLUDE_IGNORED, OFFSET, PAGE, PATH, Summary, row_for, skips};
 use super::{Effect, Tool};
 use crate::access::search::{Tally, TopN, WalkEntry};
-use crate::api::call::Call;
 use crate::base::refusal::{Code, Refusal, counted};
 use crate::disk;
 use crate::reply::content::{Content, Found, FoundFile, Next};
@@ -50,10 +49,10 @@ pub(super) const TOOL: Tool = Tool {
         Parameter::unlisted("-C", Kind::Count),
     ],
     effect: Effect::Reads,
-    run: |call, arguments| call.grep(&request_of(arguments)).map(Reply::Reading),
+    run: |call, arguments| call.reader().grep(&request_of(arguments)).map(Reply::Reading),
 };
 
-impl Call<'_> {
+impl Reader<'_> {
     pub(crate) fn grep(&self, request: &GrepRequest) -> Result<Reading, Refusal> {
         let pattern = Pattern::new(request)?;
         let filter = Filter::new(request)?;
@@ -64,7 +63,7 @@ impl Call<'_> {
         let most = if request.head_limit == 0 {
             PAGE
         } else {
-            request.head_limit.min(self.settings.max_bytes as u64)
+            request.head_limit.min(self.access.settings.max_bytes as u64)
         };
         let top_n = TopN::new(request.offset, most);
         let tallies: [Tally; 4] = Default::default();
@@ -73,7 +72,7 @@ impl Call<'_> {
         let new_visitor = || {
             let mut scanner = Scanner::new(&pattern, needles, request, starts);
             move |entry: &WalkEntry<'_>| {
-                let is_wanted = filter.admits(entry, self.roots);
+                let is_wanted = filter.admits(entry, self.access.roots);
                 match entry.kind {
                     disk::Kind::File if is_wanted && entry.asks_to_read() => asking.add(),
                     disk::Kind::File if is_wanted => match scanner.count(self, entry) {
@@ -91,7 +90,7 @@ impl Call<'_> {
                 is_wanted && entry.kind == disk::Kind::Directory
             }
         };
-        let scope = FilterScope(filter, self.roots);
+        let scope = FilterScope(filter, self.access.roots);
         let passed = self.access.walk(starts, skips(request.include_ignored), &scope, new_visitor)?;
         passed.unreadable.add_all(unreadable.count());
 
@@ -114,27 +113,26 @@ impl Call<'_> {
         let found =
             |((_, path, count), _)| FoundFile { path, count: is_counted.then_some(count), lines: Vec::new() };
         let mut files = Vec::from_iter(ranked.finds.into_iter().map(found));
-        let mut frame = Frame::new(self.settings.budget(), self.workspace.take_warnings());
+        let mut writer = self.replies.writer();
         let shown = if mode == OutputMode::Content {
-            let room = frame.room().less(&summary.longest_line()).less("\n");
+            let notice = summary.longest_line() + "\n";
             let scanner = Scanner::new(&pattern, needles, request, starts);
-            let (text, shown) =
-                self.show_matches(scanner, request, &mut files, ranked.skipped..ranked.skipped + most, room)?;
-            frame.push(&text);
-            shown
+            let matches = Matches { reader: self, scanner, request, writer: &mut writer, notice: &notice };
+            matches.show(&mut files, ranked.skipped..ranked.skipped + most)?
         } else {
             let row = |file: &FoundFile| {
-                self.row_for(&file.path) + &file.count.map(|count| format!(":{count}")).unwrap_or_default()
+                row_for(self.access.roots, &file.path)
+                    + &file.count.map(|count| format!(":{count}")).unwrap_or_default()
             };
-            let shown = frame.rows(files.iter().map(row), &summary.longest_line());
+            let shown = writer.rows(files.iter().map(row), &summary.longest_line());
             files.truncate(shown);
             shown as u64
         };
-        frame.line(&summary.line(shown));
+        writer.line(&summary.line(shown));
         let (total_lines, next) =
             (is_counted.then_some(all_lines), summary.next_offset(shown).map(Next::after));
         let found = Found { files, total_files: ranked.total_finds, total_lines, next };
-        Ok(frame.into_reading(starts[0].path(), Content::Found(found)))
+        Ok(writer.into_reading(starts[0].path(), Content::Found(found)))
     }
 }
 

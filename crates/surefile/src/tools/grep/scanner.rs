@@ -1,30 +1,28 @@
 //! Finding the matching lines of one file, in the text that `read` would show.
 
-use std::ffi::OsStr;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use surefile_media::notebook::may_be_notebook;
-use surefile_text::{Detector, Encoding, Form, Hider, Hints, Piece, Pieces};
+use surefile_text::{Detector, Encoding, Hider, Hints, Piece, Pieces};
 
 use super::finder::{Finder, Hit};
-use super::notebook::{CellText, cell_texts};
 use super::pattern::Pattern;
 use super::view::{Needles, View};
+use crate::access::Access;
 use crate::access::path::Location;
 use crate::access::search::WalkEntry;
-use crate::api::call::Call;
 use crate::base::cancel::Cancel;
-use crate::base::limits::{LARGEST_KEPT, LARGEST_MEDIA};
 use crate::base::refusal::Code;
 use crate::disk::File;
+use crate::format::{SearchCost, Source, TextScan, extension_of};
+use crate::tools::Reader;
 use crate::tools::request::{GrepRequest, OutputMode};
 
-/// It stays in a core's cache.
+/// A piece of this size stays in a core's cache.
 const PIECE: usize = 64 << 10;
 
-/// One thread's means of searching.
+/// The buffers and the matcher with which one thread searches file after file.
 pub(super) struct Scanner<'p> {
     finder: Finder<'p>,
     pieces: Pieces,
@@ -32,7 +30,7 @@ pub(super) struct Scanner<'p> {
     is_multiline: bool,
     /// If one file is searched, the names that led to it. A link named `.env` says what its target holds.
     file_names: Vec<PathBuf>,
-    /// A count stops here.
+    /// Counting stops at this many lines.
     enough: u64,
 }
 
@@ -56,82 +54,61 @@ impl<'p> Scanner<'p> {
         }
     }
 
-    /// How many lines match. Only the kind of an error is of use, so its words are not made.
-    pub(super) fn count(&mut self, call: &Call<'_>, entry: &WalkEntry<'_>) -> Result<u64, Code> {
+    /// Counts a file's matching lines. An error is only its code, since no reply quotes its words.
+    pub(super) fn count(&mut self, reader: &Reader<'_>, entry: &WalkEntry<'_>) -> Result<u64, Code> {
+        let Reader { access, formats, .. } = *reader;
         let (file, status) = entry.dir.open(entry.name).map_err(|_| Code::Io)?;
-        let hider = self.hider(call, entry.path, entry.listed_path);
+        let hider = self.hider(access, entry.path, entry.listed_path);
         let enough = self.enough..self.enough;
         self.start(hider.clone(), enough.clone());
         let head =
             self.pieces.start(status.len, |at, buffer| file.read_at(at, buffer)).map_err(|_| Code::Io)?;
-        if let Some(texts) = notebook_texts(call, entry.path, head, (&file, status.len), hider.as_ref()) {
-            let counts = texts.iter().map(|text| self.search_cell(text, enough.clone(), call.cancel).0);
-            return Ok(counts.sum());
-        }
-        if !call.roots.forces_encoding(entry.path) {
-            let hints = Hints { extension: extension_of(entry.path), ..Hints::default() };
-            let may_be_utf8 = match Detector::new(head, hints) {
-                Ok(detector) => detector.provisional() == Encoding::Utf8,
-                // A log may begin with more NULs than the head holds. The survey looks further.
-                Err(_) if head.len() >= PIECE && head[..PIECE / 2].iter().all(|&byte| byte == 0) => false,
-                Err(_) => return Err(Code::Binary),
-            };
-            if may_be_utf8 && self.search_if_utf8(call.cancel, &file).map_err(|_| Code::Io)? {
-                return Ok(self.finder.count());
+        match formats.detect(entry.path, head, status.len).search_cost() {
+            SearchCost::Nothing => return Err(Code::Binary),
+            SearchCost::Plain if !access.roots.forces_encoding(entry.path) => {
+                if may_be_utf8(entry.path, head)?
+                    && self.search_if_utf8(access.cancel, &file).map_err(|_| Code::Io)?
+                {
+                    return Ok(self.finder.count());
+                }
             }
+            SearchCost::Plain | SearchCost::Decode => {}
         }
-        let text_scan = call.roots.locate(entry.path).and_then(|location| {
-            // The agent may have named the file's encoding.
-            let known = call.ledger.entry(location.path()).unwrap_or_default();
-            call.text_scan(&location, &file, status, known.as_ref())
-        });
-        let text_scan = text_scan.map_err(|refusal| refusal.code())?;
-        self.hits(call, (&file, text_scan.index.total_bytes(), text_scan.form), hider, enough)
-            .map_err(|_| Code::Io)?;
-        Ok(self.finder.count())
+        let opened = reader.open_found(entry.path).map_err(|refusal| refusal.code())?.ok_or(Code::Io)?;
+        let source = Source { hider, ..reader.source(&opened) };
+        let sections = source.format().and_then(|format| format.search(&source));
+        let mut count = 0;
+        for section in sections.map_err(|refusal| refusal.code())? {
+            count += self.search(&section.text, enough.clone(), access.cancel).map_err(|_| Code::Io)?.0;
+        }
+        Ok(count)
     }
 
-    /// The matching lines with these indices.
-    pub(super) fn hits(
+    /// Counts a text's matching lines up to the end of `wanted`, and describes those with the wanted indices.
+    pub(super) fn search(
         &mut self,
-        call: &Call<'_>,
-        (file, len, form): (&File, u64, Form),
-        hider: Option<Hider>,
-        wanted: Range<u64>,
-    ) -> io::Result<Vec<Hit>> {
-        let read = |at, buffer: &mut [u8]| file.read_at(at, buffer);
-        self.start(hider, wanted);
-        self.pieces.start(len, read)?;
-        while !self.finder.is_done() && call.cancel.check().is_ok() {
-            let Some(piece) = self.pieces.next(form, read)? else { break };
-            search_piece(&mut self.finder, &mut self.view, piece, call.cancel)?;
-        }
-        Ok(self.finder.take_hits())
-    }
-
-    /// How many lines of a notebook's text match, up to the end of `wanted`, and those with the wanted indices.
-    pub(super) fn search_cell(
-        &mut self,
-        text: &CellText,
+        text: &TextScan<'_>,
         wanted: Range<u64>,
         cancel: &Cancel,
-    ) -> (u64, Vec<Hit>) {
-        self.finder.start(wanted);
-        let text = text.document.text().as_bytes();
-        match self.finder.search(text, true, cancel) {
-            Ok(()) => (self.finder.count(), self.finder.take_hits()),
-            Err(_) => (0, Vec::new()),
+    ) -> io::Result<(u64, Vec<Hit>)> {
+        let read = |at, buffer: &mut [u8]| text.read_at(at, buffer);
+        self.start(text.hider.clone(), wanted);
+        self.pieces.start(text.index.total_bytes(), read)?;
+        while !self.finder.is_done() && cancel.check().is_ok() {
+            let Some(piece) = self.pieces.next(text.form, read)? else { break };
+            search_piece(&mut self.finder, &mut self.view, piece, cancel)?;
         }
+        Ok((self.finder.count(), self.finder.take_hits()))
     }
 
     /// `listed_path` differs from the resolved `path` if the search came through a link.
-    pub(super) fn hider(&self, call: &Call<'_>, path: &Path, listed_path: &Path) -> Option<Hider> {
+    pub(super) fn hider(&self, access: Access<'_>, path: &Path, listed_path: &Path) -> Option<Hider> {
         if !self.file_names.is_empty() {
-            call.access.hider(&self.file_names)
+            access.hider(&self.file_names)
         } else if path.as_os_str() == listed_path.as_os_str() {
-            call.access.hider(&[path])
+            access.hider(&[path])
         } else {
-            call.access.hider(&[path, listed_path])
+            access.hider(&[path, listed_path])
         }
     }
 
@@ -154,20 +131,17 @@ impl<'p> Scanner<'p> {
     }
 }
 
-/// The texts of a file that `read` would show as a notebook. `head` is the start of the file.
-pub(super) fn notebook_texts(
-    call: &Call<'_>,
-    path: &Path,
-    head: &[u8],
-    (file, len): (&File, u64),
-    hider: Option<&Hider>,
-) -> Option<Vec<CellText>> {
-    if !call.tool_names.has_cells || !may_be_notebook(head, extension_of(path), len <= LARGEST_KEPT) {
-        return None;
+/// Whether the start of a file allows for UTF-8. It is an error if the file is plainly binary.
+fn may_be_utf8(path: &Path, head: &[u8]) -> Result<bool, Code> {
+    match Detector::new(head, Hints { extension: extension_of(path), ..Hints::default() }) {
+        Ok(detector) => Ok(detector.provisional() == Encoding::Utf8),
+        // A log may begin with more NULs than the head holds. A scan of the file looks further.
+        Err(_) if head.len() >= PIECE && head[..PIECE / 2].iter().all(|&byte| byte == 0) => Ok(false),
+        Err(_) => Err(Code::Binary),
     }
-    cell_texts(file.read_all(len, LARGEST_MEDIA).ok()??, hider)
 }
 
+/// Searches a piece with its secrets hidden. The `view` module explains the two ways around looking for them.
 fn search_piece(
     finder: &mut Finder<'_>,
     view: &mut View,
@@ -184,8 +158,4 @@ fn search_piece(
         None => finder.skip(text),
     }
     Ok(())
-}
-
-fn extension_of(path: &Path) -> &str {
-    path.extension().and_then(OsStr::to_str).unwrap_or_default()
 }

@@ -1,8 +1,11 @@
 //! The text that a search sees: the file with markers for its secrets.
 //!
-//! Whether a search matches must never depend on a hidden value, or repeated searches would spell it out. Looking
-//! for secrets in every piece would slow the search, so pieces are first tested for text that every match needs,
-//! and for most patterns only the lines that match as they are stored need a look.
+//! Whether a search matches must never depend on a hidden value, or repeated searches would spell it out. Looking for
+//! secrets in all the text would slow the search, so it is avoided in two ways, for two kinds of pattern:
+//!
+//! - If a pattern cannot tell a marker from other text ([`ignores_markers`]), hiding can only take matches away. The
+//!   text is then searched as it is stored, and only the matching lines are checked for secrets.
+//! - If every match needs some literal text ([`Needles`]), a piece without that text is skipped.
 
 use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{MatchKind, Span};

@@ -2,37 +2,36 @@
 
 use std::ffi::OsString;
 
+use super::Reader;
 use crate::access::path::Location;
-use crate::api::call::Call;
+use crate::base::lookalikes::listed_name;
 use crate::base::refusal::{Refusal, display_path};
 use crate::reply::Reading;
 use crate::reply::content::{Content, DirectoryEntry, Listing};
-use crate::reply::lookalikes::listed_name;
-use crate::tools::frame::Frame;
 use crate::tools::request::ReadRequest;
 
-impl Call<'_> {
+impl Reader<'_> {
     /// Entries are not numbered, because only a file's text is. `offset` and `limit` count them all the same.
     pub(super) fn list(&self, location: &Location, request: &ReadRequest) -> Result<Reading, Refusal> {
-        let all = self.roots.entries_of(location)?;
+        let all = self.access.roots.entries_of(location)?;
         let (total, first) = (all.len() as u64, request.first_of(all.len() as u64));
-        let mut frame = Frame::new(self.settings.budget(), self.workspace.take_warnings());
+        let mut writer = self.replies.writer();
         let path = display_path(location.path());
         let heading =
             if total == 0 { format!("{path} is an empty directory.") } else { format!("Directory {path}:") };
-        frame.line(frame.room().share(2).prefix(&heading));
+        writer.line(writer.room().share(2).prefix(&heading));
         let row = |(name, is_dir): &(OsString, bool)| {
             format!("{}{}", listed_name(name), if *is_dir { "/" } else { "" })
         };
-        let count = frame.entries(
+        let count = writer.entries(
             all.len(),
             all.iter().map(row),
             &request.clone().limit(request.most()),
-            self.tool_names,
+            self.formats.tool_names,
         );
         let entries = all.into_iter().skip(first as usize - 1).take(count);
         let entries = entries.map(|(name, is_directory)| DirectoryEntry { name, is_directory }).collect();
         let listing = Listing { entries, first_entry: first, total_entries: total };
-        Ok(frame.into_reading(location.path(), Content::Directory(listing)))
+        Ok(writer.into_reading(location.path(), Content::Directory(listing)))
     }
 }

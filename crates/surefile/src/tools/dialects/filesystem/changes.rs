@@ -8,9 +8,9 @@ use super::path_of;
 use crate::api::call::Call;
 use crate::base::refusal::{Refusal, display_path};
 use crate::change::plan::Plan;
+use crate::reply::Writer;
 use crate::reply::{Change, Reply};
 use crate::tools::arguments::Arguments;
-use crate::tools::frame::Frame;
 use crate::tools::request::{MultiEditRequest, TextEdit, WriteRequest};
 
 const CONTEXT: usize = 4;
@@ -58,7 +58,7 @@ pub(super) fn edit_file(call: &Call<'_>, mut arguments: Arguments) -> Result<Rep
         }
         None => {
             let change = call.report_dry_run(plans)?;
-            let mut frame = Frame::new(call.settings.budget(), change.warnings);
+            let mut frame = call.replies().bare_writer(call.settings.budget(), change.warnings);
             fence(&mut frame, &diff);
             let (text, warnings) = frame.finish();
             Change { text, warnings, ..change }
@@ -75,7 +75,7 @@ fn diff_of(plan: &Plan, budget: Budget) -> String {
 }
 
 /// Two empty lines end it, of which the frame takes the last one away.
-fn fence(frame: &mut Frame, diff: &str) {
+fn fence(frame: &mut Writer<'_>, diff: &str) {
     let longest_run = diff.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat((longest_run + 1).clamp(3, 40));
     let room = frame.room().less(&format!("{fence}diff\n{fence}\n\n\n"));

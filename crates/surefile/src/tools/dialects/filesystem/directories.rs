@@ -15,14 +15,13 @@ use crate::disk::Kind;
 use crate::reply::Reply;
 use crate::reply::content::Content;
 use crate::tools::arguments::Arguments;
-use crate::tools::frame::Frame;
 
 /// As Unicode's collation has them, before digits and letters.
 const PUNCTUATION: &str = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
 
 pub(super) fn list_directory(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
     let (dir, entries) = entries_at(call, &arguments)?;
-    let mut frame = Frame::new(call.settings.budget(), Vec::new());
+    let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
     let rows = entries.iter().map(|(name, is_dir)| format!("{} {}", label(*is_dir), printable(name)));
     frame.entries(entries.len(), rows, &request_of(&arguments), call.tool_names);
     Ok(Reply::Reading(frame.into_reading(dir.path(), Content::Other)))
@@ -47,7 +46,7 @@ pub(super) fn list_directory_with_sizes(call: &Call<'_>, arguments: Arguments) -
     let (dirs, size) = (entries.len() - files.len(), size(files.iter().sum()));
     let totals = format!("\nTotal: {} files, {dirs} directories\nCombined size: {size}\n", files.len());
 
-    let mut frame = Frame::new(call.settings.budget().less(&totals), Vec::new());
+    let mut frame = call.replies().bare_writer(call.settings.budget().less(&totals), Vec::new());
     let row = |(name, is_dir, len): &(Cow<'_, str>, bool, u64)| {
         format!(
             "{} {name:30} {}",
@@ -84,7 +83,8 @@ pub(super) fn search_files(call: &Call<'_>, arguments: Arguments) -> Result<Repl
         is_negated || entry.kind == Kind::Directory && pattern.may_match_in(entry.within)
     };
     call.access.walk(&starts, Skips::Nothing, &pattern, || visit)?;
-    let (ranked, mut frame) = (top_n.ranked(), Frame::new(call.settings.budget(), Vec::new()));
+    let (ranked, mut frame) =
+        (top_n.ranked(), call.replies().bare_writer(call.settings.budget(), Vec::new()));
     match ranked.total_finds {
         0 => frame.line("No matches found"),
         total => {

@@ -9,7 +9,6 @@ use crate::disk::Kind;
 use crate::reply::Reply;
 use crate::reply::content::Content;
 use crate::tools::arguments::Arguments;
-use crate::tools::frame::Frame;
 
 pub(super) fn get_file_info(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
     let starts = call.access.starts(Some(path_of(&arguments)))?;
@@ -26,13 +25,14 @@ pub(super) fn get_file_info(call: &Call<'_>, arguments: Arguments) -> Result<Rep
         ("isFile", (status.kind == Kind::File).to_string()),
         ("permissions", format!("{:03o}", status.access.mode() & 0o777)),
     ];
-    let mut frame = Frame::new(call.settings.budget(), Vec::new());
+    let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
     facts.iter().for_each(|(key, value)| frame.line(&format!("{key}: {value}")));
     Ok(Reply::Reading(frame.into_reading(file.path(), Content::Other)))
 }
 
 pub(super) fn list_allowed_directories(call: &Call<'_>, _: Arguments) -> Result<Reply, Refusal> {
-    let (roots, mut frame) = (call.roots.granted(), Frame::new(call.settings.budget(), Vec::new()));
+    let (roots, mut frame) =
+        (call.roots.granted(), call.replies().bare_writer(call.settings.budget(), Vec::new()));
     frame.line("Allowed directories:");
     roots.iter().for_each(|root| frame.line(&display_path(root)));
     Ok(Reply::Reading(frame.into_reading(&roots.into_iter().next().unwrap_or_default(), Content::Other)))

@@ -136,7 +136,7 @@ pub(in crate::tools) const READ_MEDIA_FILE: Tool = Tool {
     description: "Show an image, or send a sound or another file as it is.",
     parameters: &[PATH],
     effect: Effect::Reads,
-    run: |call, arguments| call.read_media(path_of(&arguments)).map(Reply::Reading),
+    run: |call, arguments| call.reader().read_media(path_of(&arguments)).map(Reply::Reading),
 };
 
 const READ_TEXT_FILE: Tool = Tool {

@@ -85,7 +85,7 @@ pub(super) fn read_multiple_files(call: &Call<'_>, arguments: Arguments) -> Resu
 }
 
 fn read(call: &Call<'_>, request: &ReadRequest, is_head: bool, room: Budget) -> Result<Reading, Refusal> {
-    call.read_plain(request, is_head, room).map_err(|refusal| match refusal.code() {
+    call.reader().read_plain(request, is_head, room).map_err(|refusal| match refusal.code() {
         Code::Binary => refusal.and("For an image or a sound, use read_media_file."),
         Code::NotRegular => refusal.and("For a directory, use list_directory."),
         _ => refusal,

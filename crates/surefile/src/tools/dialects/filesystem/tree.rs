@@ -16,7 +16,6 @@ use crate::base::refusal::Refusal;
 use crate::reply::Reply;
 use crate::reply::content::Content;
 use crate::tools::arguments::Arguments;
-use crate::tools::frame::Frame;
 
 /// Each level is two of JSON, and parsers stop at 128.
 const DEEPEST: usize = 60;
@@ -58,7 +57,7 @@ pub(super) fn directory_tree(call: &Call<'_>, arguments: Arguments) -> Result<Re
         has_room = entries.is_none_or(|entries| tree.list(index, entries));
     }
     let top = tree.children(0).chain((!tree.nodes[0].is_complete).then_some(rest));
-    let mut frame = Frame::new(call.settings.budget(), Vec::new());
+    let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
     frame.push(&format!("{:#}\n", Value::from_iter(top)));
     Ok(Reply::Reading(frame.into_reading(dir.path(), Content::Other)))
 }

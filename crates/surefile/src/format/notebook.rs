@@ -1,53 +1,121 @@
-//! `read` of a notebook.
+//! Jupyter notebooks, which are shown and searched as cells. Their view is their JSON.
 
 use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
 
-use surefile_media::notebook::{Cell, Notebook, Output};
+use surefile_media::notebook::{self, Cell, Output, may_be_notebook};
 use surefile_text::names::escaped;
 use surefile_text::{Budget, Document, RangeSet};
 
-use super::{
-    MOST_PICTURES, Shown, Source, ended, first_part, first_part_to_escape, fit_one_reply, picture_limits,
-    tokens_of,
+use super::layout::{
+    MOST_PICTURES, ended, first_part, first_part_to_escape, fit_one_reply, picture_limits, tokens_of,
 };
-use crate::access::secrets::mask_of;
-use crate::api::call::Call;
-use crate::base::fingerprint::Fingerprint;
+use super::renderer::Renderer;
+use super::text::Text;
+use super::view::Stored;
+use super::{
+    ChangeKind, Contents, Format, Label, Probe, ReadRequest, Section, Shown, Snapshot, Source, TextScan, View,
+};
 use crate::base::limits::LARGEST_KEPT;
-use crate::base::refusal::{Code, Refusal, counted};
-use crate::change::plan::cell_memory;
-use crate::format::renderer::Renderer;
+use crate::base::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
+use crate::base::refusal::{Code, Problem, Refusal, counted};
 use crate::reply::content::{Cells, Content, Next, NotebookCell, Picture};
-use crate::reply::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
-use crate::store::ledger::Entry;
 
-/// Of one cell's outputs together, unless it is the only cell that was asked for.
+/// The bytes that one cell's outputs get together, unless it is the only cell that was asked for.
 const OUTPUT_BYTES: usize = 3000;
 const MOST_OUTPUTS: usize = 10;
 
-/// Writes one cell after another into a reply.
-struct Writer<'a> {
-    call: &'a Call<'a>,
+/// A file that does not parse as a notebook, perhaps because of a merge conflict, is treated as text.
+#[derive(Debug)]
+pub(super) struct Notebook;
+
+/// Lays out one cell after another.
+struct CellPager<'a> {
     source: &'a Source<'a>,
+    request: &'a ReadRequest,
     room: Budget,
     text: String,
     pictures: Vec<Picture>,
-    /// Started for the first image.
+    /// It is started for the first image.
     renderer: Option<Renderer<'a>>,
 }
 
-impl Call<'_> {
-    /// `None` if it does not parse, and so is text.
-    pub(super) fn show_notebook(&self, source: &Source<'_>) -> Result<Option<Shown>, Refusal> {
-        let (request, bytes) = (source.request, source.whole()?);
-        let fingerprint = Fingerprint::of(&bytes);
-        let hints =
-            source.location.hints(self.settings, Entry::encoding_of(source.before.as_ref(), fingerprint));
-        let Ok(encoding) = surefile_text::detect(&bytes, hints) else { return Ok(None) };
-        let mask = mask_of(&bytes, encoding, self.access.hider(source.location.names().all).as_ref());
-        let (view, stored) = if mask.is_empty() { (bytes, None) } else { (mask.hide(&bytes), Some(bytes)) };
-        let document = Document::new(view, encoding);
-        let Some(notebook) = Notebook::parse(document.text()) else { return Ok(None) };
+impl Format for Notebook {
+    fn recognises(&self, probe: &Probe<'_>) -> bool {
+        probe.tool_names.has_cells && may_be_notebook(probe.head, probe.extension, probe.len <= LARGEST_KEPT)
+    }
+
+    /// Each source, output and piece of metadata is a section. The notebook's own metadata goes with the first cell.
+    fn search<'a>(&self, source: &Source<'a>) -> Result<Vec<Section<'a>>, Refusal> {
+        let Ok(Contents::Text(view)) = source.whole().and_then(|stored| Text.view(source, stored)) else {
+            return Text.search(source);
+        };
+        let Some(notebook) = notebook::Notebook::parse(view.document.text()) else {
+            return Text.search(source);
+        };
+        // The sections hide secrets once more, since JSON's escapes may have kept one from being recognised.
+        let section = |offset, heading, text| Section {
+            label: Some(Label { offset, heading }),
+            text: TextScan::of_text(text, source),
+        };
+        let mut sections = Vec::new();
+        for (cell, number) in notebook.cells.iter().zip(1..) {
+            let outputs = cell.outputs().into_iter().filter_map(|output| match output {
+                Output::Text(label, text) => Some((label, text)),
+                _ => None,
+            });
+            let metadata = cell.metadata().map(|json| ("metadata".into(), json.into()));
+            for (label, text) in
+                [(cell.kind.clone(), cell.source.clone())].into_iter().chain(outputs).chain(metadata)
+            {
+                let heading =
+                    format!("[Cell {number}, id {}, {}]", escaped(&cell.id, &[]), escaped(&label, &[]));
+                sections.push(section(number, heading, text));
+            }
+        }
+        sections.extend(notebook.metadata.map(|json| section(1, "[Notebook metadata]".into(), json.into())));
+        Ok(sections)
+    }
+
+    fn view(&self, source: &Source<'_>, stored: Stored) -> Result<Contents, Refusal> {
+        Ok(match Text.view(source, stored)? {
+            Contents::Text(view) if notebook::Notebook::parse(view.document.text()).is_some() => {
+                Contents::Text(View { format: &Self, ..view })
+            }
+            other => other,
+        })
+    }
+
+    fn allows(&self, path: &Path, change: ChangeKind) -> Result<(), Refusal> {
+        match change {
+            ChangeKind::Text => Err(Problem::IsANotebook { path }.into()),
+            ChangeKind::Cell | ChangeKind::Whole => Ok(()),
+        }
+    }
+
+    fn has_lines(&self) -> bool {
+        false
+    }
+
+    fn unseen_parts(&self, path: &Path, view: &Document, seen: &RangeSet) -> Option<Refusal> {
+        let notebook = notebook::Notebook::parse(view.text())?;
+        let shares = view.to_bytes((0..notebook.cells.len()).map(|index| notebook.share_of(index)));
+        let mut unseen =
+            shares.zip(1..).filter(|(share, _)| !seen.covers(share.clone())).map(|(_, number)| number);
+        let first = unseen.next()?;
+        Some(Problem::UnseenCells { path, cells: first..=unseen.last().unwrap_or(first) }.into())
+    }
+
+    fn read(&self, source: &Source<'_>, request: &ReadRequest, room: Budget) -> Result<Shown, Refusal> {
+        let stored = source.whole()?;
+        let fingerprint = stored.fingerprint;
+        let Contents::Text(View { document, mask, unmasked, .. }) = Text.view(source, stored)? else {
+            return Text.read(source, request, room);
+        };
+        let Some(notebook) = notebook::Notebook::parse(document.text()) else {
+            return Text.read(source, request, room);
+        };
 
         let total = notebook.cells.len() as u64;
         let first = request.first_of(total);
@@ -60,16 +128,16 @@ impl Call<'_> {
                 if request.text_only { ", text_only=true" } else { "" }
             )
         };
-        let room = source.room.less(&format!("{total}{}", next_call(0, u32::MAX.into())));
+        let room = room.less(&format!("{total}{}", next_call(0, u32::MAX.into())));
         let text = ended(first_part(&title(&notebook, first), room.share(3)));
-        let mut writer = Writer { call: self, source, room, text, pictures: Vec::new(), renderer: None };
+        let mut pager = CellPager { source, request, room, text, pictures: Vec::new(), renderer: None };
 
         let (mut cells, mut next) = (Vec::new(), None);
         let mut seen = Vec::from_iter((total == 0).then(|| 0..document.text().len()));
         for (index, cell) in notebook.cells.iter().enumerate().skip(first as usize - 1) {
-            self.cancel.check()?;
+            source.formats.cancel.check()?;
             let written = if (cells.len() as u64) < request.most() {
-                writer.write(cell, index, cells.is_empty())?
+                pager.write(cell, index, cells.is_empty())?
             } else {
                 None
             };
@@ -84,49 +152,36 @@ impl Call<'_> {
                 break;
             }
         }
-        // Whoever has seen the cells' new positions is not repeating a deletion by mistake.
-        if let Some(mut entry) =
-            source.before.clone().filter(|entry| cell_memory::ends_in_deletion(&entry.own_edits))
-        {
-            entry.own_edits = entry.own_edits.only_recent();
-            let _ = self.ledger.put(source.location.path(), Some(entry));
-        }
-        let Writer { mut text, pictures, .. } = writer;
+        let CellPager { mut text, pictures, .. } = pager;
         text.extend(next.map(|(number, column)| next_call(number, column)));
         let mut in_bytes = RangeSet::default();
         let whole_characters = |range: Range<usize>| {
             document.text().floor_char_boundary(range.start)..document.text().floor_char_boundary(range.end)
         };
         document.to_bytes(seen.into_iter().map(whole_characters)).for_each(|range| in_bytes.add_bytes(range));
-        let content = Some(stored.unwrap_or_else(|| document.into_bytes()))
-            .filter(|bytes| bytes.len() as u64 <= LARGEST_KEPT);
-        let mut entry = Entry::new(fingerprint, encoding, content, mask.set_to_stored(in_bytes));
-        // Jupyter saves a notebook whenever a cell runs. The next insert must still follow the agent's last one.
-        entry.own_edits =
-            source.before.as_ref().map(|before| before.own_edits.clone().only_recent()).unwrap_or_default();
-        Ok(Some(Shown {
-            text,
-            content: Content::Cells(Cells {
-                cells,
-                first_cell: first,
-                total_cells: total,
-                next: next.map(Next::at),
-            }),
-            pictures,
-            entry,
-        }))
+        let encoding = document.form().encoding;
+        let bytes = unmasked.unwrap_or_else(|| document.into_bytes());
+        let snapshot = Snapshot {
+            encoding,
+            content: (bytes.len() as u64 <= LARGEST_KEPT).then(|| Arc::new(bytes)),
+            seen: mask.set_to_stored(in_bytes),
+            ..Snapshot::opaque(fingerprint)
+        };
+        let cells = Cells { cells, first_cell: first, total_cells: total, next: next.map(Next::at) };
+        Ok(Shown { text, content: Content::Cells(cells), pictures, snapshot })
     }
 }
 
-impl Writer<'_> {
-    /// Gives the part of the source that was written. The first cell is cut to fit; a later one is whole or not there.
+impl CellPager<'_> {
+    /// Adds a cell, and returns the range of its source that is shown. The first cell is cut to fit. A later one is
+    /// either whole or left out.
     fn write(
         &mut self,
         cell: &Cell<'_>,
         index: usize,
         is_first: bool,
     ) -> Result<Option<(NotebookCell, Range<usize>)>, Refusal> {
-        let (request, earlier_pictures) = (self.source.request, self.pictures.len());
+        let (request, earlier_pictures) = (self.request, self.pictures.len());
         let room = self.room.less(&self.text);
         let heading =
             format!("[Cell {}, id {}, {}]\n", index + 1, escaped(&cell.id, &[]), escaped(&cell.kind, &[]));
@@ -163,7 +218,7 @@ impl Writer<'_> {
 
     /// The text of a cell's outputs. With its pictures, which are added, it fits `room`.
     fn outputs(&mut self, cell: &Cell<'_>, room: Budget) -> Result<String, Refusal> {
-        let (mut outputs, is_only_cell) = (cell.outputs(), self.source.request.limit == 1);
+        let (mut outputs, is_only_cell) = (cell.outputs(), self.request.limit == 1);
         // The last ones matter most: that is where an error is.
         let skipped = if is_only_cell { 0 } else { outputs.len().saturating_sub(MOST_OUTPUTS) };
         outputs.drain(outputs.len().min(MOST_OUTPUTS / 2)..outputs.len().min(MOST_OUTPUTS / 2 + skipped));
@@ -194,7 +249,7 @@ impl Writer<'_> {
                     )
                 ),
                 Output::Other(media_type) => format!("[{} output, not shown]\n", escaped(&media_type, &[])),
-                Output::Image(_) if !self.call.settings.images || drawn == images => {
+                Output::Image(_) if !self.source.formats.settings.images || drawn == images => {
                     "[image, not shown]\n".into()
                 }
                 Output::Image(bytes) => {
@@ -212,12 +267,9 @@ impl Writer<'_> {
         Ok(text)
     }
 
-    /// A bad image costs only itself.
+    /// Adds an output's picture and returns the line that names it. A bad image does not stop the read.
     fn image(&mut self, bytes: Vec<u8>, tokens: u64, count: usize) -> Result<String, Refusal> {
-        let mut renderer = self
-            .renderer
-            .take()
-            .map_or_else(|| Renderer::start(self.call, self.source.location.path()), Ok)?;
+        let mut renderer = self.renderer.take().map_or_else(|| Renderer::start(self.source), Ok)?;
         let decoded = match renderer.image(bytes, Some(picture_limits(tokens, count))) {
             Err(refusal) if refusal.code() == Code::Cancelled => return Err(refusal),
             Err(_) => None,
@@ -237,7 +289,7 @@ impl Writer<'_> {
     }
 }
 
-fn title(notebook: &Notebook<'_>, first: u64) -> String {
+fn title(notebook: &notebook::Notebook<'_>, first: u64) -> String {
     let language =
         notebook.language.as_deref().map(|name| format!(", {}", escaped(name, &[]))).unwrap_or_default();
     let past_end = if first > notebook.cells.len().max(1) as u64 {
@@ -250,7 +302,7 @@ fn title(notebook: &Notebook<'_>, first: u64) -> String {
     format!("[Notebook, {}{language}{remark}]\n", counted(notebook.cells.len(), "cell"))
 }
 
-/// The start and the end, which is where a traceback or a log has its point.
+/// Keeps the start and the end of a long output, which matter most in a traceback or a log.
 fn shortened(output: &str, room: Budget, is_only_cell: bool) -> String {
     let whole = ended(output);
     if room.fits(&whole) {
@@ -279,8 +331,9 @@ fn shortened(output: &str, room: Budget, is_only_cell: bool) -> String {
     [ended(start), notice(output[start.len()..output.len() - end.len()].chars().count()), ended(end)].concat()
 }
 
-/// What counts as seen of the text. A part of a source stands for no more of its JSON than its own length.
-fn seen_of(notebook: &Notebook<'_>, index: usize, part: &Range<usize>) -> Range<usize> {
+/// The range of the JSON that counts as seen once `part` of a cell's source is shown. For a cut source it is no longer
+/// than the part.
+fn seen_of(notebook: &notebook::Notebook<'_>, index: usize, part: &Range<usize>) -> Range<usize> {
     let (cell, share) = (&notebook.cells[index], notebook.share_of(index));
     let start = if part.start == 0 { share.start } else { cell.source_span.start + part.start };
     start..if part.end == cell.source.len() { share.end } else { cell.source_span.start + part.end }

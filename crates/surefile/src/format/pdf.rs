@@ -1,30 +1,50 @@
-//! `read` of a PDF.
+//! PDF, whose pages are shown as text and as pictures.
 
 use std::borrow::Cow;
 
 use surefile_media::worker::{Request, Response};
-use surefile_media::{Flaw, Limits, Page};
+use surefile_media::{Flaw, Limits, Media, Page, sniff};
+use surefile_text::Budget;
 
-use super::page_set::PageSet;
-use super::{
-    LONGEST_SIDE, Shown, Source, ended, first_part, first_part_to_escape, fit_one_reply, picture_limits,
-    tokens_of,
+use super::layout::{
+    LONGEST_SIDE, ended, first_part, first_part_to_escape, fit_one_reply, picture_limits, tokens_of,
 };
-use crate::api::call::Call;
+use super::page_set::PageSet;
+use super::renderer::Renderer;
+use super::view::Stored;
+use super::{Contents, Format, Probe, ReadRequest, SearchCost, Section, Shown, Snapshot, Source};
+use crate::base::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
 use crate::base::refusal::{Code, Problem, Refusal};
-use crate::format::renderer::Renderer;
 use crate::reply::content::{Content, Next, Pages, PdfPage, Picture};
-use crate::reply::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
-use crate::store::ledger::Entry;
 
-/// When several pages are wanted. It is about 110 dots to the inch, at which footnotes can still be read.
+/// The longest side of a page's picture when several pages are wanted. That is about 110 dots to the inch, at which
+/// footnotes can still be read.
 const SIDE_AMONG_SEVERAL: u32 = 1280;
 
-impl Call<'_> {
-    pub(super) fn show_pdf(&self, source: &Source<'_>) -> Result<Shown, Refusal> {
-        let (path, request, bytes) = (source.location.path(), source.request, source.whole()?);
-        let entry = Entry::opaque(&bytes);
-        let mut renderer = Renderer::start(self, path)?;
+#[derive(Debug)]
+pub(super) struct Pdf;
+
+impl Format for Pdf {
+    fn recognises(&self, probe: &Probe<'_>) -> bool {
+        sniff(probe.head, probe.extension) == Some(Media::Pdf)
+    }
+
+    fn search<'a>(&self, source: &Source<'a>) -> Result<Vec<Section<'a>>, Refusal> {
+        Err(source.binary("a PDF"))
+    }
+
+    fn view(&self, _: &Source<'_>, stored: Stored) -> Result<Contents, Refusal> {
+        Ok(Contents::Opaque { bytes: stored.bytes, what: "a PDF", can_be_read: true })
+    }
+
+    fn search_cost(&self) -> SearchCost {
+        SearchCost::Nothing
+    }
+
+    fn read(&self, source: &Source<'_>, request: &ReadRequest, room: Budget) -> Result<Shown, Refusal> {
+        let path = source.path();
+        let Stored { bytes, fingerprint } = source.whole()?;
+        let mut renderer = Renderer::start(source)?;
         let total = match renderer.ask(Request::OpenPdf(bytes))? {
             Response::Opened(total) => total as u64,
             Response::Failed(fault) => return Err(Problem::Undecodable { path, fault }.into()),
@@ -46,7 +66,7 @@ impl Call<'_> {
                 if request.text_only { ", text_only=true" } else { "" }
             )
         };
-        let room = source.room.less(&format!("{total},{}", next_call(0, u32::MAX.into())));
+        let room = room.less(&format!("{total},{}", next_call(0, u32::MAX.into())));
         let is_one_page = most == 1 || wanted.numbers().nth(1).is_none();
         let limits = Limits {
             side: if is_one_page { LONGEST_SIDE } else { SIDE_AMONG_SEVERAL },
@@ -54,7 +74,6 @@ impl Call<'_> {
             ..picture_limits(0, if is_one_page { 1 } else { 2 })
         };
 
-        let hider = self.access.hider(source.location.names().all);
         let (mut text, mut pages, mut pictures, mut next) =
             (String::new(), Vec::<PdfPage>::new(), Vec::new(), None);
         for number in wanted.numbers() {
@@ -65,7 +84,7 @@ impl Call<'_> {
             let is_first = pages.is_empty();
             // The picture went with the start of the page.
             let is_continued = is_first && request.column > 1;
-            let is_drawn = self.settings.images && !request.text_only && !is_continued;
+            let is_drawn = source.formats.settings.images && !request.text_only && !is_continued;
             let mut page = match renderer.ask(Request::Page(number as usize - 1, is_drawn.then_some(limits)))
             {
                 Ok(Response::Page(page)) => page,
@@ -80,7 +99,7 @@ impl Call<'_> {
             };
             // The picture would show what the text hides.
             let mut lost_picture = false;
-            if let Some(Cow::Owned(hidden)) = hider.as_ref().map(|hider| hider.hide(&page.text)) {
+            if let Some(Cow::Owned(hidden)) = source.hider.as_ref().map(|hider| hider.hide(&page.text)) {
                 page.text = hidden;
                 lost_picture = page.picture.take().is_some();
             }
@@ -114,7 +133,7 @@ impl Call<'_> {
             text,
             content: Content::Pages(Pages { pages, total_pages: total, next }),
             pictures,
-            entry,
+            snapshot: Snapshot::opaque(fingerprint),
         })
     }
 }
