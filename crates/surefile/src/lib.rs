@@ -62,8 +62,10 @@ pub use access::approval::{Answer, Approver, Question};
 #[cfg(feature = "tokio")]
 pub use api::asynchronous::AsyncFileTools;
 pub use api::file_tools::FileTools;
+pub use api::history::{History, PastChange};
 #[doc(hidden)]
 pub use api::host;
+pub use api::watcher::{WatchedChange, Watcher};
 pub use api::workspace::{Workspace, WorkspaceBuilder};
 pub use base::cancel::CancelToken;
 pub use base::changed_file::{Action, ChangedFile};
@@ -75,8 +77,6 @@ pub use reply::content::{
     NotebookCell, Pages, PdfPage, Picture,
 };
 pub use reply::{Change, Reading, Reply};
-pub use store::history::{History, PastChange};
-pub use store::watch::{WatchedChange, Watcher};
 pub use surefile_text::{Hunk, HunkLine, LineKind};
 pub use tools::ToolDefinition;
 pub use tools::request::{

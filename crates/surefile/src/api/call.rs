@@ -8,9 +8,10 @@ use crate::api::workspace::AgentView;
 use crate::base::cancel::Cancel;
 use crate::base::dialect::{Dialect, ToolNames};
 use crate::base::refusal::{Refusal, ToolProblem};
+use crate::change::entries::{Actor, Rules};
+use crate::commit::Committer;
 use crate::config::settings::Settings;
 use crate::store::ledger::{Ledger, Purpose, Unchanged};
-use crate::txn;
 
 pub(crate) struct Call<'a> {
     pub(crate) workspace: AgentView<'a>,
@@ -48,13 +49,20 @@ impl Call<'_> {
         }
     }
 
-    pub(crate) fn save_context(&self) -> txn::Context<'_> {
-        txn::Context {
-            roots: self.roots,
+    pub(crate) fn committer(&self) -> Committer<'_> {
+        Committer {
+            access: self.access,
+            ledger: self.ledger,
             state: &self.workspace.state,
-            settings: self.settings,
-            cancel: self.cancel,
-            is_step: false,
+            history: &self.workspace.history,
+            listeners: &self.workspace.listeners,
+        }
+    }
+
+    pub(crate) fn rules(&self) -> Rules<'_> {
+        Rules {
+            access: self.access,
+            actor: Actor::Agent { ledger: self.ledger, tool_names: self.tool_names },
         }
     }
 }

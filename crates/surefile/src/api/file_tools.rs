@@ -97,7 +97,7 @@ impl FileTools {
 
     /// Takes back this agent's latest change that still stands, of one file or of all.
     pub fn undo(&self, path: Option<&Path>) -> Result<Change, Refusal> {
-        self.run(|call| call.undo(path, false))
+        self.run(|call| call.undo(path))
     }
 
     /// Runs a tool as a model called it: by name, with arguments in JSON.

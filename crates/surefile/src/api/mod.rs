@@ -4,5 +4,7 @@
 pub(crate) mod asynchronous;
 pub(crate) mod call;
 pub(crate) mod file_tools;
+pub(crate) mod history;
 pub mod host;
+pub(crate) mod watcher;
 pub(crate) mod workspace;

@@ -17,7 +17,7 @@ use crate::base::lock_ignoring_poison;
 use crate::commit::listen::{Hear, Listeners, Notice};
 use crate::config::patterns::Patterns;
 use crate::config::settings::{Settings, SetupError};
-use crate::store::history::{self, History};
+use crate::store::history;
 use crate::store::ledger::Ledger;
 use crate::store::state::StateDir;
 use crate::tools::{self, ToolDefinition};
@@ -85,11 +85,6 @@ impl Workspace {
     /// The tools for the agent of this name, whose ledger lives in the state directory and outlasts the process.
     pub fn stored_tools(&self, agent: &str) -> FileTools {
         FileTools::new(self.clone(), Ledger::stored(&self.0.settings, &self.0.state, agent))
-    }
-
-    /// What every agent has changed under the roots, for a person to look at and take back.
-    pub fn history(&self) -> History {
-        History(self.tools())
     }
 
     /// What is ignored in the roots' own settings files. Show it to the user.
@@ -212,10 +207,10 @@ impl WorkspaceBuilder {
             roots: Mutex::new(Arc::new(Roots::open(&[], None, &self.settings)?)),
             settings: self.settings,
             marker_key: secrets::marker_key(state.path()),
+            history: history::Store::new(&state),
             state,
             listeners,
             approver: self.approver,
-            history: history::Store::default(),
             renderer: self.renderer,
             warnings: Mutex::default(),
             #[cfg(feature = "tokio")]
@@ -235,10 +230,7 @@ impl Shared {
     pub(crate) fn recover_under(&self, roots: &Roots) {
         let Shared { settings, state, .. } = self;
         let mut notes = Vec::new();
-        txn::recover(
-            &txn::Context { roots, state, settings, cancel: &Cancel::default(), is_step: false },
-            &mut notes,
-        );
+        txn::recover(&txn::Context { roots, state, settings, cancel: &Cancel::default() }, &mut notes);
         self.warn_next_caller(notes);
     }
 

@@ -11,6 +11,12 @@ pub(crate) fn folded(path: &Path) -> PathBuf {
     if text.is_ascii() { text.to_ascii_lowercase().into() } else { look(&text).to_lowercase().into() }
 }
 
+/// Where `path` is after `from` has been moved to `to`, or `None` if the move does not concern it.
+pub(crate) fn moved_path(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    // `join` would end the path with a separator if nothing is left of it.
+    Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect())
+}
+
 /// Sixteen hex digits that no other thread or process will come up with.
 pub(crate) fn random_name() -> String {
     format!("{:016x}", RandomState::new().hash_one(std::process::id()))

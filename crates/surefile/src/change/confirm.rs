@@ -5,9 +5,11 @@
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
-use crate::base::fingerprint::{Fingerprint, Hasher};
+use crate::base::fingerprint::Hasher;
 use crate::base::refusal::{Code, Doubt, Refusal, display_path};
+use crate::change::ChangeSet;
 use crate::change::plan::Plan;
+use crate::change::step::{FileChange, Step};
 use crate::config::settings::Settings;
 use crate::store::ledger::{Ledger, Mark};
 
@@ -17,18 +19,19 @@ pub(crate) struct Confirmed {
     key: PathBuf,
 }
 
-/// Refuses plans that have doubts, unless this agent was refused the same change of the same content before.
+/// Refuses a change that has doubts, unless this agent was refused the same change of the same content before.
 pub(crate) fn require_confirmed(
-    plans: &[Plan],
+    changes: &ChangeSet,
     ledger: &Ledger,
     settings: &Settings,
 ) -> Result<Option<Confirmed>, Refusal> {
-    let about_writers: Vec<Doubt> = plans.iter().filter_map(doubt_about_writer).collect();
-    let doubts: Vec<&Doubt> = plans.iter().flat_map(Plan::doubts).chain(&about_writers).collect();
+    let about_writers: Vec<Doubt> =
+        changes.files().filter_map(FileChange::plan).filter_map(doubt_about_writer).collect();
+    let doubts: Vec<&Doubt> = changes.doubts().chain(&about_writers).collect();
     if doubts.is_empty() || !settings.confirm {
         return Ok(None);
     }
-    let key = key_of(plans);
+    let key = key_of(changes);
     if ledger.has_mark(Mark::RefusedOnce, &key) {
         return Ok(Some(Confirmed { key }));
     }
@@ -47,33 +50,34 @@ impl Confirmed {
 /// A program that writes to a file without appending keeps its own offset. If the file's length changes, its next
 /// output overwrites text or leaves a gap of NULs.
 fn doubt_about_writer(plan: &Plan) -> Option<Doubt> {
-    let job = plan.job();
-    let old_len = job.old?.bytes.len();
-    let harm = match job.splices.new_len(old_len).cmp(&old_len) {
+    let file = plan.file().location();
+    let old_len = plan.old()?.bytes.len();
+    let harm = match plan.splices().new_len(old_len).cmp(&old_len) {
         Ordering::Equal => return None,
         Ordering::Greater => "overwrite some of the text",
         Ordering::Less => "leave a gap of NULs",
     };
-    let process = job.file.dir().open(job.file.name()).ok()?.0.non_appending_writer()?;
+    let process = file.dir().open(file.name()).ok()?.0.non_appending_writer()?;
     Some(Doubt {
         code: Code::Confirm,
         loss: format!(
             "process {process} is writing to {} without appending, so after this change its next output would {harm}.",
-            display_path(job.file.path())
+            display_path(file.path())
         ),
         lines: Vec::new(),
         remedy: "Wait until it ends, or restart it with >> instead of >.".into(),
     })
 }
 
-/// A hash of each file's name, old content and new content.
-fn key_of(plans: &[Plan]) -> PathBuf {
+/// A hash of every name that the change touches, and of each file's old and new content.
+fn key_of(changes: &ChangeSet) -> PathBuf {
     let mut hasher = Hasher::default();
-    for plan in plans {
-        let old = plan.base().original().map(|old| old.fingerprint);
-        hasher.feed(plan.base().file().path().as_os_str().as_encoded_bytes());
-        for content in [old.unwrap_or(Fingerprint::of(b"")), plan.fingerprint()] {
-            hasher.feed(String::from(content).as_bytes());
+    for path in changes.steps().iter().flat_map(Step::paths) {
+        hasher.feed(path.as_os_str().as_encoded_bytes());
+    }
+    for file in changes.files() {
+        for content in [file.before().map(|old| old.fingerprint), file.after()] {
+            hasher.feed(content.map(String::from).unwrap_or_default().as_bytes());
         }
     }
     String::from(hasher.finish()).into()

@@ -1,270 +1,232 @@
-//! The fourth layer, and the only way to the disk: secrets, approval, history, the save, the ledger, listeners.
+//! The only way from a [`ChangeSet`] to the disk.
 
+mod ledger;
 pub(crate) mod listen;
+pub(crate) mod undo;
 
-use std::mem::take;
 use std::path::Path;
 
-use surefile_text::{Document, Secret};
+pub(crate) use ledger::Saved;
+use listen::Listeners;
 
+use crate::access::Access;
 use crate::access::approval::Question;
-use crate::access::path::Location;
-use crate::api::call::Call;
+use crate::access::path::Roots;
 use crate::base::changed_file::ChangedFile;
-use crate::base::fingerprint::Fingerprint;
-use crate::base::limits::LARGEST_KEPT;
-use crate::base::permission::ApprovalNeeded;
 use crate::base::refusal::{Problem, Refusal, secret_warning};
+use crate::change::ChangeSet;
 use crate::change::confirm::require_confirmed;
-use crate::change::plan::{Outcome, Plan, Step};
-use crate::reply::skills::Skill;
-use crate::store::history::{Author, Before, Record};
-use crate::store::ledger::Entry;
-use crate::txn::{self, Locks, Report};
+use crate::change::plan::Plan;
+use crate::change::step::{EntryKind, FileChange, Step};
+use crate::store::history::{self, Author, Done, Record, What};
+use crate::store::ledger::Ledger;
+use crate::store::state::StateDir;
+use crate::store::watch;
+use crate::txn::{self, Locks};
 
-/// A file as a commit left it.
-pub(crate) struct Saved {
-    pub(crate) file: ChangedFile,
-    pub(crate) document: Document,
-    pub(crate) fingerprint: Fingerprint,
-    /// What is left of the plan once its bytes are saved and its ledger entry is made.
-    pub(crate) outcome: Outcome,
-    /// The outside change that `stale = "merge"` let through.
-    pub(crate) outside_diff: Option<String>,
-    pub(crate) skills: Vec<Skill>,
+/// Commits the changes of one caller.
+#[derive(Clone, Copy)]
+pub(crate) struct Committer<'a> {
+    pub(crate) access: Access<'a>,
+    pub(crate) ledger: &'a Ledger,
+    pub(crate) state: &'a StateDir,
+    pub(crate) history: &'a history::Store,
+    pub(crate) listeners: &'a Listeners,
 }
 
 /// A change that was made.
+#[derive(Default)]
 pub(crate) struct Committed {
+    /// The files that were edited or written.
     pub(crate) saved: Vec<Saved>,
-    /// What was deleted and moved after those.
+    /// What was moved, deleted or restored.
     pub(crate) others: Vec<ChangedFile>,
-    pub(crate) report: Report,
+    pub(crate) notes: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
-/// Who must agree to a change, and what history is to say of it.
-pub(crate) struct Terms<'a> {
-    pub(crate) tool: &'a str,
-    pub(crate) need: Option<ApprovalNeeded>,
-    /// Whether to ask even without a need, if there is anyone to ask.
-    pub(crate) confirms: bool,
-    /// The changes in history that it takes back.
-    pub(crate) reverts: &'a [i64],
-}
-
-impl Call<'_> {
-    /// Locks the files, for a change that will then be planned from what they hold.
+impl Committer<'_> {
+    /// Locks the files, so that a change can be planned from what they hold.
     pub(crate) fn lock(&self, paths: &[&Path]) -> Result<Locks, Refusal> {
         let mut notes = Vec::new();
-        let locks = txn::lock(&self.save_context(), paths, &mut notes);
-        self.workspace.add_warnings(notes);
+        let locks = txn::lock(&self.txn_context(), paths, &mut notes);
+        self.warn_in_next_reply(notes);
         locks
     }
 
-    /// Saves new content.
+    /// Makes the change, which history records under the name of `tool`.
+    ///
+    /// A refusal changes nothing. Trouble after the files are saved is a warning, or the agent would try again.
     pub(crate) fn commit(
         &self,
         tool: &str,
-        mut plans: Vec<Plan>,
+        mut changes: ChangeSet,
         locks: Locks,
     ) -> Result<Committed, Refusal> {
-        self.screen(&mut plans)?;
-        let confirmed = require_confirmed(&plans, self.ledger, self.settings)?;
-        let changing: Vec<_> = plans.iter().filter(|plan| plan.changes_anything()).collect();
-        let mut record = Record::default();
-        let need = changing.iter().filter_map(|plan| plan.base().file().need()).max().cloned();
-        let may_wait = need.is_some() || self.settings.host.is_read_only;
-        let files: Vec<_> = changing.iter().map(|plan| plan.to_file()).collect();
-        for (plan, file) in changing.iter().zip(&files).filter(|_| self.settings.history || may_wait) {
-            let job = plan.job();
-            let old = job.old.map(|old| Before {
-                bytes: old.bytes,
-                fingerprint: old.fingerprint,
-                mode: old.status.access.mode(),
-            });
-            record.add_content(
-                file,
-                job.file.missing_dirs().len(),
-                old,
-                Some((job.splices, plan.fingerprint())),
-            );
+        let settings = self.access.settings;
+        screen_for_secrets(self.access.roots, changes.plans_mut())?;
+        let confirmed = require_confirmed(&changes, self.ledger, settings)?;
+
+        let shown = Vec::from_iter(changes.steps().iter().flat_map(Step::shown));
+        watch::require_saved(self.state, self.access.roots, &shown)?;
+        let must_ask = self.must_ask(&changes);
+        // An undo is always recorded, or what it took back would seem to stand.
+        let is_recorded = !changes.is_empty() && (settings.history || !changes.reverts().is_empty());
+        let record = if is_recorded || must_ask { record_of(&changes, &shown) } else { Record::default() };
+        let locks = if must_ask { self.approve(&changes, &shown, &record, locks)? } else { locks };
+
+        let id = if is_recorded { Some(self.begin_history(tool, &record)?) } else { None };
+        drop(record);
+        let report =
+            txn::apply(&self.txn_context(), &changes, &locks).inspect_err(|_| self.cancel_history(id))?;
+        tracing::debug!(tool, id, steps = changes.steps().len(), files = shown.len(), "committed");
+        let mut warnings = report.warnings;
+        if let Some(id) = id
+            && let Err(refusal) = self.history.confirm(id, changes.reverts())
+        {
+            warnings.push(format!("this was saved, but history is in trouble. {refusal}"));
         }
-        let jobs: Vec<_> = changing.into_iter().map(Plan::job).collect();
-        let terms = Terms { tool, need, confirms: false, reverts: &[] };
-        let (locks, mut report) = self.carry_out(terms, &record, &files, locks, |locks| {
-            // While a person thinks, a directory may be moved.
-            for job in jobs.iter().filter(|_| may_wait) {
-                if !self.roots.is_in_place(job.file)? {
-                    return Err(Problem::ChangedWhileSaving { path: job.file.path() }.into());
-                }
-            }
-            txn::save(&self.save_context(), &jobs, locks)
-        })?;
         if let Some(confirmed) = confirmed {
             confirmed.use_up(self.ledger);
         }
-        let old_texts = self.old_texts(&plans);
-        let saved: Vec<_> = plans.into_iter().map(|plan| self.enter_in_ledger(plan, &mut report)).collect();
+        // Watchers hear while the files are locked, so that one file's changes arrive in order.
+        if let Err(refusal) = watch::announce(self.state, id, &self.ledger.display_name(), tool, &shown) {
+            warnings.push(format!("this was saved, but the user's editor was not told. {refusal}"));
+        }
+
+        let events = self.listeners.events_of(&changes, self.access.roots);
+        let mut committed = Committed { notes: report.notes, warnings, ..Committed::default() };
+        ledger::record(self.ledger, self.access, changes, &mut committed);
         drop(locks);
-        self.tell_listeners(old_texts.into_events(&saved), &mut report);
-        Ok(Committed { saved, others: Vec::new(), report })
+        let events = events.with_new_texts(&committed.saved);
+        committed.warnings.extend(self.listeners.tell(events, self.access, self.ledger));
+        Ok(committed)
     }
 
-    /// Moves, deletes or restores. `update_ledger` runs once that is done, while the locks are still held.
-    pub(crate) fn commit_steps(
+    /// Erases all that the state directory holds of these files and folders, under every name that they have had.
+    /// Returns the number of changes that left history.
+    ///
+    /// No rule applies: a file that is denied by now is the likeliest to need it.
+    pub(crate) fn erase(&self, targets: &[std::path::PathBuf]) -> Result<usize, Refusal> {
+        let reach = self.history.reach(targets)?;
+        let is_covered = |path: &Path| reach.covers(path);
+        let mut notes = Vec::new();
+        let erased = txn::erase_copies(&self.txn_context(), &is_covered, &mut notes);
+        self.warn_in_next_reply(notes);
+        erased?;
+        crate::store::ledger::erase_text(self.state, &is_covered)?;
+        // History goes last. It alone knows the other names, which a second try after a failure would need.
+        self.history.erase(&reach.changes)?;
+        Ok(reach.changes.len())
+    }
+
+    fn must_ask(&self, changes: &ChangeSet) -> bool {
+        let has_reason = changes.approval().is_some()
+            || self.access.settings.host.is_read_only
+            || changes.asks_anyway() && self.access.approval.approver.is_some();
+        has_reason && !changes.is_empty()
+    }
+
+    /// Asks a person, unless they have answered "always" before. No lock is held while they think.
+    fn approve(
         &self,
-        terms: Terms<'_>,
-        steps: &[Step],
-        locks: Locks,
-        update_ledger: impl FnOnce(),
-    ) -> Result<(Vec<ChangedFile>, Report), Refusal> {
-        let is_dir = |path: &Path| Ok(self.roots.find_dir_again(path)?.is_some());
-        let (record, files) = Step::record_all(steps, &is_dir, &|path| self.access.hider(&[path]))?;
-        let (locks, mut report) = self.carry_out(terms, &record, &files, locks, |locks| {
-            txn::take_steps(&self.save_context(), steps, locks)
-        })?;
-        update_ledger();
-        drop(locks);
-        self.tell_listeners(self.events_of_steps(steps), &mut report);
-        Ok((files, report))
-    }
-
-    /// Saves new content, then deletes and moves, as one change. All that is saved or deleted goes in one batch.
-    pub(crate) fn commit_with_steps(
-        &self,
-        mut terms: Terms<'_>,
-        mut plans: Vec<Plan>,
-        steps: Vec<Step>,
-        locks: Locks,
-    ) -> Result<Committed, Refusal> {
-        self.screen(&mut plans)?;
-        let confirmed = require_confirmed(&plans, self.ledger, self.settings)?;
-        let changing = || plans.iter().filter(|plan| plan.changes_anything());
-        terms.need = terms.need.max(changing().filter_map(|plan| plan.base().file().need()).max().cloned());
-        let (mut batch, mut later) = (Vec::from_iter(changing().map(Plan::to_step)), Vec::new());
-        let saves = batch.len();
-        for step in steps {
-            if let Step::Files(files) = step { batch.extend(files) } else { later.push(step) }
-        }
-        let steps = Vec::from_iter([Step::Files(batch)].into_iter().chain(later));
-        let (mut saved, mut entering) = (Vec::new(), Report::default());
-        let (mut files, mut report) = self.commit_steps(terms, &steps, locks, || {
-            saved.extend(plans.into_iter().map(|plan| self.enter_in_ledger(plan, &mut entering)));
-            for step in &steps {
-                match step {
-                    Step::Files(files) => {
-                        files[saves..].iter().for_each(|gone| drop(self.ledger.put(&gone.path, None)))
-                    }
-                    Step::Move { from, to, .. } => self.ledger.rename(from, to, false),
-                    Step::Directory { .. } | Step::Link { .. } => {}
-                }
-            }
-        })?;
-        if let Some(confirmed) = confirmed {
-            confirmed.use_up(self.ledger);
-        }
-        report.warnings.append(&mut entering.warnings);
-        Ok(Committed { saved, others: files.split_off(saves), report })
-    }
-
-    /// Refuses a new secret in a shared file, and warns of one elsewhere.
-    pub(crate) fn screen(&self, plans: &mut [Plan]) -> Result<(), Refusal> {
-        for plan in plans {
-            if let Some(secret) = plan.added_secret() {
-                let file = plan.base().file();
-                self.require_unshared(file, secret)?;
-                plan.warn(secret_warning(file.path(), secret.kind));
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn require_unshared(&self, file: &Location, secret: &Secret) -> Result<(), Refusal> {
-        match self.roots.is_shared(&file.names()) {
-            true => Err(Problem::Secret { path: file.path(), kind: secret.kind }.into()),
-            false => Ok(()),
-        }
-    }
-
-    fn carry_out(
-        &self,
-        terms: Terms<'_>,
+        changes: &ChangeSet,
+        shown: &[ChangedFile],
         record: &Record,
-        files: &[ChangedFile],
-        mut locks: Locks,
-        save: impl FnOnce(&Locks) -> Result<Report, Refusal>,
-    ) -> Result<(Locks, Report), Refusal> {
-        self.require_saved(files)?;
-        let is_sandboxed = self.settings.host.is_read_only;
-        let must_ask =
-            terms.need.is_some() || is_sandboxed || terms.confirms && self.access.approval.approver.is_some();
-        if must_ask && !files.is_empty() {
-            let question =
-                Question { files: files.to_vec(), id: record.id(), need: terms.need, is_sandboxed };
-            if !self.access.approval.is_granted(&question) {
-                // If a file changes while the person thinks, the save notices, as it would at any other moment.
-                drop(locks);
-                self.access.approval.ask(&question)?;
-                locks = self.lock(&record.paths().collect::<Vec<_>>())?;
-                self.require_saved(files)?;
+        locks: Locks,
+    ) -> Result<Locks, Refusal> {
+        let Access { roots, settings, approval, .. } = self.access;
+        let question = Question {
+            files: shown.to_vec(),
+            id: record.id(),
+            need: changes.approval().cloned(),
+            is_sandboxed: settings.host.is_read_only,
+        };
+        if approval.is_granted(&question) {
+            return Ok(locks);
+        }
+        drop(locks);
+        approval.ask(&question)?;
+        let locks = self.lock(&Vec::from_iter(record.paths()))?;
+        watch::require_saved(self.state, roots, shown)?;
+        // The save notices a file that has changed meanwhile, but not a directory that has moved with its open handle.
+        for plan in changes.files().filter_map(FileChange::plan) {
+            if !roots.is_in_place(plan.file().location())? {
+                return Err(Problem::ChangedWhileSaving { path: plan.file().path() }.into());
             }
         }
-        let (history, state) = (&self.workspace.history, &self.workspace.state);
+        Ok(locks)
+    }
+
+    fn begin_history(&self, tool: &str, record: &Record) -> Result<i64, Refusal> {
         let author = Author {
             agent: &self.ledger.display_name(),
             owner: &self.ledger.owner(),
-            tool: terms.tool,
-            roots: &self.roots.paths(),
+            tool,
+            roots: &self.access.roots.paths(),
         };
-        // An undo is always recorded, or what it took back would seem to stand.
-        let is_kept = !record.steps.is_empty() && (self.settings.history || !terms.reverts.is_empty());
         let mut warnings = Vec::new();
-        let id =
-            is_kept.then(|| history.begin(state, self.settings, &author, record, &mut warnings)).transpose();
-        self.workspace.add_warnings(warnings);
-        let id = id?;
-        // A row that stays is unconfirmed, and an undo will find out that it did not happen.
-        let forget = |_: &Refusal| drop(id.map(|id| history.remove(state, &[id])));
-        let mut report = save(&locks).inspect_err(forget)?;
-        if let Some(Err(refusal)) = id.map(|id| history.confirm(state, id, terms.reverts)) {
-            report.warnings.push(format!("this was saved, but history is in trouble. {refusal}"));
-        }
-        report.warnings.extend(self.tell_watchers(id, terms.tool, files));
-        Ok((locks, report))
+        let id = self.history.begin(self.access.settings, &author, record, &mut warnings);
+        self.warn_in_next_reply(warnings);
+        id
     }
 
-    /// The ledger gets the bytes that were written. Reading them back could adopt someone else's change.
-    fn enter_in_ledger(&self, plan: Plan, report: &mut Report) -> Saved {
-        let (fingerprint, action) = (plan.fingerprint(), plan.action());
-        let (base, mut outcome) = plan.into_parts();
-        let outside_diff = base.outside_diff(self.settings.budget().share(4));
-        let (location, old) = base.into_parts();
-        let bytes =
-            take(&mut outcome.splices).apply(old.map(|old| old.document.into_bytes()).unwrap_or_default());
-        let content = (bytes.len() as u64 <= LARGEST_KEPT).then(|| bytes.clone());
-        let mut entry = Entry::new(fingerprint, outcome.encoding, content, take(&mut outcome.seen));
-        entry.own_edits = take(&mut outcome.own_edits);
-        entry.is_encoding_named = outcome.is_named;
-        report.warnings.append(&mut outcome.warnings);
-        if let Err(refusal) = self.ledger.put(location.path(), Some(entry)) {
-            report
-                .warnings
-                .push(format!("saved, but the file must be read again before the next change. {refusal}"));
+    /// If this fails, the row stays unconfirmed, and an undo finds out from the files that it did not happen.
+    fn cancel_history(&self, id: Option<i64>) {
+        if let Some(id) = id
+            && let Err(refusal) = self.history.remove(id)
+        {
+            tracing::warn!(id, code = %refusal.code(), "could not remove a failed change from history");
         }
-        let file = ChangedFile::new(action, location.path(), take(&mut outcome.passages));
-        Saved {
-            file,
-            document: Document::new(bytes, outcome.encoding),
-            fingerprint,
-            outcome,
-            outside_diff,
-            skills: crate::reply::skills::skills_near(self.access, self.ledger, location.location()),
+    }
+
+    fn warn_in_next_reply(&self, warnings: Vec<String>) {
+        for warning in warnings {
+            self.listeners.late.add(&self.ledger.owner(), warning);
         }
+    }
+
+    fn txn_context(&self) -> txn::Context<'_> {
+        let Access { roots, settings, cancel, .. } = self.access;
+        txn::Context { roots, state: self.state, settings, cancel }
     }
 }
 
-impl Plan {
-    fn to_file(&self) -> ChangedFile {
-        ChangedFile::new(self.action(), self.base().file().path(), self.passages().to_vec())
+/// Refuses a new secret in a shared file, and warns of one elsewhere.
+pub(crate) fn screen_for_secrets<'p>(
+    roots: &Roots,
+    plans: impl IntoIterator<Item = &'p mut Plan>,
+) -> Result<(), Refusal> {
+    for plan in plans {
+        let Some(secret) = plan.added_secret() else { continue };
+        let file = plan.file().location();
+        if roots.is_shared(&file.names()) {
+            return Err(Problem::Secret { path: file.path(), kind: secret.kind }.into());
+        }
+        plan.warn(secret_warning(file.path(), secret.kind));
     }
+    Ok(())
+}
+
+/// The change as history stores it. `shown` has one item for each file and each entry, in order.
+fn record_of(changes: &ChangeSet, shown: &[ChangedFile]) -> Record {
+    let mut record = Record::default();
+    for step in changes.steps() {
+        for file in step.files() {
+            let new = file.after().map(|fingerprint| (file.splices(), fingerprint));
+            let shown = &shown[record.steps.len()];
+            record.add_content(shown, file.parents().made, file.before(), new, file.deleted_metadata());
+        }
+        if let Step::Entry(entry) = step {
+            let what = match entry.kind.clone() {
+                EntryKind::Move { from, fingerprint, .. } => What::Moved(from, fingerprint),
+                EntryKind::Directory { mode, metadata, is_made } => {
+                    What::Directory { mode, metadata, is_made }
+                }
+                EntryKind::Link { target, metadata, is_made } => What::Link { target, metadata, is_made },
+            };
+            record.steps.push(Done { path: entry.path.clone(), new_dirs: entry.parents.made, what });
+        }
+    }
+    record
 }

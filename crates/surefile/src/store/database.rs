@@ -248,7 +248,9 @@ fn transaction<T>(
 fn connect(path: &Path, format: &Format, is_on_network: bool) -> rusqlite::Result<(Connection, u32)> {
     if is_on_network {
         // If this fails, another process has the database open with its log, and that evidently works here.
-        let _ = leave_wal_mode(path, format);
+        if let Err(error) = leave_wal_mode(path, format) {
+            tracing::debug!(?path, %error, "keeping the write-ahead log on a network file system");
+        }
     }
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_TIMEOUT)?;

@@ -11,6 +11,7 @@ use crate::access::path::{OpenDirs, Writable};
 use crate::api::call::Call;
 use crate::base::permission::Act;
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
+use crate::change::ChangeSet;
 use crate::change::plan::{Miss, Plan};
 use crate::reply::{Change, Reply};
 use crate::store::ledger::{Purpose, Unchanged};
@@ -68,7 +69,7 @@ impl Call<'_> {
         match self.plan_edits(request)? {
             (plans, Some(locks)) => {
                 let tool = if request.edits.len() == 1 { "edit" } else { "multi_edit" };
-                Ok(self.report_edits(self.commit(tool, plans, locks)?))
+                Ok(self.report_edits(self.committer().commit(tool, ChangeSet::from_plans(plans), locks)?))
             }
             (plans, None) => self.report_dry_run(plans),
         }
@@ -83,7 +84,9 @@ impl Call<'_> {
         let groups = self.group(request.edits.iter().map(|(path, edit)| (path.as_path(), edit)))?;
         let locks = match request.dry_run {
             true => None,
-            false => Some(self.lock(&groups.iter().map(|group| group.file.path()).collect::<Vec<_>>())?),
+            false => Some(
+                self.committer().lock(&groups.iter().map(|group| group.file.path()).collect::<Vec<_>>())?,
+            ),
         };
         let (mut plans, mut inodes) = (Vec::new(), Inodes::default());
         for Group { file, edits } in groups {

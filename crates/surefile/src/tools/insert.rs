@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::api::call::Call;
 use crate::base::permission::Act;
 use crate::base::refusal::Refusal;
+use crate::change::ChangeSet;
 use crate::reply::Change;
 use crate::store::ledger::Purpose;
 use crate::tools::request::TextEdit;
@@ -13,7 +14,7 @@ impl Call<'_> {
     /// Line 0 stands for the top.
     pub(super) fn insert(&self, path: &Path, line: usize, text: String) -> Result<Change, Refusal> {
         let file = self.roots.writable(path, Act::Edit)?;
-        let locks = self.lock(&[file.path()])?;
+        let locks = self.committer().lock(&[file.path()])?;
         let base = self.unchanged(file, Purpose::Insert)?;
         if base.original().is_none() {
             return Err(self.roots.not_found(base.file()));
@@ -24,6 +25,6 @@ impl Call<'_> {
             draft.insert(&edit, line)?;
             Ok(draft.finish()?)
         })?;
-        Ok(self.report_edits(self.commit("insert", vec![plan], locks)?))
+        Ok(self.report_edits(self.committer().commit("insert", ChangeSet::from_plans(vec![plan]), locks)?))
     }
 }

@@ -14,7 +14,7 @@ mod rearrange;
 mod report;
 pub(crate) mod request;
 mod sets;
-mod undo;
+pub(crate) mod undo;
 mod write;
 
 #[cfg(all(test, unix))]

@@ -15,8 +15,8 @@ use crate::base::limits::LARGEST_FILE;
 use crate::base::permission::Act;
 use crate::base::permission::{ApprovalNeeded, ApprovalReason};
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
-use crate::change::plan::{Plan, Step, UNCHANGED};
-use crate::commit::Terms;
+use crate::change::plan::{Plan, UNCHANGED};
+use crate::change::{ChangeSet, entries};
 use crate::config::settings::ReadGuard;
 use crate::disk::Kind;
 use crate::reply::Change;
@@ -27,8 +27,7 @@ use crate::tools::request::TextEdit;
 #[derive(Default)]
 struct Agenda<'a> {
     saves: Vec<(Writable, Content<'a>)>,
-    /// Each with its path as it was sent.
-    removals: Vec<(Location, &'a Path)>,
+    removals: Vec<Location>,
     moves: Vec<(Location, Location)>,
     roles: HashMap<PathBuf, Role>,
     dirs: OpenDirs,
@@ -73,21 +72,20 @@ impl Call<'_> {
                     .approve_read(file.path(), self.roots.clear(Act::Read, &file.location().names())?)?;
             }
         }
-        let locks = self.lock(&Vec::from_iter(agenda.roles.keys().map(PathBuf::as_path)))?;
+        let locks = self.committer().lock(&Vec::from_iter(agenda.roles.keys().map(PathBuf::as_path)))?;
 
         let (mut plans, mut inodes) = (Vec::new(), Inodes::default());
         for (file, content) in agenda.saves {
             self.cancel.check()?;
             plans.push(self.plan_content(file, &content, &mut inodes)?);
         }
-        let (steps, need) = self.plan_steps(&agenda.removals, &agenda.moves, &plans).map_err(unchanged)?;
-        if steps.is_empty() && !plans.iter().any(Plan::changes_anything) {
+        let changes = self.plan_steps(plans, &agenda.removals, &agenda.moves).map_err(unchanged)?;
+        if changes.is_empty() {
             return Err(self
                 .tool_names
                 .refuse(sections[0].path.as_ref(), ToolProblem::NoChange { but_for_endings: false }));
         }
-        let terms = Terms { tool: "patch", need, confirms: false, reverts: &[] };
-        Ok(self.report_edits(self.commit_with_steps(terms, plans, steps, locks)?))
+        Ok(self.report_edits(self.committer().commit("patch", changes, locks)?))
     }
 
     fn plan_content(
@@ -116,31 +114,35 @@ impl Call<'_> {
         })
     }
 
+    /// Adds the deletions and moves to the files that are saved.
     fn plan_steps(
         &self,
-        removals: &[(Location, &Path)],
+        plans: Vec<Plan>,
+        removals: &[Location],
         moves: &[(Location, Location)],
-        plans: &[Plan],
-    ) -> Result<(Vec<Step>, Option<ApprovalNeeded>), Refusal> {
-        let removed = removals.iter().map(|(entry, asked)| self.plan_removal(entry, asked));
-        let mut steps = removed.collect::<Result<Vec<_>, _>>()?;
-        let removed = steps.iter().filter(|step| matches!(step, Step::Files(_))).flat_map(Step::paths);
-        let overwritten =
-            plans.iter().filter(|plan| plan.action() == Action::Overwrite && plan.changes_anything());
-        let lost = removed.chain(overwritten.map(|plan| plan.base().file().path())).next();
-        let is_unproven = self.tool_names.reader.is_none() && self.settings.read_guard == ReadGuard::Seen;
-        let unkept = lost.filter(|_| is_unproven && !self.settings.history);
-        let unkept = unkept.map(|path| ApprovalNeeded { why: ApprovalReason::Unkept, path: path.into() });
-        let mut need = removals.iter().filter_map(|(entry, _)| entry.need()).max().cloned().max(unkept);
-
-        let planned: HashMap<_, _> = plans.iter().map(|plan| (plan.base().file().path(), plan)).collect();
-        for (from, to) in moves {
-            let content = planned.get(from.path()).and_then(|plan| plan.to_step().after);
-            let (step, own_need) = self.plan_move(from, to, content)?;
-            steps.push(step);
-            need = need.max(own_need);
+    ) -> Result<ChangeSet, Refusal> {
+        let mut changes = ChangeSet::from_plans(plans);
+        for entry in removals {
+            changes
+                .merge(entries::remove(self.rules(), entry, |file| self.unchanged(file, Purpose::Delete))?);
         }
-        Ok((steps, need))
+        // A caller with no tool to read may lose content that nobody has seen, unless history keeps it.
+        let is_unread = self.tool_names.reader.is_none() && self.settings.read_guard == ReadGuard::Seen;
+        let lost = changes.files().find(|file| matches!(file.action(), Action::Delete | Action::Overwrite));
+        if let Some(path) = lost.map(|file| file.path().to_owned())
+            && is_unread
+            && !self.settings.history
+        {
+            changes.require_approval(ApprovalNeeded { why: ApprovalReason::Unkept, path });
+        }
+        let edited: HashMap<_, _> = changes.files().map(|file| (file.path(), file)).collect();
+        let relocate = |(from, to): &(Location, Location)| {
+            entries::relocate(self.rules(), from, to, edited.get(from.path()).copied())
+        };
+        for moved in moves.iter().map(relocate).collect::<Result<Vec<_>, _>>()? {
+            changes.merge(moved);
+        }
+        Ok(changes)
     }
 }
 
@@ -153,13 +155,13 @@ impl<'a> Agenda<'a> {
                     (call.roots.writable(asked, Act::Write)?, call.roots.writable_entry(asked, None)?);
                 // To delete a file and add it again is to overwrite it.
                 if name.path() == file.path() && self.roles.get(file.path()) == Some(&Role::Removed) {
-                    self.removals.retain(|(entry, _)| entry.path() != file.path());
+                    self.removals.retain(|entry| entry.path() != file.path());
                     self.roles.remove(file.path());
                 }
                 self.require_unnamed(name.path())?;
                 self.save(file, Content::Whole(text))
             }
-            Operation::Delete => self.remove(call.roots.writable_entry(asked, None)?, asked),
+            Operation::Delete => self.remove(call.roots.writable_entry(asked, None)?),
             Operation::Update { chunks, destination } => {
                 let file = call.roots.writable(asked, Act::Edit)?;
                 match self.roles.get(file.path()) {
@@ -181,10 +183,10 @@ impl<'a> Agenda<'a> {
         Ok(())
     }
 
-    fn remove(&mut self, entry: Location, asked: &'a Path) -> Result<(), Refusal> {
+    fn remove(&mut self, entry: Location) -> Result<(), Refusal> {
         self.require_unnamed(entry.path())?;
         self.roles.insert(entry.path().into(), Role::Removed);
-        self.removals.push((self.dirs.share_location(entry), asked));
+        self.removals.push(self.dirs.share_location(entry));
         Ok(())
     }
 
@@ -207,7 +209,7 @@ impl<'a> Agenda<'a> {
             {
                 return Err(Problem::Exists { path: to.path() }.into());
             }
-            _ => self.remove(call.roots.writable_entry(destination, None)?, destination)?,
+            _ => self.remove(call.roots.writable_entry(destination, None)?)?,
         }
         self.roles.extend([(from.path().into(), Role::MovedFrom), (to.path().into(), Role::MovedTo)]);
         self.moves.push((self.dirs.share_location(from), self.dirs.share_location(to)));

@@ -10,11 +10,10 @@ use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::dialect::Dialect;
 use crate::base::refusal::{Refusal, counted, describe_slips, display_path};
 use crate::change::plan::{Outcome, Plan};
-use crate::commit::{Committed, Saved};
+use crate::commit::{Committed, Saved, screen_for_secrets};
 use crate::reply::Change;
 use crate::reply::Writer;
 use crate::reply::skills::skills_near;
-use crate::txn::Report;
 
 /// With more files than this, a reply names them but shows no lines.
 const MOST_FILES_SHOWN: usize = 12;
@@ -24,12 +23,13 @@ impl Call<'_> {
     /// The reply to any change that was made. `tell` writes what is particular to it, and gives its files.
     fn report_change(
         &self,
-        report: Report,
-        tell: impl FnOnce(&mut Writer<'_>) -> Vec<ChangedFile>,
+        committed: Committed,
+        tell: impl FnOnce(&mut Writer<'_>, Vec<Saved>, Vec<ChangedFile>) -> Vec<ChangedFile>,
     ) -> Change {
-        let mut frame = self.replies().writer_with(report.warnings);
-        let files = tell(&mut frame);
-        report.notes.iter().for_each(|note| frame.line(note));
+        let Committed { saved, others, notes, warnings } = committed;
+        let mut frame = self.replies().writer_with(warnings);
+        let files = tell(&mut frame, saved, others);
+        notes.iter().for_each(|note| frame.line(note));
         let (text, warnings) = frame.finish();
         Change { text, files, is_dry_run: false, warnings }
     }
@@ -37,23 +37,23 @@ impl Call<'_> {
     /// The same where a reply shows no lines: `tell` says what was done to each file.
     pub(super) fn report_each(
         &self,
-        Committed { saved, report, .. }: Committed,
+        committed: Committed,
         mut tell: impl FnMut(&mut Writer<'_>, &mut Saved),
     ) -> Change {
-        self.report_change(report, |frame| {
+        self.report_change(committed, |frame, saved, _| {
             let one = |mut saved: Saved| {
                 tell(frame, &mut saved);
                 describe_outcome(frame, &saved.outcome);
                 frame.outside_change(saved.outside_diff);
-                frame.skills(&saved.skills, frame.room());
+                frame.skills(&skills_near(self.access, self.ledger, saved.place.location()), frame.room());
                 saved.file
             };
             saved.into_iter().map(one).collect()
         })
     }
 
-    pub(super) fn report_edits(&self, Committed { saved, others, report }: Committed) -> Change {
-        self.report_change(report, |frame| self.show_edits(frame, saved, others))
+    pub(super) fn report_edits(&self, committed: Committed) -> Change {
+        self.report_change(committed, |frame, saved, others| self.show_edits(frame, saved, others))
     }
 
     fn show_edits(
@@ -94,7 +94,10 @@ impl Call<'_> {
                 frame.line(if excerpt.complete { "" } else { MORE });
             }
             frame.outside_change(saved.outside_diff);
-            frame.skills(&saved.skills, frame.room().share(2));
+            frame.skills(
+                &skills_near(self.access, self.ledger, saved.place.location()),
+                frame.room().share(2),
+            );
             files.push(saved.file);
         }
         name_steps(frame, &others);
@@ -103,7 +106,7 @@ impl Call<'_> {
     }
 
     pub(super) fn report_dry_run(&self, mut plans: Vec<Plan>) -> Result<Change, Refusal> {
-        self.screen(&mut plans)?;
+        screen_for_secrets(self.roots, &mut plans)?;
         for plan in plans.iter_mut().filter(|_| self.settings.confirm) {
             let losses = Vec::from_iter(plan.doubts().iter().map(|doubt| doubt.loss.clone()));
             losses.into_iter().for_each(|loss| plan.warn(loss));
@@ -140,15 +143,9 @@ impl Call<'_> {
         Ok(Change { text, files, is_dry_run: true, warnings })
     }
 
-    /// For a move, a deletion, an undo or a rewind. `near` is where to look for skills.
-    pub(super) fn report_steps(
-        &self,
-        heading: &str,
-        (files, report): (Vec<ChangedFile>, Report),
-        near: Option<&Location>,
-    ) -> Change {
-        self.report_change(report, |frame| {
-            frame.line(heading);
+    /// For a move or a deletion. `near` is where to look for skills.
+    pub(super) fn report_steps(&self, committed: Committed, near: Option<&Location>) -> Change {
+        self.report_change(committed, |frame, _, files| {
             name_steps(frame, &files);
             let skills =
                 near.map(|location| skills_near(self.access, self.ledger, location)).unwrap_or_default();
@@ -175,7 +172,7 @@ fn excerpt_of(file: &Document, outcome: &Outcome, room: Budget) -> (Excerpt, Vec
     (excerpt, bytes)
 }
 
-fn name_steps(frame: &mut Writer<'_>, files: &[ChangedFile]) {
+pub(super) fn name_steps(frame: &mut Writer<'_>, files: &[ChangedFile]) {
     for file in files.iter().take(MOST_FILES_SHOWN) {
         let path = display_path(&file.path);
         frame.line(&match file.source() {

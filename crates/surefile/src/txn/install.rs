@@ -4,9 +4,10 @@ use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 
 use super::journal::Event;
-use super::stage::{Method, discard_temp, would_strand_writer};
-use super::{Job, Old, Save};
+use super::save::{Job, Method, Save};
+use super::stage::{discard_temp, would_strand_writer};
 use crate::base::refusal::{Problem, Refusal, display_path};
+use crate::change::plan::OldFile;
 use crate::disk::{self, Dir, File, Kind, Status};
 
 /// A program that never pauses must not keep a save from ending.
@@ -40,7 +41,7 @@ impl Save<'_> {
                 _ => job.failed(error),
             });
         };
-        if job.fingerprint.is_none() {
+        if job.change.after().is_none() {
             // Set aside first, so that what is checked is exactly what goes.
             if !is_unchanged(&dir, job.file.name(), old, Look::Quick).map_err(|error| job.failed(error))? {
                 return Err(job.overtaken());
@@ -66,11 +67,11 @@ impl Save<'_> {
     }
 
     /// A writer that takes no lock may have changed or opened the file after the last look. If so, its file goes back.
-    fn check_displaced(&mut self, index: usize, temp: &OsStr, old: Old<'_>) -> Result<(), Refusal> {
+    fn check_displaced(&mut self, index: usize, temp: &OsStr, old: OldFile<'_>) -> Result<(), Refusal> {
         let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
-        let put_back = if job.fingerprint.is_some() { Dir::exchange } else { Dir::rename_to_new };
+        let put_back = if job.change.after().is_some() { Dir::exchange } else { Dir::rename_to_new };
         let is_untouched = || {
-            if job.fingerprint.is_some() && is_held_by_writer(&staged.dir, temp, old)? {
+            if job.change.after().is_some() && is_held_by_writer(&staged.dir, temp, old)? {
                 return Ok(false);
             }
             is_unchanged(&staged.dir, temp, old, Look::Thorough)
@@ -95,7 +96,7 @@ impl Save<'_> {
         Ok(())
     }
 
-    fn write_in_place(&mut self, index: usize, old: Old<'_>) -> Result<(), Refusal> {
+    fn write_in_place(&mut self, index: usize, old: OldFile<'_>) -> Result<(), Refusal> {
         let job = &self.jobs[index];
         let dir = self.staged[index].dir.clone();
         // This must be asked first, since our own handle would count as a writer.
@@ -119,10 +120,13 @@ impl Save<'_> {
                 dir.status(job.file.name())?.is_some_and(|now| now.identity == status.identity);
             Ok(is_same_file && is_unchanged(&dir, job.file.name(), old, Look::Thorough)?)
         };
-        let ready = self.sync_journal().and_then(|()| is_still_old().map_err(|error| job.failed(error)));
+        let ready = self
+            .context
+            .sync_journal(&self.journal)
+            .and_then(|()| is_still_old().map_err(|error| job.failed(error)));
         if !matches!(ready, Ok(true)) {
             // Whatever the file holds now is not this save's doing, and must not be rolled back.
-            self.journal.retract(Event::InPlace(index));
+            self.journal.forget(Event::InPlace(index));
             return Err(ready.err().unwrap_or_else(|| job.overtaken()));
         }
         let written = if has_writer { overwrite_keeping_appended(job, &file) } else { overwrite(job, &file) };
@@ -139,7 +143,7 @@ impl Save<'_> {
     }
 }
 
-fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: Old<'_>) -> io::Result<Replaced> {
+fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: OldFile<'_>) -> io::Result<Replaced> {
     if !is_unchanged(dir, name, old, Look::Quick)? {
         return Ok(Replaced::Overtaken);
     }
@@ -153,13 +157,13 @@ fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: Old<'_>) -> io::Result<Re
     dir.rename_at_once(temp, name).map(|()| Replaced::Renamed)
 }
 
-fn is_held_by_writer(dir: &Dir, name: &OsStr, old: Old<'_>) -> io::Result<bool> {
+fn is_held_by_writer(dir: &Dir, name: &OsStr, old: OldFile<'_>) -> io::Result<bool> {
     let is_file = dir.status(name)?.is_some_and(|now| now.kind == Kind::File);
     Ok(is_file && would_strand_writer(&dir.open(name)?.0, old))
 }
 
 /// A new mode, owner or link counts as a change, since the staged file would undo it. A `touch` does not.
-fn is_unchanged(dir: &Dir, name: &OsStr, old: Old<'_>, look: Look) -> io::Result<bool> {
+fn is_unchanged(dir: &Dir, name: &OsStr, old: OldFile<'_>, look: Look) -> io::Result<bool> {
     let is_alike =
         |now: &Status| (now.kind, now.len, now.access) == (Kind::File, old.status.len, old.status.access);
     let Some(now) = dir.status(name)?.filter(|now| is_alike(now) && now.links <= old.status.links) else {
@@ -174,14 +178,14 @@ fn is_unchanged(dir: &Dir, name: &OsStr, old: Old<'_>, look: Look) -> io::Result
 /// Shortens the file only at the end.
 fn overwrite(job: &Job<'_>, file: &File) -> io::Result<()> {
     write_from_first_change(job, file)?;
-    file.set_len(job.splices.new_len(job.old_bytes().len()) as u64)
+    file.set_len(job.change.splices().new_len(job.change.old_bytes().len()) as u64)
 }
 
 /// Like [`overwrite`], but what a program appends meanwhile ends up after the new content. Only what it appends
 /// between the last look at the file's end and the change of length is lost, and no system call can close that gap.
 fn overwrite_keeping_appended(job: &Job<'_>, file: &File) -> io::Result<()> {
-    let old_len = job.old_bytes().len();
-    let (old_len, new_len) = (old_len as u64, job.splices.new_len(old_len) as u64);
+    let old_len = job.change.old_bytes().len();
+    let (old_len, new_len) = (old_len as u64, job.change.splices().new_len(old_len) as u64);
     let mut appended = Vec::new();
     if new_len > old_len {
         // Make room first, so that further lines land beyond what is about to be written.
@@ -210,6 +214,9 @@ fn overwrite_keeping_appended(job: &Job<'_>, file: &File) -> io::Result<()> {
 }
 
 fn write_from_first_change(job: &Job<'_>, file: &File) -> io::Result<()> {
-    let start = job.splices.iter().next().map_or(0, |(range, _)| range.start);
-    file.write_at(start as u64, job.splices.pieces(job.old_bytes()).skip(usize::from(start > 0)))
+    let start = job.change.splices().iter().next().map_or(0, |(range, _)| range.start);
+    file.write_at(
+        start as u64,
+        job.change.splices().pieces(job.change.old_bytes()).skip(usize::from(start > 0)),
+    )
 }

@@ -29,7 +29,7 @@ pub(super) struct Journal {
     id: String,
     /// The open file, while the save that wrote it runs.
     writer: Option<File>,
-    /// Of its whole lines.
+    /// The length of its complete lines.
     len: u64,
     pub(super) files: Vec<Intent>,
     /// Empty for a save. Otherwise each step that saves has a journal of its own as well.
@@ -51,7 +51,7 @@ pub(super) struct Intent {
     pub(super) inode: Option<u64>,
     /// `None` for one that is to be deleted.
     pub(super) new: Option<Fingerprint>,
-    /// Of what a step deletes, so that reversing the step can restore it.
+    /// The metadata of what a step deletes, so that reversing the step can restore it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) old_metadata: Option<Metadata>,
 }
@@ -142,7 +142,7 @@ impl Journal {
         let (line, Header { files, steps, .. }) = (serde_json::to_vec(&header)?, header);
         let mut journal = Self { dir, id, writer: Some(file), len: 0, files, steps, events: BTreeSet::new() };
         if let Err(error) = journal.append(line) {
-            let _ = journal.remove();
+            journal.discard();
             return Err(error);
         }
         Ok(journal)
@@ -196,7 +196,7 @@ impl Journal {
         Ok(Some(Self { dir: dir.clone(), id: id.into(), writer: None, len, files, steps, events }))
     }
 
-    /// Lets a journal that was loaded take more notes. A line that was torn goes.
+    /// Opens a loaded journal for more notes, and drops a last line that was only partly written.
     pub(super) fn resume(&mut self) -> io::Result<()> {
         let (file, _) = self.dir.open_writable(OsStr::new(&format!("{}{SUFFIX}", self.id)))?;
         self.writer.insert(file).set_len(self.len)
@@ -208,6 +208,11 @@ impl Journal {
 
     pub(super) fn is_live(&self) -> bool {
         self.writer.is_some()
+    }
+
+    /// Whether it is the journal of a sequence of steps, rather than of one save.
+    pub(super) fn is_sequence(&self) -> bool {
+        !self.steps.is_empty()
     }
 
     /// Whether the files must change all together or not at all.
@@ -239,8 +244,8 @@ impl Journal {
         Ok(())
     }
 
-    /// Takes back, for this process, a step that was announced and then not made.
-    pub(super) fn retract(&mut self, event: Event) {
+    /// Makes this process ignore an event that was noted and then did not happen. The file keeps its line.
+    pub(super) fn forget(&mut self, event: Event) {
         self.events.remove(&event);
     }
 
@@ -272,12 +277,19 @@ impl Journal {
         format!("{}-{index}", self.id)
     }
 
-    /// The journal goes last, since it is how its copies are found.
+    /// Removes the copies, and then the journal, which is needed to find them.
     pub(super) fn remove(self) -> io::Result<()> {
         for index in 0..self.files.len() {
             self.dir.remove(&self.copy_name(index))?;
         }
         self.dir.remove(OsStr::new(&format!("{}{SUFFIX}", self.id)))
+    }
+
+    /// Like [`Journal::remove`], for a journal that does no harm if it stays: recovery will find nothing to do.
+    pub(super) fn discard(self) {
+        if let Err(error) = self.remove() {
+            tracing::warn!(%error, "could not remove a finished journal");
+        }
     }
 
     fn copy_name(&self, index: usize) -> OsString {

@@ -16,7 +16,7 @@ use crate::disk::File;
 
 /// Releases that run side by side must agree on this, and on how a key is made.
 const BUCKETS: u16 = 128;
-const PATIENCE: Duration = Duration::from_secs(60);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Locks are taken in the order of their keys, which rules out deadlock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,8 +26,8 @@ pub(super) enum Key {
     Inode(u16),
 }
 
-/// Held until dropped.
-#[derive(Debug, Default)]
+/// Locks that are held until this is dropped.
+#[derive(Debug)]
 pub(crate) struct Locks(BTreeMap<Key, File>);
 
 impl Key {
@@ -54,7 +54,7 @@ impl Locks {
         keys: &BTreeSet<Key>,
         path: &Path,
     ) -> Result<Self, Refusal> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + LOCK_TIMEOUT;
         let mut pause = Duration::from_micros(100);
         // A blocking lock could be neither cancelled nor given up.
         let taken = Self::take(context, keys, || {
@@ -75,12 +75,16 @@ impl Locks {
         self.0.contains_key(key)
     }
 
+    pub(super) fn covers(&self, path: &Path) -> bool {
+        self.holds(&Key::of_name(path))
+    }
+
     fn take(
         context: &Context<'_>,
         keys: &BTreeSet<Key>,
         mut try_again: impl FnMut() -> Result<bool, Refusal>,
     ) -> Result<Option<Self>, Refusal> {
-        let mut locks = Self::default();
+        let mut locks = Self(BTreeMap::new());
         if keys.is_empty() {
             return Ok(Some(locks));
         }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::Context;
 use super::journal::{self, Journal, Outline};
 use super::lock::{Key, Locks};
+use super::rollback_files::rollback_loaded_save;
 use super::rollback_steps::rollback_steps;
-use super::{Context, rollback_files};
 use crate::base::refusal::{Problem, Refusal};
 use crate::disk::Dir;
 
@@ -16,8 +17,8 @@ pub(crate) fn lock(
     paths: &[&Path],
     notes: &mut Vec<String>,
 ) -> Result<Locks, Refusal> {
-    let Some(first) = paths.first() else { return Ok(Locks::default()) };
     let mut keys: BTreeSet<_> = paths.iter().copied().map(Key::of_name).collect();
+    let Some(first) = paths.first() else { return Locks::wait_for(context, &keys, Path::new("")) };
     let wanted: BTreeSet<_> = paths.iter().copied().collect();
     loop {
         let locks = Locks::wait_for(context, &keys, first)?;
@@ -48,9 +49,9 @@ pub(crate) fn lock(
             if !is_within_roots(context, outline) {
                 return Err(Problem::Unrecovered { path: named(outline).unwrap_or(first), journal }.into());
             }
-            settle(context, &dir, id, notes)?;
+            recover_journal(context, &dir, id, notes)?;
         }
-        settle_abandoned(context, &dir, others, &locks, notes);
+        recover_abandoned(context, &dir, others, Some(&locks), notes);
         return Ok(locks);
     }
 }
@@ -58,67 +59,47 @@ pub(crate) fn lock(
 /// Clears up every interrupted save under the roots. It waits for nothing and creates no state directory.
 pub(crate) fn recover(context: &Context<'_>, notes: &mut Vec<String>) {
     if let Some(dir) = context.state.existing_part(journal::DIR) {
-        settle_abandoned(context, &dir, Journal::list(&dir).unwrap_or_default(), &Locks::default(), notes);
+        recover_abandoned(context, &dir, Journal::list(&dir).unwrap_or_default(), None, notes);
     }
 }
 
-/// A failure here stops nothing. It is met again, and reported, by a change to one of that journal's files.
-fn settle_abandoned(
+/// Recovers the journals whose locks are free. A failure stops nothing here: the next change to one of that journal's
+/// files meets it again, and reports it.
+fn recover_abandoned(
     context: &Context<'_>,
     dir: &Dir,
     journals: Vec<(String, Outline)>,
-    held: &Locks,
+    held: Option<&Locks>,
     notes: &mut Vec<String>,
 ) {
     for (id, outline) in journals {
-        if outline.version <= journal::VERSION
-            && is_within_roots(context, &outline)
-            && let Ok(Some(_won)) =
-                Locks::try_for(context, &keys_of(&outline).filter(|key| !held.holds(key)).collect())
+        if outline.version > journal::VERSION || !is_within_roots(context, &outline) {
+            continue;
+        }
+        let missing = keys_of(&outline).filter(|key| held.is_none_or(|held| !held.holds(key))).collect();
+        if let Ok(Some(_won)) = Locks::try_for(context, &missing)
+            && let Err(refusal) = recover_journal(context, dir, &id, notes)
         {
-            let _ = settle(context, dir, &id, notes);
+            tracing::warn!(journal = id, code = %refusal.code(), "could not recover an interrupted change");
         }
     }
 }
 
-/// Clears up what the saves among a change's steps have left. They hold only its files, so its locks cover them.
-pub(super) fn settle_saves_of(
+fn recover_journal(
     context: &Context<'_>,
-    change: &Journal,
+    dir: &Dir,
+    id: &str,
     notes: &mut Vec<String>,
 ) -> Result<(), Refusal> {
     let unusable = |error| context.state.unusable(error);
-    let dir = context.state.part(journal::DIR)?;
-    let paths: BTreeSet<_> = change.files.iter().map(|intent| &intent.path).collect();
-    for (id, outline) in Journal::list(&dir).map_err(unusable)? {
-        if outline.version <= journal::VERSION
-            && outline.files.iter().all(|file| paths.contains(&file.path))
-            && let Some(save) =
-                Journal::load(&dir, &id).map_err(unusable)?.filter(|found| found.steps.is_empty())
-        {
-            settle_save(context, save, notes)?;
-        }
+    let Some(mut journal) = Journal::load(dir, id).map_err(unusable)? else { return Ok(()) };
+    tracing::debug!(journal = id, files = journal.files.len(), "recovering an interrupted change");
+    if journal.is_sequence() {
+        journal.resume().map_err(unusable)?;
+        rollback_steps(context, journal, None, notes)
+    } else {
+        rollback_loaded_save(context, journal, notes)
     }
-    Ok(())
-}
-
-fn settle(context: &Context<'_>, dir: &Dir, id: &str, notes: &mut Vec<String>) -> Result<(), Refusal> {
-    let unusable = |error| context.state.unusable(error);
-    match Journal::load(dir, id).map_err(unusable)? {
-        None => Ok(()),
-        Some(save) if save.steps.is_empty() => settle_save(context, save, notes),
-        Some(mut change) => {
-            change.resume().map_err(unusable)?;
-            rollback_steps(context, change, None, notes)
-        }
-    }
-}
-
-fn settle_save(context: &Context<'_>, journal: Journal, notes: &mut Vec<String>) -> Result<(), Refusal> {
-    let paths = Vec::from_iter(journal.files.iter().map(|intent| intent.path.clone()));
-    let dir_of =
-        |index: usize| paths[index].parent().map_or(Ok(None), |dir| context.roots.find_dir_again(dir));
-    rollback_files::settle(context, journal, dir_of, notes)
 }
 
 fn keys_of(outline: &Outline) -> impl Iterator<Item = Key> {

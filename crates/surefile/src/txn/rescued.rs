@@ -1,20 +1,17 @@
-//! Copies of a file's content that recovery keeps for the user, and erasing those and the journals' copies.
+//! Copies of a file's content that recovery keeps for the user.
 
 use std::ffi::OsStr;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::journal::{self, Journal};
-use super::{Context, recovery};
+use super::Context;
+use super::journal::Journal;
 use crate::base::fingerprint::Fingerprint;
-use crate::base::refusal::Refusal;
-use crate::disk::{Dir, path_from_bytes};
 use crate::store::database::path_bytes;
 
-const COPIES_DIR: &str = "rescued";
+pub(super) const COPIES_DIR: &str = "rescued";
 /// For each copy, a file of the same name that holds the path which the copy came from.
-const ORIGINS_DIR: &str = "rescued-from";
-const LONGEST_ORIGIN: u64 = 1 << 20;
+pub(super) const ORIGINS_DIR: &str = "rescued-from";
 
 /// Keeps bytes of one of a journal's files until the user erases them, and returns the copy's path.
 pub(super) fn rescue(
@@ -35,37 +32,4 @@ pub(super) fn rescue(
     };
     write(ORIGINS_DIR, path_bytes(&journal.files[index].path))?;
     write(COPIES_DIR, bytes)
-}
-
-/// Removes every copy of the covered files. An interrupted save of one is rolled back first, since it needs its copy.
-pub(crate) fn erase_copies(
-    context: &Context<'_>,
-    is_covered: &dyn Fn(&Path) -> bool,
-    notes: &mut Vec<String>,
-) -> Result<(), Refusal> {
-    let unusable = |error| context.state.unusable(error);
-    if let Some(dir) = context.state.existing_part(journal::DIR) {
-        let journals = Journal::list(&dir).map_err(unusable)?;
-        let named = journals.iter().flat_map(|(_, outline)| &outline.files).map(|file| file.path.as_path());
-        let covered: Vec<_> = named.filter(|path| is_covered(path)).collect();
-        // Locking waits for a save that is running, and clears up after one that died.
-        drop(recovery::lock(context, &covered, notes)?);
-        Journal::remove_stray_copies(&dir).map_err(unusable)?;
-    }
-    if let Some(copies) = context.state.existing_part(COPIES_DIR) {
-        erase_rescued(&copies, &context.state.part(ORIGINS_DIR)?, is_covered).map_err(unusable)?;
-    }
-    Ok(())
-}
-
-fn erase_rescued(copies: &Dir, origins: &Dir, is_covered: &dyn Fn(&Path) -> bool) -> io::Result<()> {
-    for (name, is_dir) in copies.entries()? {
-        let origin = origins.read(&name, LONGEST_ORIGIN)?.map(path_from_bytes);
-        // A copy of unknown origin may be of any file, so it must go too.
-        if !is_dir && origin.is_none_or(|origin| is_covered(&origin)) {
-            copies.remove(&name)?;
-            origins.remove(&name)?;
-        }
-    }
-    Ok(())
 }

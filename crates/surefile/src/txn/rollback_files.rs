@@ -2,6 +2,7 @@
 //!
 //! Each step looks at what is on disk before it acts, so all of it can be interrupted and repeated.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -16,7 +17,7 @@ use crate::disk::{Dir, Kind, Status, Visibility};
 
 /// Rolls the journal's files back unless it is committed, removes what the save left beside them, and then
 /// removes the journal. `dir_of` gives a file's directory if that exists. What a person should know goes in `notes`.
-pub(super) fn settle(
+pub(super) fn rollback_files(
     context: &Context<'_>,
     journal: Journal,
     dir_of: impl Fn(usize) -> Result<Option<Dir>, Refusal>,
@@ -27,17 +28,17 @@ pub(super) fn settle(
         let failed = |error| {
             Refusal::from(Problem::Io { doing: "clear up an interrupted save of", path: &intent.path, error })
         };
-        let settled = dir_of(index).and_then(|dir| match dir {
+        let cleared = dir_of(index).and_then(|dir| match dir {
             Some(dir) => {
-                Remains { context, journal: &journal, index, intent, dir }.settle(notes).map_err(failed)
+                Remains { context, journal: &journal, index, intent, dir }.clear_up(notes).map_err(failed)
             }
             None => Ok(()),
         });
-        if settled.is_err() && intent.old.is_some() && may_roll_back(&journal, index) {
+        if cleared.is_err() && intent.old.is_some() && may_roll_back(&journal, index) {
             let (path, copy) = (display_path(&intent.path), display_path(&journal.copy_path(index)));
             notes.push(format!("{path} may not have its old content back yet. That is kept in {copy}, and the next change restores it."));
         }
-        outcome = outcome.and(settled);
+        outcome = outcome.and(cleared);
     }
     outcome?;
     // Windows removes no directory that is held open.
@@ -50,9 +51,42 @@ pub(super) fn settle(
             .try_for_each(|intent| remove_dirs_above(context, &intent.path, intent.new_dirs))?;
     }
     if (0..journal.files.len()).any(|index| may_roll_back(&journal, index)) {
-        return remove_for_good(context, journal);
+        return remove_durably(context, journal);
     }
     journal.remove().map_err(|error| context.state.unusable(error))
+}
+
+/// Like [`rollback_files`], for a journal that was read from the disk.
+pub(super) fn rollback_loaded_save(
+    context: &Context<'_>,
+    journal: Journal,
+    notes: &mut Vec<String>,
+) -> Result<(), Refusal> {
+    let paths = Vec::from_iter(journal.files.iter().map(|intent| intent.path.clone()));
+    let dir_of =
+        |index: usize| paths[index].parent().map_or(Ok(None), |dir| context.roots.find_dir_again(dir));
+    rollback_files(context, journal, dir_of, notes)
+}
+
+/// Clears up what the saves within a sequence have left. They touch only its files, so its locks cover them.
+pub(super) fn rollback_nested_saves(
+    context: &Context<'_>,
+    sequence: &Journal,
+    notes: &mut Vec<String>,
+) -> Result<(), Refusal> {
+    let unusable = |error| context.state.unusable(error);
+    let dir = context.state.part(journal::DIR)?;
+    let paths: BTreeSet<_> = sequence.files.iter().map(|intent| &intent.path).collect();
+    for (id, outline) in Journal::list(&dir).map_err(unusable)? {
+        if outline.version <= journal::VERSION
+            && outline.files.iter().all(|file| paths.contains(&file.path))
+            && let Some(save) =
+                Journal::load(&dir, &id).map_err(unusable)?.filter(|found| !found.is_sequence())
+        {
+            rollback_loaded_save(context, save, notes)?;
+        }
+    }
+    Ok(())
 }
 
 /// One file that is renamed into place is whole either way, so it is left as it is.
@@ -61,8 +95,8 @@ fn may_roll_back(journal: &Journal, index: usize) -> bool {
     is_touched && !journal.has(Event::Committed)
 }
 
-/// A journal that came back after a power cut could roll back a later change of the same files.
-pub(super) fn remove_for_good(context: &Context<'_>, journal: Journal) -> Result<(), Refusal> {
+/// Removes a journal and syncs its directory. If it came back after a power cut, it could roll back a later change.
+pub(super) fn remove_durably(context: &Context<'_>, journal: Journal) -> Result<(), Refusal> {
     let unusable = |error| context.state.unusable(error);
     journal.remove().map_err(unusable)?;
     if context.settings.sync { context.state.part(journal::DIR)?.sync().map_err(unusable) } else { Ok(()) }
@@ -77,14 +111,17 @@ pub(super) fn remove_dirs_above(context: &Context<'_>, file: &Path, count: usize
             // Neither could ever have been made.
             Err(error) if matches!(error.kind(), ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => {}
             Err(error) if crate::disk::is_refused(&error) => {}
-            removed => removed
-                .and_then(|()| if context.settings.sync { parent.sync() } else { Ok(()) })
-                .map_err(|error| Problem::Io { doing: "remove the unused directory", path, error })?,
+            removed => removed.and_then(|()| context.sync_dirs([&parent])).map_err(|error| Problem::Io {
+                doing: "remove the unused directory",
+                path,
+                error,
+            })?,
         }
     }
     Ok(())
 }
 
+/// The note about a file that a rollback did not touch.
 pub(super) fn left_alone(path: &Path) -> String {
     format!(
         "{} was part of an interrupted change, and was left alone: someone has changed it since.",
@@ -92,7 +129,7 @@ pub(super) fn left_alone(path: &Path) -> String {
     )
 }
 
-/// The same, and keeps the file's old content for good.
+/// Like [`left_alone`], but also saves the file's old content in `rescued/`.
 pub(super) fn left_alone_with_copy(
     context: &Context<'_>,
     journal: &Journal,
@@ -124,16 +161,16 @@ struct Held {
 }
 
 impl Remains<'_> {
-    fn settle(&self, notes: &mut Vec<String>) -> io::Result<()> {
+    fn clear_up(&self, notes: &mut Vec<String>) -> io::Result<()> {
         if may_roll_back(self.journal, self.index) {
-            self.rollback_files(notes)?;
+            self.restore(notes)?;
         }
         self.remove_temp(notes)?;
         // Or a power cut could bring the temporary file back, with no journal to name it.
-        if self.context.settings.sync { self.dir.sync() } else { Ok(()) }
+        self.context.sync_dirs([&self.dir])
     }
 
-    fn rollback_files(&self, notes: &mut Vec<String>) -> io::Result<()> {
+    fn restore(&self, notes: &mut Vec<String>) -> io::Result<()> {
         let Intent { path, old, new, inode, .. } = self.intent;
         let now = self.held(self.name())?;
         let content = now.and_then(|now| now.fingerprint);
@@ -155,9 +192,10 @@ impl Remains<'_> {
         if content != *new || now.is_some() != new.is_some() {
             // On FAT and the like a restart renumbers inodes, so this may be the torn file after all.
             let may_be_torn = self.journal.has(Event::InPlace(self.index));
-            notes.push(match may_be_torn {
-                true => left_alone_with_copy(self.context, self.journal, self.index)?,
-                false => left_alone(path),
+            notes.push(if may_be_torn {
+                left_alone_with_copy(self.context, self.journal, self.index)?
+            } else {
+                left_alone(path)
             });
             return Ok(());
         }
@@ -170,7 +208,9 @@ impl Remains<'_> {
         if !self.journal.is_live() {
             // The old file has its old time, and a build made from the new content meanwhile would seem up to date.
             // Only the owner may set the time, and the rollback stands without it.
-            let _ = self.dir.open(self.name()).and_then(|(file, _)| file.touch());
+            if let Err(error) = self.dir.open(self.name()).and_then(|(file, _)| file.touch()) {
+                tracing::debug!(?path, %error, "could not set the time of a restored file");
+            }
             notes.push(format!("an interrupted change to {} was rolled back.", display_path(path)));
         }
         Ok(())
@@ -190,7 +230,9 @@ impl Remains<'_> {
         file.write_at(0, [old.as_slice()].into_iter())?;
         file.set_len(old.len() as u64)?;
         file.sync()?;
-        notes.extend((!self.journal.is_live()).then_some(note));
+        if !self.journal.is_live() {
+            notes.push(note);
+        }
         Ok(())
     }
 
@@ -207,7 +249,11 @@ impl Remains<'_> {
             self.dir.rename(name, self.name())
         };
         self.dir.remove(name)?;
-        restore().inspect_err(|_| drop(self.dir.remove(name)))
+        restore().inspect_err(|_| {
+            if let Err(error) = self.dir.remove(name) {
+                tracing::warn!(path = ?self.dir.path().join(name), %error, "could not remove a temporary file");
+            }
+        })
     }
 
     /// Removes the temporary file if it is provably ours, or holds only what the save replaced.

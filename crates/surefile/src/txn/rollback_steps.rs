@@ -6,12 +6,16 @@
 use std::path::Path;
 
 use super::journal::{Event, Intent, Journal, Planned};
-use super::rollback_files::{left_alone, left_alone_with_copy, remove_dirs_above, remove_for_good};
-use super::{Context, Locks, Report, recovery, steps};
+use super::rollback_files::{
+    left_alone, left_alone_with_copy, remove_dirs_above, remove_durably, rollback_nested_saves,
+};
+use super::save::Role;
+use super::{Context, Report, step};
 use crate::access::path::{Location, if_still_there};
 use crate::base::limits::LARGEST_FILE;
 use crate::base::refusal::{Problem, Refusal, display_path};
-use crate::change::plan::{FileStep, Step, Version};
+use crate::change::step::{EntryKind, FileChange, Step};
+use crate::change::version::Version;
 use crate::disk::Kind;
 
 /// Reverses the journal's steps unless it is committed, and removes it. The locks of its files must be held.
@@ -22,24 +26,25 @@ pub(super) fn rollback_steps(
     taken: Option<usize>,
     notes: &mut Vec<String>,
 ) -> Result<(), Refusal> {
-    let context = &Context { cancel: &Default::default(), is_step: true, ..*context };
+    let context = &Context { cancel: &Default::default(), ..*context };
     let unusable = |error| context.state.unusable(error);
-    recovery::settle_saves_of(context, &journal, notes)?;
+    rollback_nested_saves(context, &journal, notes)?;
     let Some(last) = journal.step_under_way() else { return journal.remove().map_err(unusable) };
     for number in (0..=last).rev() {
         if number < last {
             journal.note(Event::TakingBack(number)).map_err(unusable)?;
-            context.settings.sync.then(|| journal.sync()).transpose().map_err(unusable)?;
+            context.sync_journal(&journal)?;
         }
         // What looks like the effect of a step that failed is someone else's work.
         if taken.is_none_or(|taken| number < taken)
             && let Some(step) = (Reversal { context, journal: &journal, notes }).of(&journal.steps[number])?
         {
-            let (path, mut report) = (step.paths()[0], Report::default());
-            let dirs = steps::take(context, &step, &Locks::default(), &mut report)?;
-            steps::sync(context, dirs).map_err(|error| failed(path, error))?;
+            let path = step.paths()[0];
+            let mut report = Report::default();
+            let dirs = step::take(context, &step, Role::OneStep, &mut report)?;
+            context.sync_dirs(&dirs).map_err(|error| failed(path, error))?;
             if !report.warnings.is_empty() {
-                recovery::settle_saves_of(context, &journal, notes)?;
+                rollback_nested_saves(context, &journal, notes)?;
             }
             if taken.is_none() {
                 notes.push(format!("an interrupted change to {} was rolled back.", display_path(path)));
@@ -49,7 +54,7 @@ pub(super) fn rollback_steps(
             remove_dirs_above(context, &journal.files[index].path, journal.dirs_made_for(index))?;
         }
     }
-    remove_for_good(context, journal)
+    remove_durably(context, journal)
 }
 
 /// Works out from the disk what is left to reverse of one step.
@@ -71,7 +76,8 @@ impl Reversal<'_> {
             }
             Planned::Move { from, to } => match (self.is_taken(from)?, self.is_taken(to)?) {
                 (Some(false), Some(true)) => {
-                    Some(Step::Move { from: path(to), to: path(from), fingerprint: None, spare_dirs: 0 })
+                    let kind = EntryKind::Move { from: path(to), fingerprint: None, is_dir: false };
+                    Some(Step::entry(&path(from), kind))
                 }
                 (Some(true), Some(false)) => None,
                 (Some(true), Some(true)) => {
@@ -86,10 +92,16 @@ impl Reversal<'_> {
                     None
                 }
             },
-            Planned::Directory { at, mode, is_made: false } => (self.is_taken(at)? == Some(false))
-                .then(|| Step::Directory { path: path(at), mode, metadata: metadata(at), is_made: true }),
+            Planned::Directory { at, mode, is_made: false } => {
+                (self.is_taken(at)? == Some(false)).then(|| {
+                    Step::entry(
+                        &path(at),
+                        EntryKind::Directory { mode, metadata: metadata(at), is_made: true },
+                    )
+                })
+            }
             Planned::Directory { at, is_made: true, .. } => {
-                // As the directory above a name in it, it goes only if it is empty.
+                // This removes the directory only if it is empty.
                 remove_dirs_above(self.context, &path(at).join("name"), 1)?;
                 None
             }
@@ -102,17 +114,14 @@ impl Reversal<'_> {
                     }
                     status => status.is_none() && !is_made,
                 };
-                is_as_left.then(|| Step::Link {
-                    path: path(at),
-                    target: target.clone(),
-                    metadata: metadata(at),
-                    is_made: !is_made,
-                })
+                let kind =
+                    EntryKind::Link { target: target.clone(), metadata: metadata(at), is_made: !is_made };
+                is_as_left.then(|| Step::entry(&path(at), kind))
             }
         })
     }
 
-    fn file(&mut self, index: usize, mode: Option<u32>) -> Result<Option<FileStep>, Refusal> {
+    fn file(&mut self, index: usize, mode: Option<u32>) -> Result<Option<FileChange>, Refusal> {
         let Intent { path, old, new, old_metadata, .. } = &self.journal.files[index];
         let failed = |error| failed(path, error);
         let entry = self.find(index)?;
@@ -125,7 +134,7 @@ impl Reversal<'_> {
                     && !status.access.is_read_only() =>
             {
                 let bytes = entry.dir().read(entry.name(), LARGEST_FILE).map_err(failed)?;
-                Some(bytes.map(|bytes| Version::new(bytes, None)))
+                Some(bytes.map(|bytes| Version::new(bytes, None, None)))
             }
             _ => None,
         };
@@ -135,10 +144,8 @@ impl Reversal<'_> {
         }
         if content == Some(*new) {
             let kept = old.map(|_| self.journal.old_bytes(index)).transpose();
-            let after = kept
-                .map_err(failed)?
-                .map(|bytes| Version::new(bytes, mode).with_metadata(old_metadata.clone()));
-            return Ok(Some(FileStep::new(path, now.flatten(), after)));
+            let after = kept.map_err(failed)?.map(|bytes| Version::new(bytes, mode, old_metadata.clone()));
+            return Ok(Some(FileChange::between(path, now.flatten(), after, None)));
         }
         self.notes.push(left_alone_with_copy(self.context, self.journal, index).map_err(failed)?);
         Ok(None)

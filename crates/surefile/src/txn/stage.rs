@@ -3,34 +3,22 @@
 use std::ffi::OsStr;
 use std::io;
 
-use super::{Job, Old, Save};
+use super::save::{Job, Method, Save, Staged};
+use crate::access::path::Location;
 use crate::base::refusal::{Refusal, counted, display_path};
+use crate::change::plan::OldFile;
 use crate::config::settings::HardLinks;
 use crate::disk::{self, Dir, File, Unrestored, Visibility};
 
 /// Under these, a file's other name is a package manager's store, which every project shares.
 const PACKAGE_DIRS: [&str; 2] = ["node_modules", "site-packages"];
 
-pub(super) struct Staged {
-    /// The file's directory.
-    pub(super) dir: Dir,
-    pub(super) method: Method,
-    /// Whether the temporary name may hold someone else's work.
-    pub(super) keep_temp: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Method {
-    Rename,
-    InPlace,
-}
-
 impl Save<'_> {
     pub(super) fn stage(&mut self, index: usize) -> Result<(), Refusal> {
         let job = &self.jobs[index];
         let dir = make_dirs(job.file, self.context.settings.sync).map_err(|error| job.failed(error))?;
         self.staged.push(Staged { dir: dir.clone(), method: Method::InPlace, keep_temp: false });
-        if job.fingerprint.is_none() {
+        if job.change.after().is_none() {
             self.staged[index].method = Method::Rename;
             return Ok(());
         }
@@ -55,7 +43,7 @@ impl Save<'_> {
         Ok(())
     }
 
-    fn must_keep_inode(&mut self, job: &Job<'_>, old: Old<'_>) -> bool {
+    fn must_keep_inode(&mut self, job: &Job<'_>, old: OldFile<'_>) -> bool {
         let settings = self.context.settings;
         let is_named = job.file.matches(&settings.in_place);
         if old.status.links <= 1 {
@@ -77,7 +65,7 @@ impl Save<'_> {
     }
 }
 
-pub(super) fn make_dirs(file: &crate::access::path::Location, sync: bool) -> io::Result<Dir> {
+pub(super) fn make_dirs(file: &Location, sync: bool) -> io::Result<Dir> {
     file.missing_dirs().iter().try_fold(file.dir().clone(), |parent, name| {
         let dir = parent.create_dir(name)?;
         if sync {
@@ -88,23 +76,24 @@ pub(super) fn make_dirs(file: &crate::access::path::Location, sync: bool) -> io:
 }
 
 fn create_new(job: &Job<'_>, dir: &Dir, temp: &OsStr) -> io::Result<(File, Unrestored)> {
-    let file = dir.create(temp, if job.mode.is_some() { Visibility::Private } else { Visibility::Usual })?;
+    let (mode, metadata) = job.change.created_as();
+    let file = dir.create(temp, if mode.is_some() { Visibility::Private } else { Visibility::Usual })?;
     fill(job, &file)?;
-    let unrestored = match job.mode {
-        Some(mode) => file.restore(mode, job.metadata)?,
+    let unrestored = match mode {
+        Some(mode) => file.restore(mode, metadata)?,
         None => Unrestored::default(),
     };
     Ok((file, unrestored))
 }
 
 fn fill(job: &Job<'_>, file: &File) -> io::Result<()> {
-    file.write_at(0, job.splices.pieces(job.old_bytes()))
+    file.write_at(0, job.change.splices().pieces(job.change.old_bytes()))
 }
 
 /// `None` if a new file cannot stand in for the old one, which must then be written in place. A full disk is an error.
 fn create_like(
     job: &Job<'_>,
-    old: Old<'_>,
+    old: OldFile<'_>,
     dir: &Dir,
     temp: &OsStr,
     sync: bool,
@@ -138,7 +127,7 @@ pub(super) fn discard_temp(dir: &Dir, temp: &OsStr, sync: bool) -> io::Result<()
 }
 
 /// Whether a program has the old file open for writing. After a rename, it would write to a file that has no name.
-pub(super) fn would_strand_writer(file: &File, old: Old<'_>) -> bool {
+pub(super) fn would_strand_writer(file: &File, old: OldFile<'_>) -> bool {
     // A hard link is only renamed over in order to detach it, and its other names keep what is written.
     old.status.links <= 1 && file.has_writer()
 }

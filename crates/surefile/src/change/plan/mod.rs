@@ -5,9 +5,6 @@ pub(crate) mod cell_memory;
 mod edit;
 mod lines;
 mod miss;
-mod revert;
-mod simulation;
-mod steps;
 mod together;
 mod write;
 
@@ -16,11 +13,9 @@ use std::ops::Range;
 
 pub(crate) use lines::UNCHANGED;
 pub(crate) use miss::Miss;
-pub(crate) use revert::Revert;
-pub(crate) use simulation::Node;
-pub(crate) use steps::{FileStep, Step, Version};
 use surefile_text::{Encoding, Hider, Mask, Passage, RangeSet, Secret, Slip, Splices, Target};
 
+use crate::access::path::Writable;
 use crate::base::changed_file::Action;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_FILE;
@@ -28,8 +23,8 @@ use crate::base::refusal::{Doubt, Problem, Refusal};
 use crate::change::encoding;
 use crate::change::secrets;
 use crate::config::settings::Settings;
+use crate::disk::Status;
 use crate::store::ledger::{OwnEdits, Unchanged};
-use crate::txn::{Job, Old};
 
 /// A change that has passed every check, ready to be committed.
 #[derive(Debug)]
@@ -37,6 +32,14 @@ pub(crate) struct Plan {
     base: Unchanged,
     result: Outcome,
     fingerprint: Fingerprint,
+}
+
+/// The file that a change was planned from.
+#[derive(Clone, Copy)]
+pub(crate) struct OldFile<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) status: Status,
 }
 
 /// What a plan does to its file.
@@ -112,19 +115,22 @@ impl Plan {
         self.base.original().is_none_or(|old| old.fingerprint != self.fingerprint)
     }
 
-    pub(crate) fn job(&self) -> Job<'_> {
-        Job {
-            file: self.base.file(),
-            old: self.base.original().map(|old| Old {
-                bytes: old.document.bytes(),
-                fingerprint: old.fingerprint,
-                status: old.status,
-            }),
-            mode: None,
-            metadata: None,
-            splices: &self.result.splices,
-            fingerprint: Some(self.fingerprint),
-        }
+    pub(crate) fn file(&self) -> &Writable {
+        self.base.writable()
+    }
+
+    /// `None` if the file is created.
+    pub(crate) fn old(&self) -> Option<OldFile<'_>> {
+        let old = self.base.original()?;
+        Some(OldFile { bytes: old.document.bytes(), fingerprint: old.fingerprint, status: old.status })
+    }
+
+    pub(crate) fn old_text(&self) -> Option<&str> {
+        Some(self.base.original()?.document.text())
+    }
+
+    pub(crate) fn splices(&self) -> &Splices {
+        &self.result.splices
     }
 
     pub(crate) fn action(&self) -> Action {
@@ -132,22 +138,6 @@ impl Plan {
             None => Action::Create,
             Some(_) if self.result.is_whole => Action::Overwrite,
             Some(_) => Action::Edit,
-        }
-    }
-
-    /// The same change, as one that can be taken back if a step after it fails.
-    pub(crate) fn to_step(&self) -> FileStep {
-        let old = self.base.original();
-        let bytes = old.map(|old| old.document.bytes().to_vec());
-        let new = Vec::from_iter(self.result.splices.pieces(bytes.as_deref().unwrap_or_default())).concat();
-        let before = old.zip(bytes).map(|(old, bytes)| Version {
-            encoding: Some(old.document.form().encoding),
-            ..Version::new(bytes, Some(old.status.access.mode()))
-        });
-        let after = Version { encoding: Some(self.result.encoding), ..Version::new(new, None) };
-        FileStep {
-            is_whole: self.result.is_whole,
-            ..FileStep::new(self.base.file().path(), before, Some(after))
         }
     }
 

@@ -1,16 +1,17 @@
 //! What a listener is told of one file, and how that is gathered from a commit.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use surefile_text::Document;
-
-use crate::api::call::Call;
+use super::Listeners;
+use crate::access::path::Roots;
 use crate::base::changed_file::Action;
 use crate::base::limits::LARGEST_KEPT;
-use crate::change::plan::{FileStep, Plan, Step, Version};
+use crate::change::ChangeSet;
+use crate::change::step::{FileChange, Step};
+use crate::change::version::decode;
 use crate::commit::Saved;
-use crate::disk::Kind;
 
 /// What happened to one file or directory. An undo comes as the edits, moves and so on that it made.
 ///
@@ -25,8 +26,8 @@ pub struct Event {
     pub(super) new_text: Option<Arc<str>>,
 }
 
-/// For each plan that changes a file which some listener cares about, the text that saving will consume.
-pub(crate) struct OldTexts(Vec<Option<Option<Arc<str>>>>);
+/// The events of a change, before the new texts of its edited files are known.
+pub(crate) struct PendingEvents(Vec<Event>);
 
 impl Event {
     /// What happened.
@@ -71,76 +72,52 @@ impl Event {
         Self { action, path: path.into(), source: None, is_directory: false, old_text: None, new_text: None }
     }
 
-    fn of_file_step(file: &FileStep) -> Self {
-        let text = |version: &Option<Version>| {
-            let small = version.as_ref().filter(|version| version.bytes.len() as u64 <= LARGEST_KEPT);
-            text_of(&small?.document()?)
-        };
-        Self {
-            old_text: text(&file.before),
-            new_text: text(&file.after),
-            ..Self::new(file.action(), &file.path)
-        }
-    }
-}
-
-impl OldTexts {
-    /// `saved` has what became of each plan, in the same order.
-    pub(crate) fn into_events(self, saved: &[Saved]) -> Vec<Event> {
-        let event = |(old_text, saved): (Option<_>, &Saved)| {
-            Some(Event {
-                old_text: old_text?,
-                new_text: text_of(&saved.document),
-                ..Event::new(saved.file.action, &saved.file.path)
-            })
-        };
-        self.0.into_iter().zip(saved).filter_map(event).collect()
-    }
-}
-
-impl Call<'_> {
-    pub(crate) fn old_texts(&self, plans: &[Plan]) -> OldTexts {
-        let roots = self.roots.paths();
-        let old_text = |plan: &Plan| {
-            let is_wanted = self.workspace.listeners.any_cares_about(plan.base().file().path(), &roots);
-            (is_wanted && plan.changes_anything()).then(|| text_of(&plan.base().original()?.document))
-        };
-        OldTexts(plans.iter().map(old_text).collect())
-    }
-
-    /// For steps that have been taken.
-    pub(crate) fn events_of_steps(&self, steps: &[Step]) -> Vec<Event> {
-        let (roots, mut events) = (self.roots.paths(), Vec::new());
-        let made_or_not = |is_made: bool| if is_made { Action::Create } else { Action::Delete };
-        for step in steps {
-            match step {
-                Step::Files(files) => events.extend(
-                    files
-                        .iter()
-                        .filter(|file| self.workspace.listeners.any_cares_about(&file.path, &roots))
-                        .map(Event::of_file_step),
-                ),
-                Step::Move { from, to, fingerprint, .. } => events.push(Event {
-                    source: Some(from.clone()),
-                    is_directory: fingerprint.is_none() && self.may_be_dir(to),
-                    ..Event::new(Action::Move, to)
-                }),
-                Step::Directory { path, is_made, .. } => {
-                    events.push(Event { is_directory: true, ..Event::new(made_or_not(*is_made), path) });
-                }
-                Step::Link { path, is_made, .. } => events.push(Event::new(made_or_not(*is_made), path)),
+    fn of_file(file: &FileChange) -> Self {
+        let mut event = Self::new(file.action(), file.path());
+        let before = file.before().filter(|before| before.bytes.len() as u64 <= LARGEST_KEPT);
+        match file.plan() {
+            Some(plan) => event.old_text = before.and_then(|_| plan.old_text()).map(Into::into),
+            None => {
+                event.old_text = before.and_then(|before| decode(before.bytes)).map(Into::into);
+                event.new_text = file.new_bytes(LARGEST_KEPT).as_deref().and_then(decode).map(Into::into);
             }
         }
-        events
-    }
-
-    /// A later step may have moved it on, and what has no fingerprint is most often a directory.
-    fn may_be_dir(&self, path: &Path) -> bool {
-        let status = self.roots.find_entry_again(path).ok().flatten().and_then(|entry| entry.status());
-        status.is_none_or(|status| status.kind == Kind::Directory)
+        event
     }
 }
 
-fn text_of(document: &Document) -> Option<Arc<str>> {
-    (document.byte_len() as u64 <= LARGEST_KEPT).then(|| document.text().into())
+impl Listeners {
+    /// A file that no listener cares about gets no event, so that its text is not copied.
+    pub(crate) fn events_of(&self, changes: &ChangeSet, roots: &Roots) -> PendingEvents {
+        let roots = roots.paths();
+        let mut events = Vec::new();
+        for step in changes.steps() {
+            let wanted = step.files().iter().filter(|file| self.any_cares_about(file.path(), &roots));
+            events.extend(wanted.map(Event::of_file));
+            if let Step::Entry(entry) = step {
+                let source = entry.source().map(Into::into);
+                events.push(Event {
+                    source,
+                    is_directory: entry.is_dir(),
+                    ..Event::new(entry.action(), &entry.path)
+                });
+            }
+        }
+        PendingEvents(events)
+    }
+}
+
+impl PendingEvents {
+    pub(crate) fn with_new_texts(mut self, saved: &[Saved]) -> Vec<Event> {
+        let documents: HashMap<&Path, _> =
+            saved.iter().map(|saved| (saved.file.path(), &saved.document)).collect();
+        for event in self.0.iter_mut().filter(|event| event.action != Action::Move) {
+            if let Some(document) = documents.get(event.path.as_path())
+                && document.byte_len() as u64 <= LARGEST_KEPT
+            {
+                event.new_text = Some(document.text().into());
+            }
+        }
+        self.0
+    }
 }

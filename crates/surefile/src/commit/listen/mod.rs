@@ -17,14 +17,14 @@ use notice::{Hearing, Warnings};
 pub(crate) use worker::Hear;
 use worker::Worker;
 
-use crate::api::call::Call;
+use crate::access::Access;
 use crate::base::lock_ignoring_poison;
 use crate::config::patterns::Patterns;
-use crate::txn::Report;
+use crate::store::ledger::Ledger;
 
 /// How long a reply waits, for all listeners together.
-const PATIENCE: Duration = Duration::from_millis(1500);
-/// Agents come and go without a word, so what waits for them must be bounded.
+const REPLY_TIMEOUT: Duration = Duration::from_millis(1500);
+/// Agents never say that they have left, so the number with waiting warnings must be bounded.
 const MOST_AGENTS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 
 /// The listeners of a workspace.
@@ -38,7 +38,7 @@ pub(crate) struct Listeners {
 pub(crate) struct Mailboxes(Mutex<LruCache<String, Warnings>>);
 
 struct Listener {
-    /// Is asked while files are locked, so it is never a host's code.
+    /// This runs while files are locked, so it must never be a host's code.
     cares_about: Box<Filter>,
     worker: Worker,
 }
@@ -62,6 +62,31 @@ impl Listeners {
         self.add(cares_about, hear);
     }
 
+    /// Tells each listener of the events that it cares about, and returns the warnings that arrive in time.
+    ///
+    /// Call it once the change is saved and its locks are released.
+    pub(crate) fn tell(&self, events: Vec<Event>, access: Access<'_>, ledger: &Ledger) -> Vec<String> {
+        if events.is_empty() {
+            return Vec::new();
+        }
+        let deadline = Instant::now() + REPLY_TIMEOUT;
+        let hearing = Hearing::new(&events, access.roots.paths(), ledger, self.late.clone());
+        for listener in &self.all {
+            let cares = |event: &&Event| {
+                event.is_directory() || event.paths().any(|path| (listener.cares_about)(path, &hearing.roots))
+            };
+            let own: Vec<_> = events.iter().filter(cares).cloned().collect();
+            if !own.is_empty() {
+                listener.worker.send(own, &hearing);
+            }
+        }
+        let (mut warnings, is_complete) = hearing.wait(deadline, access.cancel);
+        if self.is_one_shot && !is_complete {
+            warnings.push("this is saved, but not all of its checks ended within 1.5 s".into());
+        }
+        warnings
+    }
+
     fn add(
         &mut self,
         cares_about: impl Fn(&Path, &[PathBuf]) -> bool + Send + Sync + 'static,
@@ -82,30 +107,5 @@ impl Mailboxes {
 
     pub(crate) fn add(&self, agent: &str, warning: String) {
         lock_ignoring_poison(&self.0).get_or_insert_mut_ref(agent, Warnings::default).add(warning);
-    }
-}
-
-impl Call<'_> {
-    /// Call it once the change is saved and its locks are released.
-    pub(crate) fn tell_listeners(&self, events: Vec<Event>, report: &mut Report) {
-        if events.is_empty() {
-            return;
-        }
-        let (listeners, deadline) = (&self.workspace.listeners, Instant::now() + PATIENCE);
-        let hearing = Hearing::new(&events, self.roots.paths(), self.ledger, listeners.late.clone());
-        for listener in &listeners.all {
-            let cares = |event: &&Event| {
-                event.is_directory() || event.paths().any(|path| (listener.cares_about)(path, &hearing.roots))
-            };
-            let own: Vec<_> = events.iter().filter(cares).cloned().collect();
-            if !own.is_empty() {
-                listener.worker.send(own, &hearing);
-            }
-        }
-        let (warnings, is_complete) = hearing.wait(deadline, self.cancel);
-        report.warnings.extend(warnings);
-        if listeners.is_one_shot && !is_complete {
-            report.warnings.push("this is saved, but not all of its checks ended within 1.5 s".into());
-        }
     }
 }

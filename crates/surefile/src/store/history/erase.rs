@@ -1,55 +1,41 @@
-//! `history --clear`: erasing all that the state directory holds of some files' content.
+//! Finding the changes and names that `history --clear` must erase.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::store::{Footprint, Store};
 use crate::base::refusal::Refusal;
-use crate::store::ledger;
-use crate::txn;
 
-/// Erases the content of these files and folders, under every name that they have had, and returns the number of
-/// changes that went. No rule applies: a file that is denied by now is the likeliest to need it.
-pub(super) fn erase(
-    context: &txn::Context<'_>,
-    history: &Store,
-    targets: &[PathBuf],
-    warnings: &mut Vec<String>,
-) -> Result<usize, Refusal> {
-    let changes = history.footprints(context.state)?;
-    let Reach { changes, names } = Reach::of(targets, &changes);
-    let is_covered = |path: &Path| names.covers(path);
-    txn::erase_copies(context, &is_covered, warnings)?;
-    ledger::erase_text(context.state, &is_covered)?;
-    // History goes last. It alone knows the other names, which a second try after a failure would need.
-    history.erase(context.state, &changes)?;
-    Ok(changes.len())
-}
-
-/// The changes that hold the targets' content, and every name that the content has had.
-#[derive(Default)]
-struct Reach {
-    changes: BTreeSet<i64>,
+/// The changes that hold some files' content, and every name that the content has had.
+pub(crate) struct Reach {
+    pub(crate) changes: BTreeSet<i64>,
     names: PathSet,
 }
 
-impl Reach {
-    /// `changes` has the earliest first.
-    fn of(targets: &[PathBuf], changes: &[Footprint]) -> Self {
+impl Store {
+    /// Finds what must be erased for these files and folders to leave no trace.
+    pub(crate) fn reach(&self, targets: &[PathBuf]) -> Result<Reach, Refusal> {
+        let changes = self.footprints()?;
         let targets = PathSet(targets.iter().cloned().collect());
-        let mut reach = Self { changes: BTreeSet::new(), names: targets.clone() };
-        // Back in time for the names that the content had before, then forward for those that it got afterwards.
+        let mut reach = Reach { changes: BTreeSet::new(), names: targets.clone() };
+        // Go back in time for the names that the content had before, then forward for those that it got afterwards.
         let mut names = targets.clone();
         for change in changes.iter().rev() {
             let moves = change.moves.iter().rev().map(|(from, to)| (to, from));
             reach.visit(change, moves, &mut names, &targets);
         }
         let mut names = targets.clone();
-        for change in changes {
+        for change in &changes {
             let moves = change.moves.iter().map(|(from, to)| (from, to));
             reach.visit(change, moves, &mut names, &targets);
         }
-        reach
+        Ok(reach)
+    }
+}
+
+impl Reach {
+    pub(crate) fn covers(&self, path: &Path) -> bool {
+        self.names.covers(path)
     }
 
     /// Takes in one change. `names` are those of the content on one side of it, and become those on the other.
@@ -84,7 +70,7 @@ impl Reach {
 }
 
 /// Files, and folders that stand for everything in them.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct PathSet(BTreeSet<PathBuf>);
 
 impl PathSet {

@@ -48,20 +48,20 @@ pub(crate) enum What {
         /// Whether `shown` lacks a part of the change.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_abridged: bool,
-        /// Of a file that was deleted.
+        /// The metadata of a file that was deleted.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         metadata: Option<Metadata>,
     },
-    /// It came from here. The fingerprint is a small file's.
+    /// It was moved here from this path. A small file also has its hash.
     Moved(#[serde(with = "any_path")] PathBuf, Option<Fingerprint>),
-    /// An empty directory with this mode, or the usual one, was made, or else removed.
+    /// An empty directory was made or removed. No mode stands for the usual one.
     Directory {
         mode: Option<u32>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         metadata: Option<Metadata>,
         is_made: bool,
     },
-    /// A symbolic link was made, or else removed.
+    /// A symbolic link was made or removed.
     Link {
         #[serde(with = "any_path")]
         target: PathBuf,
@@ -72,6 +72,7 @@ pub(crate) enum What {
 }
 
 /// A file before a change.
+#[derive(Clone, Copy)]
 pub(crate) struct Before<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) fingerprint: Fingerprint,
@@ -86,6 +87,7 @@ impl Record {
         new_dirs: usize,
         old: Option<Before<'_>>,
         new: Option<(&Splices, Fingerprint)>,
+        deleted_metadata: Option<&Metadata>,
     ) {
         let bytes = old.as_ref().map_or(&[][..], |old| old.bytes);
         let narrowed = new.and_then(|(splices, _)| splices.narrowed(bytes));
@@ -119,16 +121,9 @@ impl Record {
             undo,
             shown,
             is_abridged: file.is_abridged,
-            metadata: None,
+            metadata: deleted_metadata.cloned(),
         };
         self.steps.push(Done { path: file.path.clone(), new_dirs, what });
-    }
-
-    /// Keeps the metadata of the file whose deletion was just added.
-    pub(crate) fn keep_metadata(&mut self, deleted: Option<&Metadata>) {
-        if let Some(Done { what: What::Content { metadata, .. }, .. }) = self.steps.last_mut() {
-            *metadata = deleted.cloned();
-        }
     }
 
     /// The bytes before a change, given those after it. `None` if the record is damaged.

@@ -43,13 +43,16 @@ const VERSION_2: &str = "
 const SECONDS_PER_DAY: i64 = 86_400;
 /// A change of version 1 may be any project's, so one project's shorter `history_days` must not apply to it.
 const SHORTEST_MIGRATED_LIFETIME: i64 = 30 * SECONDS_PER_DAY;
-/// SQLite holds no value of a gigabyte, and copies each that it is given.
+/// Old bytes are stored in parts of this size. SQLite cannot hold a value of a gigabyte, and copies each value.
 const PART: usize = 8 << 20;
 /// About what a change takes besides its content.
 const OVERHEAD: usize = 200;
 
 #[derive(Debug)]
-pub(crate) struct Store(Database);
+pub(crate) struct Store {
+    database: Database,
+    state: StateDir,
+}
 
 /// Who makes a change, and with what.
 pub(crate) struct Author<'a> {
@@ -69,7 +72,7 @@ pub(super) struct Footprint {
 }
 
 /// The old and the new name of each thing that was moved, in order.
-pub(super) type Moves = Vec<(PathBuf, PathBuf)>;
+pub(crate) type Moves = Vec<(PathBuf, PathBuf)>;
 
 /// A change, without its content.
 #[derive(Debug)]
@@ -94,32 +97,31 @@ pub(crate) struct Filter<'a> {
     pub(crate) last_id: Option<i64>,
     /// Leaves out what was undone, and the undoing itself.
     pub(crate) only_undoable: bool,
-    /// For taking changes back, where a rule must stop the call and not make it pass over one.
+    /// Includes changes to files that a rule hides. An undo must be refused for such a change, and not skip it.
     pub(crate) with_hidden: bool,
 }
 
-impl Default for Store {
-    fn default() -> Self {
-        Self(Database::new(&FORMAT))
-    }
-}
-
 impl Store {
+    pub(crate) fn new(state: &StateDir) -> Self {
+        Self { database: Database::new(&FORMAT), state: state.clone() }
+    }
+
     /// Adds a change that is about to be saved, and drops the oldest as the bounds require.
     ///
     /// A damaged history is set aside and a new one begun, with a line in `warnings`.
     pub(crate) fn begin(
         &self,
-        state: &StateDir,
         settings: &Settings,
         author: &Author<'_>,
         record: &Record,
         warnings: &mut Vec<String>,
     ) -> Result<i64, Refusal> {
-        let add = || self.0.write(state, |transaction| add_change(transaction, settings, author, record));
+        let add = || {
+            self.database.write(&self.state, |transaction| add_change(transaction, settings, author, record))
+        };
         match add() {
             Err(Failure::Damaged(_, file)) => {
-                let kept = self.0.set_aside(state, file)?;
+                let kept = self.database.set_aside(&self.state, file)?;
                 warnings.push(format!(
                     "history was damaged and has been started anew, so earlier changes cannot be undone. The old file is {}.",
                     display_path(&kept)
@@ -131,8 +133,8 @@ impl Store {
     }
 
     /// Notes that it was saved, and which changes it took back.
-    pub(crate) fn confirm(&self, state: &StateDir, id: i64, reverted: &[i64]) -> Result<(), Refusal> {
-        self.write(state, |transaction| {
+    pub(crate) fn confirm(&self, id: i64, reverted: &[i64]) -> Result<(), Refusal> {
+        self.write(|transaction| {
             transaction.prepare_cached("UPDATE changes SET is_saved = 1 WHERE id = ?1")?.execute([id])?;
             for earlier in reverted {
                 transaction
@@ -146,24 +148,21 @@ impl Store {
     }
 
     /// Removes a change that had no effect, as if it had never been made.
-    pub(crate) fn retract(&self, state: &StateDir, id: i64) -> Result<(), Refusal> {
-        self.write(state, |transaction| {
+    pub(crate) fn retract(&self, id: i64) -> Result<(), Refusal> {
+        self.write(|transaction| {
             transaction.execute("DELETE FROM changes WHERE id = ?1", [id])?;
             mark_undone(transaction, taken_back_by(transaction, id)?)
         })
     }
 
-    pub(crate) fn remove(&self, state: &StateDir, ids: &[i64]) -> Result<(), Refusal> {
-        self.write(state, |transaction| {
-            ids.iter().try_for_each(|id| {
-                transaction.prepare_cached("DELETE FROM changes WHERE id = ?1")?.execute([id]).map(drop)
-            })
-        })
+    /// Removes a change whose save failed.
+    pub(crate) fn remove(&self, id: i64) -> Result<(), Refusal> {
+        self.write(|transaction| transaction.execute("DELETE FROM changes WHERE id = ?1", [id]).map(drop))
     }
 
     /// Removes these changes, and every trace of them and of those that were dropped earlier.
-    pub(super) fn erase(&self, state: &StateDir, ids: &BTreeSet<i64>) -> Result<(), Refusal> {
-        self.0.erase(state, |transaction| {
+    pub(crate) fn erase(&self, ids: &BTreeSet<i64>) -> Result<(), Refusal> {
+        self.database.erase(&self.state, |transaction| {
             for id in ids {
                 transaction.prepare_cached("DELETE FROM changes WHERE id = ?1")?.execute([id])?;
             }
@@ -176,12 +175,12 @@ impl Store {
         })
     }
 
-    /// Of every change of every project, the earliest first. A damaged history has none.
-    pub(super) fn footprints(&self, state: &StateDir) -> Result<Vec<Footprint>, Refusal> {
-        if !self.0.exists(state) {
+    /// The footprint of every change of every project, the earliest first. A damaged history has none.
+    pub(super) fn footprints(&self) -> Result<Vec<Footprint>, Refusal> {
+        if !self.database.exists(&self.state) {
             return Ok(Vec::new());
         }
-        let found = self.0.read(state, |transaction| {
+        let found = self.database.read(&self.state, |transaction| {
             let footprint = |id| {
                 let paths = paths_of(transaction, id)?;
                 Ok(Footprint { id, moves: moves_of(transaction, id, &paths)?, paths })
@@ -196,21 +195,18 @@ impl Store {
     }
 
     /// What each of these changes moved.
-    pub(super) fn moves(&self, state: &StateDir, rows: &[Row]) -> Result<Vec<Moves>, Refusal> {
-        self.read(state, |transaction| {
-            rows.iter().map(|row| moves_of(transaction, row.id, &row.paths)).collect()
-        })
+    pub(crate) fn moves(&self, rows: &[Row]) -> Result<Vec<Moves>, Refusal> {
+        self.read(|transaction| rows.iter().map(|row| moves_of(transaction, row.id, &row.paths)).collect())
     }
 
-    /// The latest first, of those whose paths `is_wanted` accepts.
+    /// Lists changes, the latest first. It counts only those whose paths `is_wanted` accepts.
     pub(crate) fn list(
         &self,
-        state: &StateDir,
         filter: &Filter<'_>,
         most: usize,
         is_wanted: impl Fn(&[PathBuf]) -> bool,
     ) -> Result<Vec<Row>, Refusal> {
-        self.read(state, |transaction| {
+        self.read(|transaction| {
             let mut changes = transaction.prepare_cached(
                 "SELECT id, at, agent, tool, is_saved, is_undone FROM changes
                  WHERE id BETWEEN ?1 AND ?2 AND (?3 IS NULL OR owner = ?3) AND NOT (?4 AND (is_undone OR tool = 'undo'))
@@ -226,9 +222,9 @@ impl Store {
         })
     }
 
-    /// `None` if it has been dropped meanwhile.
-    pub(crate) fn load(&self, state: &StateDir, id: i64) -> Result<Option<Record>, Refusal> {
-        self.read(state, |transaction| {
+    /// The content of a change.
+    pub(crate) fn load(&self, id: i64) -> Result<Record, Refusal> {
+        let record = self.read(|transaction| {
             let steps = transaction
                 .query_row("SELECT steps FROM changes WHERE id = ?1", [id], |row| row.get::<_, String>(0))
                 .optional()?;
@@ -244,23 +240,17 @@ impl Store {
                 record.old_bytes.append(&mut part?);
             }
             Ok(Some(record))
-        })
+        })?;
+        // It may have expired since it was listed.
+        record.ok_or_else(|| Problem::NoSuchChange { id: id.unsigned_abs() }.into())
     }
 
-    fn read<T>(
-        &self,
-        state: &StateDir,
-        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
-    ) -> Result<T, Refusal> {
-        Ok(self.0.read(state, work)?)
+    fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Refusal> {
+        Ok(self.database.read(&self.state, work)?)
     }
 
-    fn write<T>(
-        &self,
-        state: &StateDir,
-        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
-    ) -> Result<T, Refusal> {
-        Ok(self.0.write(state, work)?)
+    fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Refusal> {
+        Ok(self.database.write(&self.state, work)?)
     }
 }
 
@@ -340,7 +330,8 @@ fn moves_of(transaction: &Connection, id: i64, paths: &[PathBuf]) -> rusqlite::R
     Ok(steps.iter().filter_map(|done| Some((done.source()?.into(), done.path.clone()))).collect())
 }
 
-/// Works out `is_undone` for these, the latest first. When one falls or stands again, what it took back is in doubt.
+/// Recomputes `is_undone` for these changes, the latest first. When the flag of an undo flips, the changes that it took
+/// back are recomputed too.
 fn mark_undone(transaction: &Connection, mut in_doubt: BTreeSet<i64>) -> rusqlite::Result<()> {
     while let Some(id) = in_doubt.pop_last() {
         let mut turn = transaction.prepare_cached(

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use surefile_text::{Binary, Document};
 
-use super::{Done, Filter, Record, Row, What};
-use crate::api::call::Call;
+use super::{Done, Filter, Record, Row, Visible, What};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_FILE;
+use crate::base::names::moved_path;
 use crate::base::refusal::{Problem, Refusal};
+use crate::config::settings::Settings;
 
 #[derive(Clone, Copy)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Before,
     After,
 }
@@ -24,11 +25,17 @@ struct Trail<'a> {
     name: Option<PathBuf>,
 }
 
-impl Call<'_> {
-    /// Empty where there was no file.
-    pub(super) fn text_around(&self, id: u64, asked: &Path, side: Side) -> Result<String, Refusal> {
-        let row = self.change_numbered(id)?;
-        let record = self.record_of(&row)?;
+impl Visible<'_> {
+    /// A file's text just before or after a change. It is empty where there was no file.
+    pub(crate) fn text_around(
+        &self,
+        id: u64,
+        asked: &Path,
+        side: Side,
+        settings: &Settings,
+    ) -> Result<String, Refusal> {
+        let row = self.numbered(id)?;
+        let record = self.store.load(row.id)?;
         let location = self.roots.locate(asked)?;
         let path = location.path();
         // A rewind can touch one name several times.
@@ -43,11 +50,11 @@ impl Call<'_> {
         .ok_or(Problem::NotInChange { path, id })?;
         let Some(wanted) = wanted else { return Ok(String::new()) };
 
-        let mut rows = self.changes_of(None, Filter { first_id: row.id, ..Filter::default() }, usize::MAX)?;
+        let mut rows = self.list(None, Filter { first_id: row.id, ..Filter::default() }, usize::MAX)?;
         rows.reverse();
         let trail = self.trail(path, &rows, next_step)?;
         let bytes = self.work_back(&trail, wanted)?.ok_or(Problem::TextGone { path, id })?;
-        let encoding = surefile_text::detect(&bytes, location.hints(self.settings, None))
+        let encoding = surefile_text::detect(&bytes, location.hints(settings, None))
             .map_err(|Binary(what)| Problem::Binary { path, what, len: bytes.len() as u64 })?;
         Ok(Document::new(bytes, encoding).text().into())
     }
@@ -60,7 +67,7 @@ impl Call<'_> {
                 continue;
             }
             let skipped = if number == 0 { first_step } else { 0 };
-            for (index, done) in self.record_of(row)?.steps.iter().enumerate().skip(skipped) {
+            for (index, done) in self.store.load(row.id)?.steps.iter().enumerate().skip(skipped) {
                 match &done.what {
                     What::Content { new, .. } if done.path == name => {
                         steps.push((row, index));
@@ -68,8 +75,8 @@ impl Call<'_> {
                             return Ok(Trail { steps, name: None });
                         }
                     }
-                    What::Moved(source, _) if let Ok(within) = name.strip_prefix(source) => {
-                        name = done.path.components().chain(within.components()).collect();
+                    What::Moved(source, _) if let Some(moved) = moved_path(&name, source, &done.path) => {
+                        name = moved
                     }
                     _ => {}
                 }
@@ -86,7 +93,7 @@ impl Call<'_> {
             if fingerprint == wanted {
                 break;
             }
-            if let Some(earlier) = taken_back(&self.record_of(row)?, index, &bytes, fingerprint) {
+            if let Some(earlier) = taken_back(&self.store.load(row.id)?, index, &bytes, fingerprint) {
                 (fingerprint, bytes) = (Fingerprint::of(&earlier), earlier);
             }
         }

@@ -216,6 +216,10 @@ impl Unchanged {
         self.file.location()
     }
 
+    pub(crate) fn writable(&self) -> &Writable {
+        &self.file
+    }
+
     /// `None` if the file does not exist.
     pub(crate) fn original(&self) -> Option<&Original> {
         self.original.as_ref()

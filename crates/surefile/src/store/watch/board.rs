@@ -17,13 +17,13 @@ use crate::disk::{Dir, if_exists};
 use crate::store::state::StateDir;
 
 pub(super) const DIR: &str = "watchers";
-/// Of a report, and of the feed beside it. The lock means the same in every version.
+/// The version of a report, and of the feed beside it. The lock means the same in every version.
 pub(super) const VERSION: u32 = 1;
 pub(super) const LONGEST_REPORT: u64 = 64 << 20;
 
 /// One watcher's files.
 #[derive(Debug)]
-pub(super) struct Post {
+pub(super) struct WatcherFiles {
     pub(super) dir: Dir,
     pub(super) id: String,
 }
@@ -45,18 +45,18 @@ pub(super) struct Report {
 
 /// What happened to one file.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct FeedLine {
-    pub(super) id: Option<u64>,
-    pub(super) path: Name,
-    pub(super) source: Option<Name>,
+pub(crate) struct FeedLine {
+    pub(crate) id: Option<u64>,
+    pub(crate) path: Name,
+    pub(crate) source: Option<Name>,
     #[serde(with = "StoredAction")]
-    pub(super) action: Action,
-    pub(super) agent: String,
-    pub(super) tool: String,
+    pub(crate) action: Action,
+    pub(crate) agent: String,
+    pub(crate) tool: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Name(#[serde(with = "any_path")] pub(super) PathBuf);
+pub(crate) struct Name(#[serde(with = "any_path")] pub(crate) PathBuf);
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Action", rename_all = "snake_case")]
@@ -70,24 +70,32 @@ enum StoredAction {
 }
 
 /// The watchers that run now. What dead ones have left is removed.
-pub(super) fn living(state: &StateDir) -> Result<Vec<(Post, Report)>, Refusal> {
+pub(super) fn living(state: &StateDir) -> Result<Vec<(WatcherFiles, Report)>, Refusal> {
     let unusable = |error| state.unusable(error);
     let Some(path) = state.path() else { return Ok(Vec::new()) };
     let Some(dir) = if_exists(Dir::at(&path.join(DIR))).map_err(unusable)? else { return Ok(Vec::new()) };
     let mut found = Vec::new();
     for (name, _) in dir.entries().map_err(unusable)? {
         let Some(id) = name.to_str().and_then(|name| name.strip_suffix(".lock")) else { continue };
-        let post = Post { dir: dir.clone(), id: id.into() };
-        if post.is_alive(&name).map_err(unusable)?
-            && let Some(report) = post.report(state)?
+        let files = WatcherFiles { dir: dir.clone(), id: id.into() };
+        if files.is_alive(&name).map_err(unusable)?
+            && let Some(report) = files.report(state)?
         {
-            found.push((post, report));
+            found.push((files, report));
         }
     }
     Ok(found)
 }
 
-impl Post {
+/// Removes the files of watchers that have died.
+pub(crate) fn remove_dead(state: &StateDir) {
+    // A watcher of a newer release is an error for a change, but is no trouble here.
+    if let Err(refusal) = living(state) {
+        tracing::debug!(code = %refusal.code(), "could not look at every watcher");
+    }
+}
+
+impl WatcherFiles {
     pub(super) fn name(&self, part: Part) -> OsString {
         let suffix = match part {
             Part::Lock => "lock",
@@ -99,10 +107,11 @@ impl Post {
     }
 
     /// The lock goes last, so that whatever a failure leaves is found again.
-    pub(super) fn remove(&self) -> io::Result<()> {
-        [Part::Report, Part::Draft, Part::Feed, Part::Lock]
-            .into_iter()
-            .try_for_each(|part| self.dir.remove(&self.name(part)))
+    pub(super) fn remove(&self) {
+        let parts = [Part::Report, Part::Draft, Part::Feed, Part::Lock];
+        if let Err(error) = parts.into_iter().try_for_each(|part| self.dir.remove(&self.name(part))) {
+            tracing::warn!(watcher = self.id, %error, "could not remove a watcher's files");
+        }
     }
 
     fn is_alive(&self, lock: &OsStr) -> io::Result<bool> {
@@ -110,7 +119,7 @@ impl Post {
         // Shared, or two changes that look at once would each take the other for the watcher.
         let is_free = lock.try_lock_shared()?;
         if is_free {
-            let _ = self.remove();
+            self.remove();
         }
         Ok(!is_free)
     }

@@ -1,81 +1,75 @@
-//! A change's side: sparing unsaved files before the save, and telling watchers after it.
+//! What a change does for watchers: it leaves their unsaved files alone, and tells them once it is saved.
 
 use std::collections::HashMap;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::board::{self, FeedLine, Name, Part, Post};
-use crate::api::call::Call;
+use super::board::{self, FeedLine, Name, Part, WatcherFiles};
+use crate::access::path::Roots;
 use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::names::folded;
 use crate::base::refusal::{Problem, Refusal};
 use crate::disk::{self, Dir, Status, if_exists};
+use crate::store::state::StateDir;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
-impl Call<'_> {
-    /// Refuses a change to a file that is unsaved in an editor, or to a directory or link on the way to one.
-    pub(crate) fn require_saved(&self, files: &[ChangedFile]) -> Result<(), Refusal> {
-        if files.is_empty() {
-            return Ok(());
-        }
-        let watchers = board::living(&self.workspace.state)?;
-        let mut buffers = watchers.iter().flat_map(|(_, report)| &report.unsaved).peekable();
-        if buffers.peek().is_none() {
-            return Ok(());
-        }
-        let touched = Touched::new(files);
-        for Name(buffer) in buffers {
-            // Followed now and not when it was reported, as the editor will when it saves.
-            let (way, end) = way_to(buffer);
-            let Some(path) = way.iter().find_map(|name| touched.named(name)).or_else(|| touched.linked(&end))
-            else {
-                continue;
-            };
-            let may_be_named = end.starts_with(path) && !self.roots.hides(&end, false);
-            return Err(Problem::Unsaved { path: if may_be_named { &end } else { path } }.into());
-        }
-        Ok(())
+/// Refuses a change to a file that is unsaved in an editor, or to a directory or link on the way to one.
+pub(crate) fn require_saved(state: &StateDir, roots: &Roots, files: &[ChangedFile]) -> Result<(), Refusal> {
+    if files.is_empty() {
+        return Ok(());
     }
-
-    /// Call it while the files are locked, so that one file's changes arrive in order. It returns a warning, if any.
-    pub(crate) fn tell_watchers(&self, id: Option<i64>, tool: &str, files: &[ChangedFile]) -> Option<String> {
-        let state = &self.workspace.state;
-        let tell = || {
-            let watchers = if files.is_empty() { Vec::new() } else { board::living(state)? };
-            if watchers.is_empty() {
-                return Ok(());
-            }
-            let lines = self.feed_lines(id, tool, files);
-            // One that fails must not keep the rest from hearing.
-            let results: Vec<_> = watchers.iter().map(|(post, _)| append(post, &lines)).collect();
-            results.into_iter().collect::<io::Result<()>>().map_err(|error| state.unusable(error))
+    let watchers = board::living(state)?;
+    let mut buffers = watchers.iter().flat_map(|(_, report)| &report.unsaved).peekable();
+    if buffers.peek().is_none() {
+        return Ok(());
+    }
+    let touched = Touched::new(files);
+    for Name(buffer) in buffers {
+        // Followed now and not when it was reported, as the editor will when it saves.
+        let (way, end) = way_to(buffer);
+        let Some(path) = way.iter().find_map(|name| touched.named(name)).or_else(|| touched.linked(&end))
+        else {
+            continue;
         };
-        tell().err().map(|refusal| format!("this was saved, but the user's editor was not told. {refusal}"))
+        let may_be_named = end.starts_with(path) && !roots.hides(&end, false);
+        return Err(Problem::Unsaved { path: if may_be_named { &end } else { path } }.into());
     }
-
-    fn feed_lines(&self, id: Option<i64>, tool: &str, files: &[ChangedFile]) -> Vec<u8> {
-        // The first line break ends whatever a writer that was killed has left.
-        let mut lines = vec![b'\n'];
-        for file in files {
-            let event = FeedLine {
-                id: id.map(i64::unsigned_abs),
-                path: Name(file.path.clone()),
-                source: file.source.clone().map(Name),
-                action: file.action,
-                agent: self.ledger.display_name(),
-                tool: tool.into(),
-            };
-            lines.extend(serde_json::to_vec(&event).unwrap_or_default());
-            lines.push(b'\n');
-        }
-        lines
-    }
+    Ok(())
 }
 
-fn append(post: &Post, lines: &[u8]) -> io::Result<()> {
-    if_exists(post.dir.append(&post.name(Part::Feed), lines)).map(drop)
+/// Tells every watcher of a change that was made. `id` is its number in history.
+pub(crate) fn announce(
+    state: &StateDir,
+    id: Option<i64>,
+    agent: &str,
+    tool: &str,
+    files: &[ChangedFile],
+) -> Result<(), Refusal> {
+    let watchers = if files.is_empty() { Vec::new() } else { board::living(state)? };
+    if watchers.is_empty() {
+        return Ok(());
+    }
+    // The first line break ends whatever a writer that was killed has left.
+    let mut lines = vec![b'\n'];
+    for file in files {
+        let event = FeedLine {
+            id: id.map(i64::unsigned_abs),
+            path: Name(file.path.clone()),
+            source: file.source.clone().map(Name),
+            action: file.action,
+            agent: agent.into(),
+            tool: tool.into(),
+        };
+        lines.extend(serde_json::to_vec(&event).unwrap_or_default());
+        lines.push(b'\n');
+    }
+    // One that fails must not keep the rest from hearing.
+    let append =
+        |watcher: &WatcherFiles| if_exists(watcher.dir.append(&watcher.name(Part::Feed), &lines)).map(drop);
+    let results: Vec<_> = watchers.iter().map(|(watcher, _)| append(watcher)).collect();
+    results.into_iter().collect::<io::Result<()>>().map_err(|error| state.unusable(error))
 }
 
 /// The names that a change touches.

@@ -2,17 +2,19 @@
 
 use std::io;
 
-use super::board::{FeedLine, LONGEST_REPORT, Name, Part, Post, Report, VERSION};
+use super::board::{DIR, FeedLine, LONGEST_REPORT, Name, Part, Report, VERSION, WatcherFiles};
 use crate::base::names::random_name;
+use crate::base::refusal::Refusal;
 use crate::disk::{Dir, File, Visibility};
+use crate::store::state::StateDir;
 
 /// A feed that has been read this far is replaced by an empty one.
 const LONGEST_FEED: u64 = 1 << 20;
 
 /// Changes take the watcher for alive until this is dropped, or its process ends.
 #[derive(Debug)]
-pub(super) struct Registration {
-    post: Post,
+pub(crate) struct Registration {
+    files: WatcherFiles,
     feed: Feed,
     /// A change that opened the feed just before it was replaced still writes here.
     earlier_feed: Option<Feed>,
@@ -27,43 +29,47 @@ struct Feed {
 }
 
 impl Registration {
-    pub(super) fn new(dir: &Dir, unsaved: &[Name]) -> io::Result<Self> {
-        let (post, lock) = loop {
+    pub(crate) fn new(state: &StateDir, unsaved: &[Name]) -> Result<Self, Refusal> {
+        Self::create(&state.part(DIR)?, unsaved).map_err(|error| state.unusable(error))
+    }
+
+    fn create(dir: &Dir, unsaved: &[Name]) -> io::Result<Self> {
+        let (files, lock) = loop {
             let id = format!("{}-{}", std::process::id(), random_name());
-            let post = Post { dir: dir.clone(), id };
-            let lock = dir.create(&post.name(Part::Lock), Visibility::Private)?;
+            let files = WatcherFiles { dir: dir.clone(), id };
+            let lock = dir.create(&files.name(Part::Lock), Visibility::Private)?;
             // Until it is locked, a change may take it for a dead watcher's, and remove it.
             if lock.try_lock()? && lock.status()?.links > 0 {
-                break (post, lock);
+                break (files, lock);
             }
         };
-        let registration = Self { feed: Feed::new(&post)?, earlier_feed: None, post, lock };
-        registration.post(unsaved).map(|()| registration)
+        let registration = Self { feed: Feed::new(&files)?, earlier_feed: None, files, lock };
+        registration.publish(unsaved).map(|()| registration)
     }
 
     /// False once someone has deleted one of its files, as by clearing the state directory.
-    pub(super) fn stands(&self) -> io::Result<bool> {
+    pub(crate) fn is_intact(&self) -> io::Result<bool> {
         Ok(self.lock.status()?.links > 0
             && self.feed.file.status()?.links > 0
-            && self.post.dir.status(&self.post.name(Part::Report))?.is_some())
+            && self.files.dir.status(&self.files.name(Part::Report))?.is_some())
     }
 
-    pub(super) fn post(&self, unsaved: &[Name]) -> io::Result<()> {
+    pub(crate) fn publish(&self, unsaved: &[Name]) -> io::Result<()> {
         let bytes = serde_json::to_vec(&Report { version: VERSION, unsaved: unsaved.into() })?;
         if bytes.len() as u64 > LONGEST_REPORT {
             return Err(io::Error::other("the list of unsaved files is over 64 MiB"));
         }
-        replace(&self.post, Part::Report, &bytes)
+        replace(&self.files, Part::Report, &bytes)
     }
 
     /// What has arrived since the last call.
-    pub(super) fn take_events(&mut self) -> io::Result<Vec<FeedLine>> {
+    pub(crate) fn take_events(&mut self) -> io::Result<Vec<FeedLine>> {
         // The later feed is read first, so that nothing in it can overtake a line of the earlier one.
         let later = self.feed.take_events()?;
         let mut events = self.earlier_feed.as_mut().map(Feed::take_events).transpose()?.unwrap_or_default();
         events.extend(later);
         if self.feed.read > LONGEST_FEED
-            && let Ok(empty) = Feed::new(&self.post)
+            && let Ok(empty) = Feed::new(&self.files)
         {
             self.earlier_feed = Some(std::mem::replace(&mut self.feed, empty));
         }
@@ -73,17 +79,17 @@ impl Registration {
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        let _ = self.post.remove();
+        self.files.remove();
     }
 }
 
 impl Feed {
-    fn new(post: &Post) -> io::Result<Self> {
-        let draft = post.name(Part::Draft);
-        post.dir.remove(&draft)?;
-        post.dir.create(&draft, Visibility::Private)?;
-        let (file, _) = post.dir.open(&draft)?;
-        post.dir.rename(&draft, &post.name(Part::Feed))?;
+    fn new(files: &WatcherFiles) -> io::Result<Self> {
+        let draft = files.name(Part::Draft);
+        files.dir.remove(&draft)?;
+        files.dir.create(&draft, Visibility::Private)?;
+        let (file, _) = files.dir.open(&draft)?;
+        files.dir.rename(&draft, &files.name(Part::Feed))?;
         Ok(Self { file, read: 0 })
     }
 
@@ -97,9 +103,9 @@ impl Feed {
 }
 
 /// A reader finds the old bytes or the new. Nothing is synced, since no watcher outlives a power cut.
-fn replace(post: &Post, part: Part, bytes: &[u8]) -> io::Result<()> {
-    let draft = post.name(Part::Draft);
-    post.dir.remove(&draft)?;
-    post.dir.create(&draft, Visibility::Private)?.write_at(0, [bytes].into_iter())?;
-    post.dir.rename(&draft, &post.name(part))
+fn replace(files: &WatcherFiles, part: Part, bytes: &[u8]) -> io::Result<()> {
+    let draft = files.name(Part::Draft);
+    files.dir.remove(&draft)?;
+    files.dir.create(&draft, Visibility::Private)?.write_at(0, [bytes].into_iter())?;
+    files.dir.rename(&draft, &files.name(part))
 }

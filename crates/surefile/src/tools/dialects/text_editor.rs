@@ -90,7 +90,7 @@ fn run(call: &Call<'_>, mut arguments: Arguments) -> Result<Reply, Refusal> {
                 texts.into_iter().flatten().min_by_key(String::is_empty).ok_or(missing("insert_text"))?;
             call.insert(path.as_ref(), usize::try_from(line).unwrap_or(usize::MAX), text)
         }
-        _ => call.undo(Some(path.as_ref()), false),
+        _ => call.undo(Some(path.as_ref())),
     };
     change.map(Reply::Change)
 }

@@ -7,6 +7,7 @@ use surefile_text::{Budget, git_diff};
 use super::path_of;
 use crate::api::call::Call;
 use crate::base::refusal::{Refusal, display_path};
+use crate::change::ChangeSet;
 use crate::change::plan::Plan;
 use crate::reply::Writer;
 use crate::reply::{Change, Reply};
@@ -53,7 +54,7 @@ pub(super) fn edit_file(call: &Call<'_>, mut arguments: Arguments) -> Result<Rep
     let diff = String::from_iter(plans.iter().map(|plan| diff_of(plan, call.settings.budget())));
     Ok(Reply::Change(match locks {
         Some(locks) => {
-            let committed = call.commit("edit", plans, locks)?;
+            let committed = call.committer().commit("edit", ChangeSet::from_plans(plans), locks)?;
             call.report_each(committed, |frame, _| fence(frame, &diff))
         }
         None => {

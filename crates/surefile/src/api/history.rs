@@ -1,0 +1,168 @@
+//! History for a person: listing, showing and taking back what agents have changed.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use super::workspace::Workspace;
+use crate::access::Access;
+use crate::access::approval::{Approval, Approver};
+use crate::base::cancel::Cancel;
+use crate::base::changed_file::ChangedFile;
+use crate::base::refusal::Refusal;
+use crate::change::entries::Actor;
+use crate::commit::Committer;
+use crate::commit::undo::Undone;
+use crate::reply::{Change, Replies};
+use crate::store::history::{Done, Filter, Moves, Row, Side};
+use crate::store::ledger::Ledger;
+use crate::tools;
+
+/// A person's view of the changes that every agent has made under a workspace's roots.
+///
+/// `deny` rules hold here too, but `ask` rules and `mode` do not: those are for agents.
+#[derive(Clone)]
+pub struct History {
+    workspace: Workspace,
+    approver: Option<Arc<dyn Approver>>,
+}
+
+/// A change in [`History`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PastChange {
+    /// Its number. Later changes have higher ones.
+    pub id: u64,
+    /// When it was made, to the second.
+    pub time: SystemTime,
+    /// The name of the agent, which may be empty.
+    pub agent: String,
+    /// The tool that made it, or `rewind`.
+    pub tool: String,
+    /// The names that it touched.
+    pub paths: Vec<PathBuf>,
+    /// The old and the new name of each thing that it moved, in order. `paths` has these names too.
+    pub moves: Vec<(PathBuf, PathBuf)>,
+    /// Whether it has been taken back.
+    pub is_undone: bool,
+}
+
+impl Workspace {
+    /// What every agent has changed under the roots, for a person to look at and take back.
+    pub fn history(&self) -> History {
+        History { workspace: self.clone(), approver: self.0.approver.clone() }
+    }
+}
+
+impl History {
+    /// Up to `most` changes, of one file or of all, the latest first.
+    pub fn list(&self, path: Option<&Path>, most: usize) -> Result<Vec<PastChange>, Refusal> {
+        let past = |(row, moves): (Row, Moves)| PastChange {
+            id: row.id.unsigned_abs(),
+            time: SystemTime::UNIX_EPOCH + Duration::from_secs(row.at.unsigned_abs()),
+            agent: row.agent,
+            tool: row.tool,
+            paths: row.paths,
+            moves,
+            is_undone: row.is_undone,
+        };
+        self.run(|committer| {
+            let rows = committer.visible().list(path, Filter::default(), most)?;
+            let moves = committer.history.moves(&rows)?;
+            Ok(rows.into_iter().zip(moves).map(past).collect())
+        })
+    }
+
+    /// What a change did to each file. A very large change is [abridged](ChangedFile::is_abridged).
+    pub fn show(&self, id: u64) -> Result<Vec<ChangedFile>, Refusal> {
+        self.run(|committer| {
+            let record = committer.history.load(committer.visible().numbered(id)?.id)?;
+            Ok(record.steps.iter().map(Done::to_file).collect())
+        })
+    }
+
+    /// All of a file's text just before a change, as `read` would decode it; empty if the change created it.
+    ///
+    /// History keeps only what differs, so this is worked back from the file as it is now, through later changes and
+    /// moves. It is `stale` if another program has changed the file since.
+    pub fn text_before(&self, id: u64, path: &Path) -> Result<String, Refusal> {
+        self.run(|committer| {
+            committer.visible().text_around(id, path, Side::Before, committer.access.settings)
+        })
+    }
+
+    /// Like [`History::text_before`], but just after the change; empty if it deleted the file.
+    pub fn text_after(&self, id: u64, path: &Path) -> Result<String, Refusal> {
+        self.run(|committer| {
+            committer.visible().text_around(id, path, Side::After, committer.access.settings)
+        })
+    }
+
+    /// Takes back the latest change that still stands, of one file or of all.
+    pub fn undo(&self, path: Option<&Path>) -> Result<Change, Refusal> {
+        self.take_back(|committer| committer.undo(Actor::Person, path))
+    }
+
+    /// Takes back this change and every later one, as one change that can itself be undone. The workspace's
+    /// approver, if it has one, is asked first.
+    pub fn rewind(&self, id: u64) -> Result<Change, Refusal> {
+        self.take_back(|committer| committer.rewind(id))
+    }
+
+    /// The same history, whose rewinds ask this approver instead of the workspace's.
+    #[must_use]
+    pub fn with_approver(&self, approver: impl Approver + 'static) -> Self {
+        Self { workspace: self.workspace.clone(), approver: Some(Arc::new(approver)) }
+    }
+
+    /// Erases the changes of one file or folder, or all under the roots, and says how many there were.
+    ///
+    /// Afterwards the state directory holds none of those files' content, under any name that they have had. That
+    /// includes files which a `deny` rule hides.
+    pub fn clear(&self, path: Option<&Path>) -> Result<usize, Refusal> {
+        self.run(|committer| {
+            let targets = match path {
+                Some(path) => committer.access.roots.resolve_unchecked(path)?,
+                None => committer.access.roots.paths(),
+            };
+            committer.erase(&targets)
+        })
+    }
+
+    fn take_back(
+        &self,
+        work: impl FnOnce(&Committer<'_>) -> Result<Undone, Refusal>,
+    ) -> Result<Change, Refusal> {
+        self.run(|committer| {
+            let undone = work(committer)?;
+            let Committer { access, ledger, .. } = *committer;
+            let pending = &self.workspace.0.seen_by(ledger);
+            Ok(tools::undo::report(Replies { settings: access.settings, ledger, pending }, undone))
+        })
+    }
+
+    fn run<T>(&self, work: impl FnOnce(&Committer<'_>) -> Result<T, Refusal>) -> Result<T, Refusal> {
+        let workspace = &*self.workspace.0;
+        let settings = &workspace.settings;
+        let roots = workspace.roots();
+        let cancel = &Cancel::default();
+        // A person is not held to what they have read, so nothing in this ledger needs to outlast the call.
+        let ledger = &Ledger::in_memory(settings);
+        let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
+        let committer = Committer {
+            access: Access { roots: &roots, settings, marker_key: &workspace.marker_key, approval, cancel },
+            ledger,
+            state: &workspace.state,
+            history: &workspace.history,
+            listeners: &workspace.listeners,
+        };
+        roots.refresh().and_then(|()| work(&committer)).map_err(|refusal| refusal.within(settings.budget()))
+    }
+}
+
+impl fmt::Debug for History {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("History").field("workspace", &self.workspace).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,112 @@
+//! The one type that describes a change, whatever tool made it.
+
+use super::plan::Plan;
+use super::step::{FileChange, Step};
+use crate::base::permission::ApprovalNeeded;
+use crate::base::refusal::Doubt;
+
+/// A change that has passed every check, and of which nothing is on disk yet.
+///
+/// It can only be built from per-file plans, by [`entries`](super::entries) or by a [`Revert`](super::revert::Revert).
+/// Each of those records the approval that its files need, so a caller cannot leave that out.
+#[derive(Debug, Default)]
+pub(crate) struct ChangeSet {
+    /// No batch of files is empty.
+    steps: Vec<Step>,
+    /// Plans whose files already hold the new content. They reach the ledger and the reply, but not the disk.
+    unchanged: Vec<Plan>,
+    approval: Option<ApprovalNeeded>,
+    /// The ids of the changes in history that this one takes back.
+    reverts: Vec<i64>,
+    /// Whether a person is asked even if no rule requires it, as long as there is someone to ask.
+    asks_anyway: bool,
+}
+
+impl ChangeSet {
+    /// Saves the planned files together.
+    pub(crate) fn from_plans(plans: Vec<Plan>) -> Self {
+        let (changing, unchanged): (Vec<_>, Vec<_>) = plans.into_iter().partition(Plan::changes_anything);
+        let approval = changing.iter().filter_map(|plan| plan.file().location().need()).max().cloned();
+        let files = changing.into_iter().map(FileChange::planned).collect();
+        Self { unchanged, ..Self::from_steps(vec![Step::Files(files)], approval) }
+    }
+
+    /// Adds the steps of another change after these.
+    ///
+    /// Its files join the first batch, so every file is saved or deleted before anything is moved. They must not
+    /// depend on the steps so far.
+    pub(crate) fn merge(&mut self, mut other: Self) {
+        for step in other.steps {
+            match (step, self.steps.first_mut()) {
+                (Step::Files(files), Some(Step::Files(batch))) => batch.extend(files),
+                (files @ Step::Files(_), _) => self.steps.insert(0, files),
+                (entry, _) => self.steps.push(entry),
+            }
+        }
+        self.unchanged.append(&mut other.unchanged);
+        self.approval = self.approval.take().max(other.approval);
+    }
+
+    /// Adds a reason to ask a person.
+    pub(crate) fn require_approval(&mut self, need: ApprovalNeeded) {
+        self.approval = self.approval.take().max(Some(need));
+    }
+
+    /// Has a person confirm the change even if no rule requires it, as long as there is someone to ask.
+    pub(crate) fn ask_anyway(&mut self) {
+        self.asks_anyway = true;
+    }
+
+    pub(crate) fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// Whether it would leave the disk as it is.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// Every file that is created, changed or deleted, in order.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &FileChange> {
+        self.steps.iter().flat_map(Step::files)
+    }
+
+    pub(crate) fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
+        let files = self.steps.iter_mut().flat_map(|step| match step {
+            Step::Files(files) => files.as_mut_slice(),
+            Step::Entry(_) => &mut [],
+        });
+        files.filter_map(FileChange::plan_mut)
+    }
+
+    /// The reasons to refuse it once.
+    pub(crate) fn doubts(&self) -> impl Iterator<Item = &Doubt> {
+        self.files().filter_map(FileChange::plan).chain(&self.unchanged).flat_map(Plan::doubts)
+    }
+
+    pub(crate) fn approval(&self) -> Option<&ApprovalNeeded> {
+        self.approval.as_ref()
+    }
+
+    pub(crate) fn asks_anyway(&self) -> bool {
+        self.asks_anyway
+    }
+
+    pub(crate) fn reverts(&self) -> &[i64] {
+        &self.reverts
+    }
+
+    /// The steps, and the plans that changed nothing.
+    pub(crate) fn into_parts(self) -> (Vec<Step>, Vec<Plan>) {
+        (self.steps, self.unchanged)
+    }
+
+    pub(super) fn from_steps(mut steps: Vec<Step>, approval: Option<ApprovalNeeded>) -> Self {
+        steps.retain(|step| !matches!(step, Step::Files(files) if files.is_empty()));
+        Self { steps, approval, ..Self::default() }
+    }
+
+    pub(super) fn reverting(self, reverts: Vec<i64>) -> Self {
+        Self { reverts, ..self }
+    }
+}

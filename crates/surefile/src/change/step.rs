@@ -1,0 +1,292 @@
+//! The steps that a [`ChangeSet`](super::ChangeSet) consists of.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use surefile_text::{Hider, Splices};
+
+use super::plan::Plan;
+use super::version::{Version, describe};
+use crate::base::changed_file::{Action, ChangedFile};
+use crate::base::fingerprint::Fingerprint;
+use crate::disk::Metadata;
+use crate::store::history::Before;
+
+/// A part of a change that happens wholly or not at all, and can be reversed if a later step fails.
+#[derive(Debug)]
+pub(crate) enum Step {
+    /// Files that are created, changed or deleted together.
+    Files(Vec<FileChange>),
+    Entry(EntryChange),
+}
+
+/// A change to one name in a directory, which touches no file's content.
+#[derive(Debug)]
+pub(crate) struct EntryChange {
+    /// For a move, the new name.
+    pub(crate) path: PathBuf,
+    pub(crate) kind: EntryKind,
+    pub(crate) parents: Parents,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum EntryKind {
+    Move {
+        from: PathBuf,
+        /// The hash of a small file, by which an undo knows it again.
+        fingerprint: Option<Fingerprint>,
+        is_dir: bool,
+    },
+    /// An empty directory is made or removed. Without a mode, it gets the usual one.
+    Directory { mode: Option<u32>, metadata: Option<Metadata>, is_made: bool },
+    /// A symbolic link is made or removed.
+    Link { target: PathBuf, metadata: Option<Metadata>, is_made: bool },
+}
+
+/// The directories that come and go with a name.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Parents {
+    /// How many are missing above a new name, and are made for it.
+    pub(crate) made: usize,
+    /// How many above a name that goes away are removed too, as far as that leaves them empty.
+    pub(crate) pruned: usize,
+}
+
+/// The creation, change or deletion of one file. The new content is kept as splices into the old.
+#[derive(Debug)]
+pub(crate) struct FileChange {
+    content: Content,
+    parents: Parents,
+}
+
+#[derive(Debug)]
+enum Content {
+    /// An agent's edit or write.
+    Planned(Box<Plan>),
+    /// A file that is deleted, or put back as it was.
+    Whole(Box<WholeFile>),
+}
+
+#[derive(Debug)]
+struct WholeFile {
+    path: PathBuf,
+    before: Option<Version>,
+    splices: Splices,
+    /// The hash of the new bytes, or `None` if the file is deleted.
+    after: Option<Fingerprint>,
+    /// The mode and the metadata that a created file gets.
+    mode: Option<u32>,
+    metadata: Option<Rc<Metadata>>,
+    shown: ChangedFile,
+}
+
+impl Step {
+    /// A step that makes and removes no directories above its name.
+    pub(crate) fn entry(path: &Path, kind: EntryKind) -> Self {
+        Self::Entry(EntryChange { path: path.into(), kind, parents: Parents::default() })
+    }
+
+    pub(crate) fn files(&self) -> &[FileChange] {
+        match self {
+            Self::Files(files) => files,
+            Self::Entry(_) => &[],
+        }
+    }
+
+    /// Every name that it touches. A move has its source first.
+    pub(crate) fn paths(&self) -> Vec<&Path> {
+        match self {
+            Self::Files(files) => files.iter().map(FileChange::path).collect(),
+            Self::Entry(entry) => entry.source().into_iter().chain([entry.path.as_path()]).collect(),
+        }
+    }
+
+    /// Each name that it takes away together with directories above it, and how many of those.
+    pub(crate) fn pruned(&self) -> Vec<(&Path, usize)> {
+        let mut pruned = match self {
+            Self::Files(files) => files.iter().map(|file| (file.path(), file.parents.pruned)).collect(),
+            Self::Entry(entry) => vec![(entry.source().unwrap_or(&entry.path), entry.parents.pruned)],
+        };
+        pruned.retain(|(_, count)| *count > 0);
+        pruned
+    }
+
+    /// What a person is shown of it.
+    pub(crate) fn shown(&self) -> Vec<ChangedFile> {
+        match self {
+            Self::Files(files) => files.iter().map(FileChange::shown).collect(),
+            Self::Entry(entry) => vec![entry.shown()],
+        }
+    }
+}
+
+impl EntryChange {
+    /// The old name of what is moved.
+    pub(crate) fn source(&self) -> Option<&Path> {
+        match &self.kind {
+            EntryKind::Move { from, .. } => Some(from),
+            EntryKind::Directory { .. } | EntryKind::Link { .. } => None,
+        }
+    }
+
+    pub(crate) fn action(&self) -> Action {
+        match self.kind {
+            EntryKind::Move { .. } => Action::Move,
+            EntryKind::Directory { is_made: true, .. } | EntryKind::Link { is_made: true, .. } => {
+                Action::Create
+            }
+            EntryKind::Directory { .. } | EntryKind::Link { .. } => Action::Delete,
+        }
+    }
+
+    pub(crate) fn is_dir(&self) -> bool {
+        matches!(self.kind, EntryKind::Move { is_dir: true, .. } | EntryKind::Directory { .. })
+    }
+
+    pub(crate) fn shown(&self) -> ChangedFile {
+        let file = ChangedFile::new(self.action(), &self.path, Vec::new());
+        ChangedFile { source: self.source().map(Into::into), ..file }
+    }
+}
+
+impl FileChange {
+    /// Turns one version of a file into another, where `None` stands for no file. `hider` hides secrets in its diff.
+    pub(crate) fn between(
+        path: &Path,
+        before: Option<Version>,
+        after: Option<Version>,
+        hider: Option<&Hider>,
+    ) -> Self {
+        let shown = describe(path, before.as_ref(), after.as_ref(), hider);
+        let fingerprint = after.as_ref().map(|after| after.fingerprint);
+        let (splices, mode, metadata) = match (&before, after) {
+            (Some(before), Some(after)) => (Splices::between(&before.bytes, &after.bytes), None, None),
+            (Some(before), None) => (Splices::whole(before.bytes.len(), Vec::new()), None, None),
+            (None, Some(after)) => {
+                (Splices::whole(0, Rc::unwrap_or_clone(after.bytes)), after.mode, after.metadata)
+            }
+            (None, None) => (Splices::default(), None, None),
+        };
+        let file =
+            WholeFile { path: path.into(), before, splices, after: fingerprint, mode, metadata, shown };
+        Self { content: Content::Whole(Box::new(file)), parents: Parents::default() }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        match &self.content {
+            Content::Planned(plan) => plan.file().path(),
+            Content::Whole(file) => &file.path,
+        }
+    }
+
+    pub(crate) fn action(&self) -> Action {
+        match &self.content {
+            Content::Planned(plan) => plan.action(),
+            Content::Whole(file) => file.shown.action,
+        }
+    }
+
+    /// `None` if the file is created.
+    pub(crate) fn before(&self) -> Option<Before<'_>> {
+        const PRIVATE_MODE: u32 = 0o600;
+        match &self.content {
+            Content::Planned(plan) => plan.old().map(|old| Before {
+                bytes: old.bytes,
+                fingerprint: old.fingerprint,
+                mode: old.status.access.mode(),
+            }),
+            Content::Whole(file) => file.before.as_ref().map(|old| Before {
+                bytes: &old.bytes,
+                fingerprint: old.fingerprint,
+                mode: old.mode.unwrap_or(PRIVATE_MODE),
+            }),
+        }
+    }
+
+    pub(crate) fn old_bytes(&self) -> &[u8] {
+        self.before().map_or(&[], |before| before.bytes)
+    }
+
+    pub(crate) fn splices(&self) -> &Splices {
+        match &self.content {
+            Content::Planned(plan) => plan.splices(),
+            Content::Whole(file) => &file.splices,
+        }
+    }
+
+    /// The hash of the new bytes, or `None` if the file is deleted.
+    pub(crate) fn after(&self) -> Option<Fingerprint> {
+        match &self.content {
+            Content::Planned(plan) => Some(plan.fingerprint()),
+            Content::Whole(file) => file.after,
+        }
+    }
+
+    /// A copy of the new bytes, unless the file is deleted or will be longer than `limit`.
+    pub(crate) fn new_bytes(&self, limit: u64) -> Option<Vec<u8>> {
+        let old = self.old_bytes();
+        if self.after().is_none() || self.splices().new_len(old.len()) as u64 > limit {
+            return None;
+        }
+        Some(Vec::from_iter(self.splices().pieces(old)).concat())
+    }
+
+    /// The mode that a created file gets, if not the usual one, and its metadata if it is brought back.
+    pub(crate) fn created_as(&self) -> (Option<u32>, Option<&Metadata>) {
+        match &self.content {
+            Content::Planned(_) => (None, None),
+            Content::Whole(file) => (file.mode, file.metadata.as_deref()),
+        }
+    }
+
+    /// The file's metadata, if it is deleted.
+    pub(crate) fn deleted_metadata(&self) -> Option<&Metadata> {
+        match &self.content {
+            Content::Whole(file) if file.after.is_none() => file.before.as_ref()?.metadata.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn parents(&self) -> Parents {
+        self.parents
+    }
+
+    /// What a person is shown of it.
+    pub(crate) fn shown(&self) -> ChangedFile {
+        match &self.content {
+            Content::Planned(plan) => ChangedFile::new(plan.action(), self.path(), plan.passages().to_vec()),
+            Content::Whole(file) => file.shown.clone(),
+        }
+    }
+
+    /// The plan, if this is an agent's edit or write.
+    pub(crate) fn plan(&self) -> Option<&Plan> {
+        match &self.content {
+            Content::Planned(plan) => Some(plan),
+            Content::Whole(_) => None,
+        }
+    }
+
+    pub(crate) fn into_plan(self) -> Option<Plan> {
+        match self.content {
+            Content::Planned(plan) => Some(*plan),
+            Content::Whole(_) => None,
+        }
+    }
+
+    pub(super) fn plan_mut(&mut self) -> Option<&mut Plan> {
+        match &mut self.content {
+            Content::Planned(plan) => Some(plan),
+            Content::Whole(_) => None,
+        }
+    }
+
+    pub(super) fn planned(plan: Plan) -> Self {
+        let parents = Parents { made: plan.file().location().missing_dirs().len(), pruned: 0 };
+        Self { content: Content::Planned(Box::new(plan)), parents }
+    }
+
+    pub(super) fn with_parents(self, parents: Parents) -> Self {
+        Self { parents, ..self }
+    }
+}

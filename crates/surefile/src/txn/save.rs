@@ -1,0 +1,187 @@
+//! Saving a batch of files, so that a fault at any moment leaves the old content or the new.
+//!
+//! Every file is first *staged*: written and synced under a temporary name beside its target. Then each is
+//! *installed* by a rename. A file is overwritten in place only where a rename would lose something, and only after
+//! a copy of its old content has been synced.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::io;
+
+use super::journal::{self, Event, Intent, Journal};
+use super::lock::{Key, Locks};
+use super::rollback_files::rollback_files;
+use super::{Context, Report};
+use crate::access::path::Location;
+use crate::base::names::random_name;
+use crate::base::refusal::{Problem, Refusal, display_path};
+use crate::change::plan::OldFile;
+use crate::change::step::FileChange;
+use crate::disk::Dir;
+
+/// One file to save.
+pub(super) struct Job<'a> {
+    pub(super) change: &'a FileChange,
+    pub(super) file: &'a Location,
+    /// `None` to create the file.
+    pub(super) old: Option<OldFile<'a>>,
+}
+
+/// What a save is to the change that it belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    WholeChange,
+    /// A later step may move or remove its directory, so even after a power cut no temporary file may be left there.
+    OneStep,
+}
+
+/// A save in progress. `stage.rs` and `install.rs` hold its two phases.
+pub(super) struct Save<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) jobs: &'a [Job<'a>],
+    pub(super) journal: Journal,
+    /// One for each job that has been staged so far.
+    pub(super) staged: Vec<Staged>,
+    pub(super) report: Report,
+}
+
+pub(super) struct Staged {
+    /// The file's directory.
+    pub(super) dir: Dir,
+    pub(super) method: Method,
+    /// Whether the temporary name may hold someone else's work.
+    pub(super) keep_temp: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    Rename,
+    InPlace,
+}
+
+/// Saves all of the files or none. Their locks must be held.
+pub(super) fn save(context: &Context<'_>, jobs: &[Job<'_>], role: Role) -> Result<Report, Refusal> {
+    let Some(first) = jobs.first() else { return Ok(Report::default()) };
+    let linked = jobs.iter().filter_map(|job| job.old).filter(|old| old.status.links > 1);
+    let inodes: BTreeSet<_> = linked.map(|old| Key::of_inode(old.status.identity)).collect();
+    let _inodes = Locks::wait_for(context, &inodes, first.file.path())?;
+
+    let intents = jobs.iter().map(Job::intent).collect();
+    let journal = Journal::begin(context.state.part(journal::DIR)?, intents)
+        .map_err(|error| context.state.unusable(error))?;
+    let mut save = Save { context, jobs, journal, staged: Vec::new(), report: Report::default() };
+    match save.run(role) {
+        Ok(()) => Ok(save.tidy()),
+        Err(refusal) => Err(save.abandon(refusal)),
+    }
+}
+
+impl Save<'_> {
+    fn run(&mut self, role: Role) -> Result<(), Refusal> {
+        let is_batch = self.journal.is_batch();
+        if is_batch || role == Role::OneStep {
+            self.context.sync_journal(&self.journal)?;
+        }
+        if is_batch {
+            (0..self.jobs.len()).try_for_each(|index| self.keep_old(index))?;
+        }
+        for index in 0..self.jobs.len() {
+            self.context.cancel.check()?;
+            self.stage(index)?;
+        }
+        self.context.cancel.check()?;
+        self.note(Event::Staged)?;
+        if is_batch {
+            self.context.sync_journal(&self.journal)?;
+        }
+        for index in 0..self.jobs.len() {
+            self.install(index)?;
+            tracing::debug!(path = ?self.jobs[index].file.path(), method = ?self.staged[index].method, "installed");
+        }
+        // One rename is its own commit point. Anything more is rolled back unless the journal says otherwise.
+        if is_batch {
+            self.sync_dirs().map_err(|error| self.jobs[0].failed(error))?;
+        }
+        if is_batch || self.journal.has(Event::InPlace(0)) {
+            self.note(Event::Committed)?;
+            if let Err(refusal) = self.context.sync_journal(&self.journal) {
+                self.report.warnings.push(format!("a power cut may undo this change. {refusal}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs after the commit point, so any trouble here is only a warning.
+    fn tidy(mut self) -> Report {
+        let mut is_tidy = true;
+        for (staged, intent) in self.staged.iter().zip(&self.journal.files) {
+            if staged.keep_temp {
+                is_tidy = false;
+            } else if let Err(error) = staged.dir.remove(OsStr::new(&intent.temp)) {
+                let temp = display_path(&staged.dir.path().join(&intent.temp));
+                self.report
+                    .warnings
+                    .push(format!("could not remove {temp} ({error}); the next change will try again."));
+                is_tidy = false;
+            }
+        }
+        if let Err(error) = self.sync_dirs() {
+            self.report
+                .warnings
+                .push(format!("saved, but a power cut may undo it: its directory did not sync ({error})."));
+        }
+        if is_tidy {
+            self.journal.discard();
+        }
+        self.report
+    }
+
+    fn abandon(self, refusal: Refusal) -> Refusal {
+        let staged = self.staged;
+        let dir_of = move |index: usize| Ok(staged.get(index).map(|staged| staged.dir.clone()));
+        let mut notes = Vec::new();
+        if let Err(also) = rollback_files(self.context, self.journal, dir_of, &mut notes) {
+            tracing::warn!(code = %also.code(), "a failed save was not fully rolled back");
+        }
+        notes.iter().fold(refusal, |refusal, note| refusal.and(note))
+    }
+
+    pub(super) fn keep_old(&self, index: usize) -> Result<(), Refusal> {
+        let Some(old) = self.jobs[index].old else { return Ok(()) };
+        let kept = self.journal.keep_old(index, old.bytes, self.context.settings.sync);
+        kept.map_err(|error| self.context.state.unusable(error))
+    }
+
+    pub(super) fn note(&mut self, event: Event) -> Result<(), Refusal> {
+        self.journal.note(event).map_err(|error| self.context.state.unusable(error))
+    }
+
+    fn sync_dirs(&self) -> io::Result<()> {
+        let renamed = self.staged.iter().filter(|staged| staged.method == Method::Rename);
+        let dirs: BTreeMap<_, _> = renamed.map(|staged| (staged.dir.path(), &staged.dir)).collect();
+        self.context.sync_dirs(dirs.into_values())
+    }
+}
+
+impl Job<'_> {
+    fn intent(&self) -> Intent {
+        Intent {
+            path: self.file.path().into(),
+            // Not made from the target's name, which may be as long as a name can be.
+            temp: format!(".surefile-{}.tmp", random_name()),
+            new_dirs: self.file.missing_dirs().len(),
+            old: self.old.map(|old| old.fingerprint),
+            inode: self.old.map(|old| old.status.identity.1),
+            new: self.change.after(),
+            old_metadata: None,
+        }
+    }
+
+    pub(super) fn failed(&self, error: io::Error) -> Refusal {
+        Problem::Io { doing: "save", path: self.file.path(), error }.into()
+    }
+
+    pub(super) fn overtaken(&self) -> Refusal {
+        Problem::ChangedWhileSaving { path: self.file.path() }.into()
+    }
+}
