@@ -169,7 +169,7 @@ impl Refusal {
 
     /// Says which part of the call failed.
     pub(crate) fn headed(mut self, heading: &str) -> Self {
-        if !self.0.heading.starts_with(heading) {
+        if !self.0.heading.starts_with(heading) && !self.0.cause.starts_with(heading) {
             self.parts_mut().heading.insert_str(0, heading);
         }
         self
