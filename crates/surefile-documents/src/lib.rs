@@ -8,14 +8,23 @@
 //! Nothing here opens a file, follows a link or expands an XML entity, and nothing knows of settings or budgets.
 
 mod content;
+mod epub;
 mod error;
+mod flow;
+mod html;
 mod kind;
+mod mail;
+mod numerals;
+mod odf;
 pub mod package;
+mod rtf;
+mod sheet;
 pub mod xml;
 
 pub use content::{Content, Heading, Note};
 pub use error::{Error, Limit, Result};
 pub use kind::{Kind, identify, may_be_document};
+pub use sheet::{CellChange, CellError, CellValue, CellsSet, SheetRow, row_lines, set_cells};
 
 /// The most bytes that a document, or one member of an archive, may unpack to.
 pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;
@@ -27,6 +36,15 @@ pub const MAX_MEMBERS: usize = 100_000;
 pub const MAX_ARCHIVE_DEPTH: usize = 3;
 
 /// Reads a document as text. `kind` comes from [`identify`].
-pub fn read(_bytes: &[u8], kind: Kind) -> Result<Content> {
-    Err(Error::Unsupported(kind.name().to_owned()))
+pub fn read(bytes: &[u8], kind: Kind) -> Result<Content> {
+    match kind {
+        Kind::Xlsx => sheet::xlsx::read(bytes),
+        Kind::Xls => sheet::xls::read(bytes),
+        Kind::Ods => sheet::ods::read(bytes),
+        Kind::Odt | Kind::Odp => odf::read(bytes),
+        Kind::Epub => epub::read(bytes),
+        Kind::Rtf => rtf::read(bytes),
+        Kind::Eml => mail::read(bytes),
+        Kind::Docx | Kind::Pptx => Err(Error::Unsupported(kind.name().to_owned())),
+    }
 }
