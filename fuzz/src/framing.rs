@@ -60,7 +60,9 @@ fn a_servers_messages_survive(input: &[u8]) -> bool {
     let messages = read_all(input, input.len() + 1);
     assert_eq!(read_all(input, 1 + input.len() % 9), messages);
     for path in messages.iter().filter_map(|message| lsp::path(&message["uri"])) {
-        assert!(!path.is_absolute() || lsp::path(&lsp::uri(&path).into()) == Some(path));
+        // Parsing a URI resolves `..` and reads `c|` as a drive. An escaped slash or bar can hide either the first time.
+        let is_normal = !path.to_string_lossy().contains("..") && !path.to_string_lossy().contains('|');
+        assert!(!is_normal || lsp::path(&lsp::uri(&path).into()) == Some(path));
     }
     let framed = Vec::from_iter(messages.iter().cloned().flat_map(lsp::frame));
     assert_eq!(read_all(&framed, 7).len(), messages.len());

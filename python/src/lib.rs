@@ -21,6 +21,7 @@ use pyo3::prelude::*;
 
 #[pymodule]
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    surefile_cli::init_logging();
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<history::History>()?;
     module.add_class::<listeners::Notice>()?;

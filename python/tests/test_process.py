@@ -224,3 +224,13 @@ def test_the_command_serves_mcp_until_ctrl_c():
         assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "surefile"
         server.send_signal(signal.SIGINT)
         assert server.wait(PATIENCE) == -signal.SIGINT
+
+
+def test_the_log_is_turned_on_by_its_variable(tmp_path, monkeypatch):
+    monkeypatch.setenv("SUREFILE_LOG", "debug")
+    source = f"""
+        import surefile
+        surefile.Workspace([{str(tmp_path)!r}], mode="allow").tools().write("logged.txt", "a private line")
+    """
+    log = run(script(source)).stderr
+    assert "logged.txt" in log and "private" not in log

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use surefile_text::changed_lines;
 
-/// The runs of lines that differ, each as it is in the old text and in the new.
-pub(crate) struct LineMap(pub(crate) Vec<(Range<usize>, Range<usize>)>);
+/// A diff of two texts, by line numbers.
+pub(crate) struct LineMap(Vec<(Range<usize>, Range<usize>)>);
 
 impl LineMap {
     pub(crate) fn new(old: &str, new: &str) -> Self {
@@ -15,7 +15,12 @@ impl LineMap {
         )
     }
 
-    /// A line that was replaced goes to the one as far into its replacement, or to the last of that.
+    /// The runs of lines that differ, in order: each as its range in the old text and in the new.
+    pub(crate) fn changes(&self) -> &[(Range<usize>, Range<usize>)] {
+        &self.0
+    }
+
+    /// Where an old line is now. A replaced line maps to the same position in its replacement, or to the last line of it.
     pub(crate) fn follow(&self, old_line: usize) -> usize {
         match self.0[..self.0.partition_point(|(old, _)| old.start <= old_line)].last() {
             None => old_line,
@@ -30,15 +35,11 @@ impl LineMap {
     }
 }
 
-pub(crate) fn count_breaks(text: &[u8]) -> usize {
-    memchr::memchr_iter(b'\n', text).count()
-}
-
-/// Turns ranges of whole lines, in order, from offsets into line numbers.
+/// Returns a function that converts byte ranges of whole lines, given in order, to ranges of line numbers.
 fn counter(text: &str) -> impl FnMut(Range<usize>) -> Range<usize> {
     let (mut offset, mut line) = (0, 0);
     move |range| {
-        line += count_breaks(&text.as_bytes()[offset..range.start]);
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[offset..range.start]).count();
         offset = range.start;
         line..line + text[range].split_inclusive('\n').count()
     }

@@ -1,10 +1,11 @@
-//! What the syntax check says of a change, and what it keeps quiet about.
+//! What the syntax check reports about a change, and what it must not report.
 
 #![cfg(feature = "syntax")]
 
 use std::path::Path;
 
-use surefile_check::{Flaw, SyntaxCheck};
+use surefile_check::SyntaxCheck;
+use surefile_syntax::SyntaxError;
 
 /// A name, valid text, a part of it, what breaks that part, and the line to be named.
 const BREAKS: &[(&str, &str, &str, &str, usize)] = &[
@@ -16,6 +17,7 @@ const BREAKS: &[(&str, &str, &str, &str, usize)] = &[
     ("a.py", "def f():\n\ta = 1\n\tb = 2\n", "\tb", "        b", 3),
     ("a.py", "if a:\n    b()\nc()\n", "    b()\n", "", 1),
     ("a.py", "a = 1\nb = f'{a}'\n", "}'", "}", 2),
+    ("a.py", "f(a,  # é\nb,\n  c)\nd = 1 + 2\n", "+ 2", "+ * 2", 4),
     ("a.js", "const a = 1;\nlet b = <i>{a}</i>;\n", "{a}", "{a", 2),
     ("a.ts", "let a = 1;\nlet b: number = <number>a;\n", ": number", ":", 2),
     ("a.tsx", "let a = 1;\nlet b: B = <i>{a}</i>;\n", "{a}", "{a +}", 2),
@@ -37,7 +39,7 @@ const BREAKS: &[(&str, &str, &str, &str, usize)] = &[
 ];
 
 /// Valid files that a grammar rejects, or that are in another language than their name says.
-const ODD_BUT_SOUND: &[(&str, &str)] = &[
+const ODD_BUT_VALID: &[(&str, &str)] = &[
     ("a.py", "def f():\n    return (a.\nb for a in\n# why\n  c)\n"),
     ("a.py", "a = f\"{b[\"(\"]} {\n  c\n}\"\nif a: \\\n  pass\n\x0Cb = '''\n  )'''"),
     ("a.c", "API void NORETURN f(void) {\n    each_item(a, b) { g(); }\n    BEGIN_THREADS\n    h();\n}\n"),
@@ -61,16 +63,16 @@ const ODD_BUT_SOUND: &[(&str, &str)] = &[
     ("a.txt", "(("),
 ];
 
-fn check(name: &str, old: &str, new: &str) -> Option<Flaw> {
+fn check(name: &str, old: &str, new: &str) -> Option<SyntaxError> {
     SyntaxCheck::default().check(Path::new(name), &old.into(), &new.into())
 }
 
 #[test]
 fn a_break_is_found_on_its_line_and_mending_it_is_no_break() {
-    for &(name, sound, part, broken, line) in BREAKS {
-        let broken = sound.replacen(part, broken, 1);
-        assert_eq!(check(name, sound, &broken).map(|flaw| flaw.line), Some(line), "{name}: {broken}");
-        assert_eq!(check(name, &broken, sound), None, "{name}: {sound}");
+    for &(name, valid, part, broken, line) in BREAKS {
+        let broken = valid.replacen(part, broken, 1);
+        assert_eq!(check(name, valid, &broken).map(|error| error.line), Some(line), "{name}: {broken}");
+        assert_eq!(check(name, &broken, valid), None, "{name}: {valid}");
         assert_eq!(check(name, &broken, &format!("\n\n{broken}")), None, "{name}: {broken}");
     }
 }
@@ -78,9 +80,9 @@ fn a_break_is_found_on_its_line_and_mending_it_is_no_break() {
 #[test]
 fn a_kept_tree_changes_no_verdict() {
     let mut kept = SyntaxCheck::default();
-    for &(name, sound, part, broken, _) in BREAKS {
-        let (moved, broken) = (format!("\n{sound}"), sound.replacen(part, broken, 1));
-        for pair in [sound, &moved, sound, &broken, &broken, sound, &broken].windows(2) {
+    for &(name, valid, part, broken, _) in BREAKS {
+        let (moved, broken) = (format!("\n{valid}"), valid.replacen(part, broken, 1));
+        for pair in [valid, &moved, valid, &broken, &broken, valid, &broken].windows(2) {
             let verdict = kept.check(Path::new(name), &pair[0].into(), &pair[1].into());
             assert_eq!(verdict, check(name, pair[0], pair[1]), "{name}: {pair:?}");
         }
@@ -105,7 +107,7 @@ fn in_a_new_file_the_broken_item_is_named() {
 
 #[test]
 fn odd_files_raise_no_alarm() {
-    for (name, text) in ODD_BUT_SOUND {
+    for (name, text) in ODD_BUT_VALID {
         assert_eq!(check(name, "", text), None, "{name}: {text}");
     }
 }
@@ -135,18 +137,18 @@ fn any_mixture_of_pieces_gets_a_line_of_the_file_or_nothing() {
         "\n|\n| |    |\t|\r|\\|\"|'|'''|f\"|R\"|`|(|)|[|]|{|}|<|>|<<A|#|#if|#endif|//|/*|*/|:|,|;|- |? |a|1|é|\0|$".split('|'),
     );
     let (mut random, mut kept) = (fastrand::Rng::with_seed(7), SyntaxCheck::default());
-    for &(name, sound, ..) in BREAKS {
-        let mut old = sound.to_owned();
+    for &(name, valid, ..) in BREAKS {
+        let mut old = valid.to_owned();
         for turn in 0..150 {
-            let mut new = if turn % 10 == 0 { sound.into() } else { old.clone() };
+            let mut new = if turn % 10 == 0 { valid.into() } else { old.clone() };
             for _ in 0..random.usize(1..4) {
                 new.insert_str(
                     new.floor_char_boundary(random.usize(..=new.len())),
                     pieces[random.usize(..pieces.len())],
                 );
             }
-            if let Some(flaw) = kept.check(Path::new(name), &old.into(), &new.as_str().into()) {
-                assert!((1..=new.lines().count()).contains(&flaw.line), "{name}: {new:?} {flaw:?}");
+            if let Some(error) = kept.check(Path::new(name), &old.into(), &new.as_str().into()) {
+                assert!((1..=new.lines().count()).contains(&error.line), "{name}: {new:?} {error:?}");
             }
             old = new;
         }

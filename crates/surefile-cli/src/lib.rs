@@ -8,6 +8,7 @@ mod examples;
 mod history;
 mod install;
 mod json;
+mod logging;
 mod man;
 mod output;
 mod pictures;
@@ -27,6 +28,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::args::{Cli, Command};
+pub use crate::logging::init_logging;
 
 /// The command could not be understood or set up. Its exit status is 2.
 struct Usage(String);
@@ -43,8 +45,9 @@ impl<E: std::error::Error> From<E> for Usage {
 /// program and the first arguments that lead here again.
 pub fn run(args: Vec<OsString>, own_command: Option<Vec<OsString>>) -> ExitCode {
     if let Some(command) = own_command {
-        let _ = render::OWN_COMMAND.set(command);
+        render::OWN_COMMAND.get_or_init(|| command);
     }
+    init_logging();
     platform::prepare_process();
 
     let Cli { command, common } = Cli::parse_from(args);

@@ -17,6 +17,7 @@ const CLOSING_SECTIONS: [(&str, &[(&str, &str)]); 3] = [
         "ENVIRONMENT",
         &[
             ("SUREFILE_AGENT", "The default for --agent."),
+            ("SUREFILE_LOG", "Logs to standard error at this level: warn, debug or trace."),
             ("SUREFILE_STATE_DIR", "The state directory."),
             ("XDG_CONFIG_HOME, XDG_STATE_HOME", "In place of ~/.config and ~/.local/state."),
             ("NO_COLOR", "Turns colour off."),

@@ -13,7 +13,7 @@ pub(crate) fn styled_to_stdout(text: &str) -> io::Result<()> {
     bytes_to_stdout(format!("{text}\n").as_bytes())
 }
 
-/// A reader that has had enough, such as `head`, is no error.
+/// It is no error if the reader has exited, as `head` does.
 pub(crate) fn bytes_to_stdout(bytes: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
@@ -22,6 +22,7 @@ pub(crate) fn bytes_to_stdout(bytes: &[u8]) -> io::Result<()> {
     }
 }
 
+/// A failure is ignored, since there is nowhere left to report it.
 pub(crate) fn to_stderr(text: &str) {
     let _ = io::stderr().write_all(format!("{}\n", safe_for(&io::stderr(), text)).as_bytes());
 }

@@ -68,7 +68,9 @@ fn read_input(watcher: &Shared, acks: &Sender<Value>) {
             return;
         }
         let (ack, errors) = if line.len() as u64 == LONGEST_LINE && !line.ends_with(b"\n") {
-            let _ = input.skip_until(b'\n');
+            if let Err(error) = input.skip_until(b'\n') {
+                tracing::warn!(%error, "could not skip the rest of an input line");
+            }
             (None, vec!["it is over the limit of 16 MiB, and is ignored".into()])
         } else {
             match parse(&line) {
@@ -80,8 +82,10 @@ fn read_input(watcher: &Shared, acks: &Sender<Value>) {
         if let Some(error) = &error {
             output::to_stderr(&format!("surefile: warning: input line {number}: {error}"));
         }
-        if let Some(ack) = ack {
-            let _ = acks.send(json!({"ack": ack, "error": error}));
+        if let Some(ack) = ack
+            && acks.send(json!({"ack": ack, "error": error})).is_err()
+        {
+            tracing::debug!("an acknowledgement was dropped: the output has closed");
         }
     }
 }

@@ -59,7 +59,9 @@ impl Line {
         if elicitation.is_some_and(|ways| ways.form.is_some() || ways.url.is_none()) {
             *tools = tools.with_approver(move |question: &Question| {
                 let (reply, answer) = mpsc::channel();
-                let _ = sender.send((question.clone(), reply));
+                if sender.send((question.clone(), reply)).is_err() {
+                    tracing::debug!("a question was not asked: its call has ended");
+                }
                 answer.recv().unwrap_or(Answer::No(None))
             });
         }
@@ -89,7 +91,9 @@ impl Line {
                     Answer::No(None)
                 }
             };
-            let _ = reply.send(answer);
+            if reply.send(answer).is_err() {
+                tracing::debug!("an answer was dropped: its call has ended");
+            }
         }
         std::future::pending().await
     }

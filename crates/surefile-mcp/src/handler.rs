@@ -178,9 +178,9 @@ async fn report_progress(context: &RequestContext<RoleServer>) -> std::convert::
     loop {
         tokio::time::sleep(PROGRESS_INTERVAL).await;
         elapsed += PROGRESS_INTERVAL;
-        let _ = context
-            .peer
-            .notify_progress(ProgressNotificationParam::new(token.clone(), elapsed.as_secs_f64()))
-            .await;
+        let progress = ProgressNotificationParam::new(token.clone(), elapsed.as_secs_f64());
+        if let Err(error) = context.peer.notify_progress(progress).await {
+            tracing::debug!(%error, "could not report progress");
+        }
     }
 }

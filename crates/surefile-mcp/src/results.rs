@@ -1,12 +1,10 @@
 //! A reply as a tool's result.
 
-use std::path::Path;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::{Value, json};
 use surefile::{Content, Reading, Reply, ToolDefinition};
+use url::Url;
 
 use crate::caller::Caller;
 use crate::hosts::Pictures;
@@ -79,9 +77,8 @@ fn media(reading: &Reading, caller: &Caller) -> impl Iterator<Item = ContentBloc
             if caller.takes_audio && blob.media_type.starts_with("audio/") {
                 ContentBlock::audio(data, &blob.media_type)
             } else {
-                ContentBlock::resource(
-                    ResourceContents::blob(data, uri_of(reading.path())).with_mime_type(&blob.media_type),
-                )
+                let uri = Url::from_file_path(reading.path()).map(String::from).unwrap_or_default();
+                ContentBlock::resource(ResourceContents::blob(data, uri).with_mime_type(&blob.media_type))
             }
         }))
 }
@@ -95,16 +92,4 @@ fn says_more(reading: &Reading) -> bool {
             }
             (content, _) => !matches!(content, Content::Blob(_)),
         }
-}
-
-fn uri_of(path: &Path) -> String {
-    const RESERVED: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
-    let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), RESERVED).to_string();
-    match cfg!(windows).then(|| encoded.replace("%5C", "/")) {
-        // The host of a UNC path is that of the URI.
-        Some(share) if share.starts_with("//") => format!("file:{share}"),
-        Some(drive) => format!("file:///{drive}"),
-        None => format!("file://{encoded}"),
-    }
 }

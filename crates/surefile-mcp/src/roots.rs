@@ -6,8 +6,6 @@
 #![expect(deprecated, reason = "2026-07-28 deprecates roots, but clients of every revision still have them")]
 
 use std::collections::VecDeque;
-#[cfg(unix)]
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -17,6 +15,7 @@ use rmcp::model::{InputRequest, InputResponses, ListRootsRequest, ListRootsResul
 use rmcp::service::{Peer, RequestContext};
 use surefile::Workspace;
 use surefile::host::RootSet;
+use url::Url;
 
 use crate::caller::Caller;
 use crate::log;
@@ -217,32 +216,17 @@ fn path_of(uri: &str) -> Option<PathBuf> {
     if uri.starts_with('/') || Path::new(uri).is_absolute() {
         return Some(uri.into());
     }
-    let rest = strip_any_case(uri, "file://").or_else(|| strip_any_case(uri, "file:"))?;
-    let rest = strip_any_case(rest, "localhost").filter(|path| path.starts_with('/')).unwrap_or(rest);
-    let bytes: Vec<u8> = percent_encoding::percent_decode_str(rest).collect();
-    #[cfg(unix)]
-    return bytes.starts_with(b"/").then(|| <std::ffi::OsString as OsStringExt>::from_vec(bytes).into());
-    #[cfg(windows)]
-    return on_windows(&String::from_utf8(bytes).ok()?).map(PathBuf::from);
-}
-
-/// A URI's scheme and host are the same in capitals.
-fn strip_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
-    let (start, rest) = text.split_at_checked(prefix.len())?;
-    start.eq_ignore_ascii_case(prefix).then_some(rest)
-}
-
-/// What follows `file://` is a drive's path, with or without a slash before it, or a host and its share.
-#[cfg(any(windows, test))]
-fn on_windows(rest: &str) -> Option<String> {
-    let path = rest.replace('/', "\\");
-    let unrooted = path.trim_start_matches('\\');
-    match (unrooted.as_bytes(), path.len() - unrooted.len()) {
-        ([_, b':'], _) => Some(format!("{unrooted}\\")),
-        ([_, b':', b'\\', ..], _) => Some(unrooted.into()),
-        ([], _) | (_, 1) => None,
-        _ => Some(format!("\\\\{unrooted}")),
+    // Others put a path after `file://` without escaping it. A URL parser would cut `/home/me/#app` to `/home/me`.
+    let mut escaped = uri.replace('#', "%23").replace('?', "%3F").replace(' ', "%20");
+    if cfg!(windows) {
+        escaped = escaped.replacen("file:////", "file://", 1);
+    } else {
+        escaped = escaped.replace('\\', "%5C");
     }
+    let url = Url::parse(&escaped).ok().filter(|url| url.scheme() == "file")?;
+    // A URL parser also makes a missing or relative path absolute, so that a bare `file://` would grant the whole disk.
+    let is_absolute = uri.split_once(':')?.1.starts_with('/') && (url.path() != "/" || uri.ends_with("///"));
+    if is_absolute { url.to_file_path().ok() } else { None }
 }
 
 #[cfg(test)]
@@ -250,19 +234,27 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg(windows)]
     fn on_windows_a_uri_has_a_drive_or_a_host() {
-        for rest in ["/c:/my app", "c:/my app", r"c:\my app"] {
-            assert_eq!(on_windows(rest).as_deref(), Some(r"c:\my app"));
+        for uri in ["file:///c:/my app", "file://c:/my app", r"file://c:\my app", "file:///c%3A/my%20app"] {
+            assert_eq!(path_of(uri), Some(r"c:\my app".into()), "{uri}");
         }
-        assert_eq!(on_windows("/D:").as_deref(), Some(r"D:\"));
-        assert_eq!(on_windows("wsl.localhost/Debian/app").as_deref(), Some(r"\\wsl.localhost\Debian\app"));
-        assert_eq!(on_windows("/app"), None);
+        for uri in ["file://wsl.localhost/Debian/app", "file:////wsl.localhost/Debian/app"] {
+            assert_eq!(path_of(uri), Some(r"\\wsl.localhost\Debian\app".into()), "{uri}");
+        }
+        assert_eq!(path_of("file:///D:"), Some(r"D:\".into()));
+        assert_eq!(path_of("file:///app"), None);
     }
 
     #[test]
-    #[cfg(windows)]
-    fn an_escaped_colon_still_ends_a_drive() {
-        assert_eq!(path_of("file:///c%3A/caf%C3%A9"), Some(r"c:\café".into()));
+    #[cfg(unix)]
+    fn a_sloppy_uri_grants_no_more_than_it_names() {
+        for path in ["/home/me/#app", "/home/me/?app", r"/home/me/a\..", "/home/me/app ", "/"] {
+            assert_eq!(path_of(&format!("file://{path}")), Some(path.into()));
+        }
+        for uri in ["file:", "file://", "file://localhost", "file:.", "file:app", "file://app"] {
+            assert_eq!(path_of(uri), None, "{uri}");
+        }
     }
 
     #[test]

@@ -197,7 +197,11 @@ impl Account {
         if let JsonRpcMessage::Notification(notification) = &message
             && let ClientNotification::CancelledNotification(cancelled) = &notification.notification
         {
-            let _ = self.settle(cancelled.params.request_id.as_ref(), None);
+            let id = cancelled.params.request_id.as_ref();
+            tracing::debug!(?id, "the client cancelled a request");
+            if let Err(error) = self.settle(id, None) {
+                tracing::warn!(%error, "could not answer the rest of a batch");
+            }
         }
         Some(message)
     }

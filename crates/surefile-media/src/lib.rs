@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use sniff::{Media, sniff};
 
 /// The most pixels that an image may have.
-const MOST_PIXELS: u64 = 250_000_000;
+const MAX_PIXELS: u64 = 250_000_000;
 
 /// What a picture must fit within.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -46,9 +46,9 @@ pub struct Picture {
 /// An image file, decoded.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Image {
-    /// The name of its format.
+    /// The name of its format, such as "PNG".
     pub format: String,
-    /// Its own width and height, upright.
+    /// Its original width and height, after applying its orientation.
     pub size: (u32, u32),
     /// What the picture leaves out or changes.
     pub remarks: Vec<Remark>,
@@ -79,7 +79,7 @@ pub enum Remark {
         /// The greatest.
         high: f32,
     },
-    /// It could be decoded only by passing over faults.
+    /// It could be decoded only by ignoring errors.
     Damaged,
 }
 
@@ -105,18 +105,18 @@ pub enum Flaw {
     GuessedText,
     /// The picture lacks an image that could not be decoded.
     BrokenImage,
-    /// Both lack what the page draws, which could not be decoded.
+    /// The text and the picture lack the page's content, which could not be decoded.
     BrokenContent,
 }
 
 /// Why a file cannot be shown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fault {
-    /// It is damaged, in this way.
+    /// It is damaged. The field says how.
     Corrupt(String),
     /// It needs a password, or uses an unknown cipher.
     Encrypted,
-    /// It is sound, but of a kind that cannot be decoded. Holds which.
+    /// It is valid, but in a form that cannot be decoded. The field says which.
     Unsupported(String),
     /// It has more pixels than an image may. Holds its width and height.
     TooManyPixels(u32, u32),
@@ -125,11 +125,12 @@ pub enum Fault {
 }
 
 impl Limits {
-    /// The largest size of this shape that fits, whether smaller or larger. No side is less than 1.
+    /// The largest size with this aspect ratio that fits the limits, which may be larger than the given one. No side is
+    /// 0.
     fn largest(self, width: f64, height: f64) -> (u32, u32) {
         let scale =
             (f64::from(self.side) / width.max(height)).min((self.pixels as f64 / (width * height)).sqrt());
-        // The nudge keeps a side that should be exactly at its limit from being rounded down.
+        // The epsilon keeps a side that should be exactly at its limit from being rounded down.
         let [width, height] =
             [width, height].map(|side| ((side * scale + 1e-6) as u32).clamp(1, self.side.max(1)));
         (width, height)

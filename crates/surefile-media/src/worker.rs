@@ -1,4 +1,4 @@
-//! Decoding away from the caller: on a thread, or in a process whose crash or appetite harms nobody else.
+//! Decoding on another thread, or in another process so that a crash or a huge allocation cannot harm the caller.
 //!
 //! Between processes, a message is a line of JSON that ends with a length, and then that many bytes.
 
@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Fault, Image, Limits, Page};
 
-/// Both ends must be the same release, so the one that starts the other names this.
+/// The parent passes this version to the worker process, since both must be the same release.
 pub const PROTOCOL: &str = env!("CARGO_PKG_VERSION");
-/// Documents nest, and their parser recurses. Only what is used of this is ever mapped.
+/// The PDF parser recurses into nested objects. Only the part of the stack that is used takes memory.
 const STACK: usize = 64 << 20;
 
 /// What a worker is asked. Each request has one [`Response`].
@@ -35,11 +35,11 @@ pub enum Response {
     Opened(usize),
     /// The page.
     Page(Page),
-    /// It cannot be done.
+    /// The file cannot be decoded.
     Failed(Fault),
 }
 
-/// Both ways to a worker. If it dies, `responses` is disconnected; it ends when `requests` is dropped.
+/// The channels to and from a worker. If it dies, `responses` disconnects. It exits when `requests` is dropped.
 #[derive(Debug)]
 pub struct Channel {
     /// To the worker.
@@ -60,22 +60,27 @@ pub fn on_thread() -> io::Result<Channel> {
                 Request::OpenPdf(bytes) => return crate::pdf::serve(bytes, &requests, &responses),
                 _ => Response::Failed(Fault::Unsupported("this build has no PDF support".into())),
             };
-            let _ = responses.send(response);
+            if responses.send(response).is_err() {
+                return tracing::debug!("a decoded image was dropped: its call has ended");
+            }
         }
     })
 }
 
-/// Speaks to a process that runs [`serve`], through its standard input and output.
+/// Connects to a process that runs [`serve`], through its standard input and output.
 pub fn over_pipes(
     mut to: impl Write + Send + 'static,
     from: impl Read + Send + 'static,
 ) -> io::Result<Channel> {
     spawn(256 << 10, move |requests, responses| {
         let mut from = io::BufReader::new(from);
-        let _: io::Result<()> = requests.iter().try_for_each(|request| {
+        let outcome = requests.iter().try_for_each(|request| {
             send(&mut to, request)?;
             responses.send(receive(&mut from)?).map_err(io::Error::other)
         });
+        if let Err(error) = outcome {
+            tracing::debug!(kind = ?error.kind(), "the connection to the worker process has ended");
+        }
     })
 }
 
@@ -90,7 +95,9 @@ pub fn serve(input: impl Read + Send + 'static, mut output: impl Write + Send + 
         input_ended.send(())
     })?;
     std::thread::Builder::new().spawn(move || {
-        let _ = responses.iter().try_for_each(|response| send(&mut output, response));
+        if let Err(error) = responses.iter().try_for_each(|response| send(&mut output, response)) {
+            tracing::debug!(%error, "the worker could not send a response");
+        }
         worker_died.send(())
     })?;
     ended.recv().map_err(io::Error::other)

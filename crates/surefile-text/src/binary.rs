@@ -1,6 +1,6 @@
 //! Telling binary files from text, by their first bytes.
 
-/// Signatures that no text begins with, each with its offset and what to call the file.
+/// Signatures that no text file has. Each comes with its offset and a description of the file.
 const SIGNATURES: &[(usize, &[u8], &str)] = &[
     (0, b"%PDF-1.", "a PDF"),
     (0, b"%PDF-2.", "a PDF"),
@@ -28,26 +28,26 @@ const TEXT_EXTENSIONS: &str = "c cfg conf cpp css csv go h html ini java js json
     ts tsv txt xml yaml yml";
 
 const LOG_EXTENSIONS: &str = "csv err jsonl log ndjson out txt";
-/// A shorter file that has only NULs has no text after them.
-const SMALLEST_HOLE: usize = 8192;
+/// A file of only NULs is taken for a truncated log only if its head is at least this long.
+const MIN_HOLE_LEN: usize = 8192;
 /// Fewer NULs in a row are more likely the padding of binary data.
-const SHORTEST_GAP: usize = 64;
-/// How much of the text around gaps is judged.
+const MIN_GAP_LEN: usize = 64;
+/// How many bytes of the text between gaps are examined.
 const SAMPLE_LEN: usize = 8192;
 
-/// What to call a file whose first bytes give its format away.
+/// A description of the file, such as "a PNG image", if its first bytes are a known signature.
 pub(crate) fn by_signature(head: &[u8]) -> Option<&'static str> {
     let stands_at = |at: usize, signature| head.get(at..).is_some_and(|rest| rest.starts_with(signature));
     SIGNATURES.iter().find(|(at, signature, _)| stands_at(*at, signature)).map(|(.., name)| *name)
 }
 
-/// Whether bytes in no wide encoding hold more control characters than text would.
+/// Whether the bytes, which are not UTF-16 or UTF-32, have more control characters than text would.
 ///
-/// A few prove nothing: logs hold stray NULs, and some formats part their fields with one control character.
+/// A few prove nothing: logs contain stray NULs, and some formats separate their fields with a control character.
 pub(crate) fn looks_binary(head: &[u8], extension: &str) -> bool {
     let listed = |list: &str| list.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
     let utf8 = is_utf8(head);
-    // With no early exit, this is done many bytes at a time. A search asks it of every file.
+    // Without an early exit, the compiler vectorizes this loop. It runs for every file in a search.
     let has_controls = head.iter().fold(false, |found, &byte| found | is_odd_byte(byte));
     if (has_controls || !utf8) && listed(BINARY_EXTENSIONS) {
         return true;
@@ -78,11 +78,11 @@ pub(crate) fn looks_binary(head: &[u8], extension: &str) -> bool {
 fn is_log_after_hole(head: &[u8], extension: &str) -> bool {
     let text = &head[head.iter().take_while(|&&byte| byte == 0).count()..];
     let is_clean = is_utf8(text) && !text.iter().any(|&byte| is_odd_byte(byte));
-    is_clean && (text.contains(&b'\n') || is_log(extension) && head.len() >= SMALLEST_HOLE)
+    is_clean && (text.contains(&b'\n') || is_log(extension) && head.len() >= MIN_HOLE_LEN)
 }
 
-/// Whether the bytes are clean text but for long runs of NULs, which a crash or a rotation leaves anywhere in a log.
-/// It looks past the head, as far as `start` goes.
+/// Whether the bytes are text apart from long runs of NULs, which a crash or a rotation can leave anywhere in a log.
+/// Unlike [`looks_binary`], it examines all of `start`.
 pub(crate) fn is_text_with_gaps(start: &[u8], extension: &str) -> bool {
     if BINARY_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension)) {
         return false;
@@ -90,7 +90,7 @@ pub(crate) fn is_text_with_gaps(start: &[u8], extension: &str) -> bool {
     let (mut text, mut rest) = (Vec::new(), start);
     while let Some(&byte) = rest.first().filter(|_| text.len() < SAMPLE_LEN) {
         let nuls = rest.iter().take_while(|&&byte| byte == 0).count();
-        if nuls >= SHORTEST_GAP {
+        if nuls >= MIN_GAP_LEN {
             rest = &rest[nuls..];
         } else if is_odd_byte(byte) {
             return false;

@@ -1,10 +1,10 @@
-//! The room that is left in a reply.
+//! How much more text a reply may contain.
 
 use crate::tokens::{self, PARTS};
 
 const UNLIMITED: usize = usize::MAX;
 
-/// Room for text, in bytes, in estimated tokens and in lines.
+/// A limit on text, in bytes, estimated tokens and lines.
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
     bytes: usize,
@@ -18,7 +18,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// Room for this many bytes and this many tokens, in any number of lines.
+    /// A budget of this many bytes and tokens, with no limit on lines.
     pub const fn new(bytes: usize, tokens: u64) -> Self {
         Self {
             bytes,
@@ -64,12 +64,12 @@ impl Budget {
         Self { token_parts: self.token_parts.saturating_sub(tokens.saturating_mul(PARTS)), ..self }
     }
 
-    /// The same, but of at most this many bytes.
+    /// This budget, limited to at most this many bytes.
     pub fn at_most(self, bytes: usize) -> Self {
         Self { bytes: self.bytes.min(bytes), ..self }
     }
 
-    /// One of `count` equal parts of it.
+    /// One of `count` equal parts of this budget.
     pub fn share(self, count: usize) -> Self {
         Self {
             bytes: self.bytes / count,
@@ -79,7 +79,7 @@ impl Budget {
         }
     }
 
-    /// What is left after `text`, which may be nothing.
+    /// What is left after `text`. The result is empty if `text` does not fit.
     pub fn less(self, text: &str) -> Self {
         Self {
             bytes: self.bytes.saturating_sub(self.bytes_in(text)),
@@ -89,19 +89,19 @@ impl Budget {
         }
     }
 
-    /// Whether there is room for `text`.
+    /// Whether `text` fits.
     pub fn fits(mut self, text: &str) -> bool {
         self.take(text)
     }
 
-    /// Uses up the room for `text`, if there is enough.
+    /// Subtracts `text` if it fits, and returns whether it did.
     pub fn take(&mut self, text: &str) -> bool {
         let Some(left) = self.checked_less(text) else { return false };
         *self = left;
         true
     }
 
-    /// The longest start of `text` that fits.
+    /// The longest prefix of `text` that fits.
     pub fn prefix(self, text: &str) -> &str {
         let text = &text[..text.floor_char_boundary(self.bytes)];
         let (mut bytes, mut token_parts, mut lines) = (0, 0, 0);
@@ -137,7 +137,7 @@ impl Budget {
     }
 }
 
-/// How many bytes this one takes inside a JSON string.
+/// How many bytes this byte takes inside a JSON string.
 fn escaped_len(byte: u8) -> usize {
     match byte {
         b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0C => 2,

@@ -1,4 +1,4 @@
-//! The code pages of DOS and the Windows console. 866 is not among them, since the web has it too.
+//! The code pages of DOS and the Windows console, except 866, which `encoding_rs` provides.
 
 use std::fmt;
 

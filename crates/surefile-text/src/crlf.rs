@@ -1,10 +1,11 @@
-//! UTF-8 whose every line ends in CRLF, in the memory of one copy.
+//! Holding a UTF-8 file whose lines all end in CRLF without keeping two copies of it.
 
 use std::sync::OnceLock;
 
 use crate::lines::count_breaks;
 
-/// The text, with LF, and the bytes. Either gives the other, so only one is kept until both are asked for.
+/// The file's text, with LF, and its bytes. Each can be computed from the other, so only one is kept until both are
+/// needed.
 #[derive(Debug)]
 pub(crate) struct Crlf {
     text: OnceLock<String>,
@@ -13,7 +14,7 @@ pub(crate) struct Crlf {
 }
 
 impl Crlf {
-    /// Gives `stored` back if an LF in it has no CR before it.
+    /// Returns `stored` as the error if it has an LF without a CR before it.
     pub(crate) fn new(stored: String) -> Result<Self, String> {
         let is_bare = |at: usize| !stored[..at].ends_with('\r');
         if memchr::memchr_iter(b'\n', stored.as_bytes()).any(is_bare) {
@@ -58,7 +59,7 @@ fn without_crs(mut bytes: Vec<u8>) -> String {
         (to, from, searched) = (to + lf - 1 - from, lf, lf + 1);
     }
     bytes.drain(to..from);
-    // Only ASCII was taken out, so it is as valid as it was.
+    // Only ASCII bytes were removed, so the rest is still valid UTF-8.
     String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
 }
 

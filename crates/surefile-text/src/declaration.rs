@@ -22,7 +22,7 @@ pub struct Declaration {
     pub encoding: Encoding,
     /// Whether a new file begins with a byte-order mark.
     pub bom: bool,
-    /// What asks for it, as in "its XML declaration" or ".editorconfig".
+    /// Where it is declared, such as "its XML declaration" or ".editorconfig".
     pub source: &'static str,
 }
 
@@ -54,7 +54,7 @@ pub fn find_declaration(start: &[u8], extension: &str) -> Option<Declaration> {
     })
 }
 
-/// What limits the file to ASCII, if its XML declaration or coding comment does. Its readers reject any other byte.
+/// Which declaration limits the file to ASCII, if one does. Programs that read such a file reject any other byte.
 pub fn find_ascii_declaration(start: &[u8], extension: &str) -> Option<&'static str> {
     let head = &head_of(start);
     let is_ascii = |label: &str| ["ascii", "us-ascii", "us_ascii"].contains(&label);

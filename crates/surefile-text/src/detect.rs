@@ -1,6 +1,7 @@
 //! Choosing a file's encoding.
 //!
-//! In order of trust: a byte-order mark, the agent's word, the user's setting, evidence that leaves no doubt, the
+//! The sources, most trusted first: a byte-order mark, the agent's argument, the user's setting, unambiguous content,
+//! the
 //! file's own declaration, its project's, and last a guess.
 
 use crate::declaration::{find_declaration, mentioned_encoding};
@@ -20,9 +21,9 @@ pub struct Hints<'a> {
     pub requested: Option<Encoding>,
     /// From the user's settings.
     pub forced: Option<Encoding>,
-    /// It is asked only about a file that is neither ASCII nor UTF-8.
+    /// The project's declarations. They are consulted only for a file that is neither ASCII nor UTF-8.
     pub project: Option<&'a dyn Project>,
-    /// From the agent's last read or change. An edit must not make a guess waver.
+    /// The encoding at the agent's last read or change. It keeps an edit from changing the guess.
     pub remembered: Option<Remembered>,
 }
 
@@ -39,7 +40,7 @@ pub struct Remembered {
     pub encoding: Encoding,
     /// Whether the file still has the bytes that it had then.
     pub is_same_content: bool,
-    /// Whether the agent named the encoding. Only then does it outlast a change from outside.
+    /// Whether the agent named the encoding. Only then does it still apply after another program changes the file.
     pub is_named: bool,
 }
 
@@ -63,11 +64,11 @@ pub enum Basis {
     Setting,
     /// The file or its project declares it.
     Declared,
-    /// It is the likeliest.
+    /// It was guessed from the content.
     Guessed,
 }
 
-/// The file is not text. Holds what to call it, such as "a PNG image".
+/// The file is not text. The field describes it, such as "a PNG image".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Binary(pub &'static str);
 
@@ -102,7 +103,7 @@ struct Sample {
 }
 
 impl<'a> Detector<'a> {
-    /// Judges the start of a file, which must then be fed like the rest.
+    /// Examines the start of a file. Those bytes must then also be fed, like the rest.
     pub fn new(start: &[u8], hints: Hints<'a>) -> Result<Self, Binary> {
         let head = &start[..start.len().min(HEAD)];
         let marked = Encoding::for_bom(head).map(|encoding| Detected { encoding, basis: Basis::Evident });
@@ -128,7 +129,7 @@ impl<'a> Detector<'a> {
         self.certain.map_or(Encoding::Utf8, |certain| certain.encoding)
     }
 
-    /// Takes the next chunk.
+    /// Adds the file's next chunk.
     pub fn feed(&mut self, chunk: &[u8]) {
         if self.certain.is_none() {
             self.head.extend_from_slice(&chunk[..chunk.len().min(HEAD - self.head.len())]);
@@ -136,7 +137,8 @@ impl<'a> Detector<'a> {
         }
     }
 
-    /// The verdict. `remembered` is as in [`Hints`], and may be known only now that the file was seen whole.
+    /// Returns the result. `remembered` is as in [`Hints`]; it is passed here because it may depend on the whole file's
+    /// hash.
     pub fn finish(self, remembered: Option<Remembered>) -> Detected {
         if let Some(certain) = self.certain {
             return certain;
@@ -196,7 +198,7 @@ pub(crate) fn sample_of(bytes: &[u8]) -> Vec<u8> {
 
 impl Sample {
     fn feed(&mut self, mut chunk: &[u8]) {
-        // With no early way out, this is several times quicker than finding where the ASCII ends.
+        // Without an early exit, this is several times faster than finding where the ASCII ends.
         if self.is_sampling()
             && !self.in_sampled_line
             && chunk.iter().fold(0u8, |bits, byte| bits | byte).is_ascii()
@@ -214,7 +216,7 @@ impl Sample {
                 self.take(&mut chunk, ascii.min(32));
             }
             let reach = &chunk[..chunk.len().min(SAMPLE)];
-            // Leave at the line's end, or once a long line has gone back to ASCII.
+            // Stop at the line's end, or once a long line has returned to ASCII.
             let end = memchr::memchr(b'\n', reach).map(|at| at + 1);
             let calm = reach[..end.unwrap_or(reach.len())].chunks_exact(64).position(<[u8]>::is_ascii);
             let end = calm.map(|block| block * 64 + 32).or(end);
@@ -271,7 +273,7 @@ fn wide_without_bom(head: &[u8], hints: Hints<'_>) -> Option<Detected> {
     {
         return Some(requested);
     }
-    // To name another encoding is the way back from having named UTF-16 by mistake.
+    // An agent that named UTF-16 by mistake can correct that by naming another encoding.
     let is_taken_back =
         |known: &Remembered| known.is_named && hints.requested.is_some_and(Encoding::is_legacy);
     let remembered = hints.remembered.filter(|known| known.encoding.unit() == 1 || !is_taken_back(known));
@@ -330,7 +332,7 @@ fn is_mostly_utf8(sample: &[u8]) -> bool {
                 if error.error_len().is_none()
                     && run.len() > 1
                     && run.as_ptr_range().end == sample.as_ptr_range().end => {}
-            // Legacy text is full of single bytes, but then next to none of it is valid.
+            // Legacy text also has many such bytes, but then almost none of its non-ASCII bytes are valid UTF-8.
             Err(_) if run.len() == 1 => broken_runs += 1,
             Err(_) => broken_runs += 4,
         }

@@ -8,13 +8,13 @@ use similar::{Algorithm, DiffTag};
 
 use crate::lines::{count_breaks, is_line_start, line_end, line_start};
 
-/// After this long a diff settles for a coarser answer, which is still a true one.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// After this long a diff returns a coarser result, which is still correct.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 /// Beyond this many lines, or bytes of words, comparing would take too much memory.
-const MOST_LINES: usize = 1 << 20;
-const LONGEST_WORD_DIFF: usize = 1 << 20;
+const MAX_LINES: usize = 1 << 20;
+const MAX_WORD_DIFF_LEN: usize = 1 << 20;
 
-/// A stretch of the old text, and what stands for it in the new. Both are offsets into the texts.
+/// A range of the old text, and the range of the new text that replaces it. Both are byte offsets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     /// What was removed.
@@ -54,7 +54,7 @@ fn lines_until(old: &str, new: &str, split: fn(&str) -> Vec<&str>, deadline: Ins
     match outer_lines(old, new) {
         None => Vec::new(),
         Some(outer)
-            if count_breaks(&old[outer.old.clone()]) + count_breaks(&new[outer.new.clone()]) > MOST_LINES =>
+            if count_breaks(&old[outer.old.clone()]) + count_breaks(&new[outer.new.clone()]) > MAX_LINES =>
         {
             vec![outer]
         }
@@ -64,7 +64,7 @@ fn lines_until(old: &str, new: &str, split: fn(&str) -> Vec<&str>, deadline: Ins
 
 /// The words that differ within a block.
 pub(crate) fn changed_words(old: &str, new: &str, block: Block, deadline: Instant) -> Vec<Block> {
-    if block.old.len() + block.new.len() > LONGEST_WORD_DIFF {
+    if block.old.len() + block.new.len() > MAX_WORD_DIFF_LEN {
         return vec![block];
     }
     compare(old, new, block, split_words, deadline)
@@ -81,7 +81,7 @@ fn compare<'a>(
         return vec![within];
     }
     let (old_parts, new_parts) = (split(&old[within.old.clone()]), split(&new[within.new.clone()]));
-    // Each is the number of parts passed, and the offset that they end at.
+    // For each side, the number of parts consumed so far and the offset at which they end.
     let (mut in_old, mut in_new) = ((0, within.old.start), (0, within.new.start));
     let offset = |parts: &[&str], (passed, at): &mut (usize, usize), index: usize| {
         *at += parts[*passed..index].iter().map(|part| part.len()).sum::<usize>();
@@ -98,7 +98,8 @@ fn compare<'a>(
 /// The runs of items that differ, by their indices. Items that are unique on both sides are paired first, so that
 /// a blank line or a brace cannot draw the diff away from a line that did not change.
 pub(crate) fn changed_items<T: Eq + Hash + Ord>(old: &[T], new: &[T], deadline: Instant) -> Vec<Block> {
-    // Most edits change one line, and one word in it. Setting a search up for that takes longer than the edit.
+    // Most edits change one word in one line. Setting up the general algorithm would take longer than the rest of such
+    // an edit.
     let mut differing = (0..old.len().min(new.len())).filter(|&at| old[at] != new[at]);
     if let (true, Some(at), None) = (old.len() == new.len(), differing.next(), differing.next()) {
         return vec![Block { old: at..at + 1, new: at..at + 1 }];
@@ -120,10 +121,11 @@ pub(crate) fn changed_items<T: Eq + Hash + Ord>(old: &[T], new: &[T], deadline: 
 
 /// When a diff that starts now should give up.
 pub(crate) fn deadline() -> Instant {
-    Instant::now() + PATIENCE
+    Instant::now() + DIFF_TIMEOUT
 }
 
-/// An empty line goes with the one before it. By itself it could be paired at the cost of a line that has text.
+/// Splits into lines, each with the empty lines after it. A lone empty line could be paired at the expense of a line
+/// with text.
 fn split_lines_with_blanks(mut text: &str) -> Vec<&str> {
     let mut lines = Vec::new();
     while !text.is_empty() {

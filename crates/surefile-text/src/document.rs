@@ -1,4 +1,4 @@
-//! A file's bytes beside the text that an agent sees, and the way from one to the other.
+//! A file's bytes, the text that an agent sees, and the mapping between their offsets.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -60,7 +60,7 @@ impl Document {
         Self::with_form(bytes, Form { encoding, bom_len, cr_lines })
     }
 
-    /// Decodes a stretch from within a file of the given form.
+    /// Decodes a part of a file that has the given form.
     pub(crate) fn fragment(bytes: Vec<u8>, form: Form) -> Self {
         Self::with_form(bytes, Form { bom_len: 0, ..form })
     }
@@ -104,7 +104,7 @@ impl Document {
         }
     }
 
-    /// Whether lines end in CR CR LF, as after a conversion too many. The first CR is then text.
+    /// Whether lines end in CR CR LF, as they do after being converted twice. The first CR then counts as text.
     pub(crate) fn shows_crlf(&self) -> bool {
         self.endings() != Endings::Lf && has_crlf(self.text())
     }
@@ -126,14 +126,14 @@ impl Document {
         }
     }
 
-    /// Says that the bytes are wanted from now on, and not the text. It changes only the memory that is used.
+    /// Hints that only the bytes are needed from now on. This affects memory use and nothing else.
     pub fn turn_to_bytes(&mut self) {
         if let Body::Crlf(crlf) = &mut self.body {
             crlf.keep_only_bytes();
         }
     }
 
-    /// Gives the bytes back.
+    /// Consumes the document and returns its bytes.
     pub fn into_bytes(self) -> Vec<u8> {
         match self.body {
             Body::Plain(stored) => stored.into_bytes(),
@@ -198,7 +198,7 @@ impl Document {
         }
     }
 
-    /// The first such offset from this one on.
+    /// The first offset, from this one on, at which both the text and the bytes can be cut.
     pub(crate) fn cut_after(&self, offset: usize) -> usize {
         let offset = marker::around(self.text(), offset).map_or(offset, |marker| marker.end);
         let mut cursor = self.cursor();

@@ -31,7 +31,7 @@ pub enum Encoding {
 pub enum Unencodable {
     /// The encoding has no bytes that read back as this character.
     Character(char, Encoding),
-    /// A U+FFFD that only stands for an invalid byte would be written in that byte's place.
+    /// The text has a U+FFFD that was shown in place of an invalid byte. Writing it would destroy that byte.
     InvalidByte,
 }
 
@@ -307,7 +307,7 @@ impl fmt::Display for Encoding {
     }
 }
 
-/// Appends what decodes cleanly, and returns the offset at which that ended, unless it is the end.
+/// Decodes and appends up to the first invalid byte. Returns that byte's offset, or `None` if all were valid.
 fn decode_until_invalid(
     encoding: &'static encoding_rs::Encoding,
     bytes: &[u8],

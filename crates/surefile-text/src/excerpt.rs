@@ -17,21 +17,21 @@ pub struct Excerpt {
     pub numbered: String,
     /// The ranges of the text that are shown, in order.
     pub shown: Vec<Range<usize>>,
-    /// Whether all that was asked for is there.
+    /// Whether everything that was requested fitted.
     pub complete: bool,
 }
 
 impl Excerpt {
-    /// Shows each place, with `context` lines above and below, as far as `most_lines` and the budget allow.
+    /// Shows each place, with `context` lines above and below, as far as `max_lines` and the budget allow.
     /// The places must be in order of their starts.
     pub fn around(
         text: &str,
         places: impl IntoIterator<Item = Range<usize>>,
         context: usize,
-        most_lines: usize,
+        max_lines: usize,
         mut budget: Budget,
     ) -> Self {
-        let (rows, complete) = rows(text, places, context, most_lines);
+        let (rows, complete) = rows(text, places, context, max_lines);
         let mut excerpt = Self { complete, ..Self::default() };
         let (mut number, mut counted) = (1, 0);
         for row in rows {
@@ -54,7 +54,7 @@ impl Excerpt {
         excerpt
     }
 
-    /// Shows changes briefly: of a long one, only how it begins and ends. Its author knows the rest.
+    /// Shows changes briefly. Only the start and end of a long change are shown, since the agent wrote it.
     pub fn of_changes(text: &str, changes: impl IntoIterator<Item = Range<usize>>, budget: Budget) -> Self {
         const CONTEXT: usize = 2;
         let mut changes = changes.into_iter().peekable();
@@ -77,15 +77,15 @@ impl Excerpt {
     }
 }
 
-/// The part of each line to show, and whether that is all of them.
+/// The part of each line to show, and whether all requested lines are included.
 fn rows(
     text: &str,
     places: impl IntoIterator<Item = Range<usize>>,
     context: usize,
-    most_lines: usize,
+    max_lines: usize,
 ) -> (Vec<Range<usize>>, bool) {
     let mut rows: Vec<Range<usize>> = Vec::new();
-    // The line of the place before. Another place on it needs no search through what may be a very long line.
+    // The previous place's line. Reusing it avoids searching a very long line again for each place on it.
     let mut known = 0..0;
     for place in places {
         let last = place.end.saturating_sub(1).max(place.start);
@@ -109,21 +109,21 @@ fn rows(
             let from = if from < line.start + 16 { line.start } else { text.floor_char_boundary(from) };
             let to = if to + 16 > line.end { line.end } else { text.floor_char_boundary(to) };
             add_row(&mut rows, from..to, &line);
-            if rows.len() > most_lines {
-                rows.truncate(most_lines);
+            if rows.len() > max_lines {
+                rows.truncate(max_lines);
                 return (rows, false);
             }
             at = line.end;
         }
         // Close places on one enormous line would otherwise grow a row without end.
-        if rows.last().is_some_and(|row| row.len() > place.len() + most_lines * 2 * MARGIN) {
+        if rows.last().is_some_and(|row| row.len() > place.len() + max_lines * 2 * MARGIN) {
             return (rows, false);
         }
     }
     (rows, true)
 }
 
-/// Puts a row in its place, joined with those of the same line that it touches.
+/// Inserts a row in order, and merges it with the rows of the same line that it touches.
 fn add_row(rows: &mut Vec<Range<usize>>, row: Range<usize>, line: &Range<usize>) {
     let first = rows.partition_point(|other| other.end < row.start || other.end <= line.start);
     let end = rows.partition_point(|other| other.start <= row.end && other.start < line.end);

@@ -1,40 +1,31 @@
 //! A unified diff in the standard form, for callers that expect one that `patch` could read.
 
-use crate::lines::{count_breaks, count_lines, lines_back, lines_on};
+use crate::hunk::groups::{Run, groups};
+use crate::lines::{count_breaks, count_lines, lines_on};
 use crate::{Passage, changed_lines};
 
 /// The hunks that `passages` make in `old`, with `context` unchanged lines around each change. The diff stops
-/// with the line that takes it past `most` bytes.
-pub fn git_diff(old: &str, passages: &[Passage], context: usize, most: usize) -> String {
-    let new = changed(old, passages);
+/// with the line that takes it past `max_bytes` bytes.
+pub fn git_diff(old: &str, passages: &[Passage], context: usize, max_bytes: usize) -> String {
+    let new = apply(old, passages);
     let mut diff = String::new();
-    let (mut old_line, mut new_line, mut passed) = (1, 1, 0);
-    for group in
-        changed_lines(old, &new).chunk_by(|a, b| count_breaks(&old[a.old.end..b.old.start]) <= 2 * context)
-    {
-        let (first, last) = (&group[0], &group[group.len() - 1]);
-        let start = lines_back(old, first.old.start, context);
-        let end = context.checked_sub(1).map_or(last.old.end, |more| lines_on(old, last.old.end, more));
-        let skipped = count_breaks(&old[passed..start]);
-        let old_count = count_lines(&old[start..end]);
-        let new_count =
-            count_lines(&new[first.new.start - (first.old.start - start)..last.new.end + end - last.old.end]);
-        // An empty range is named by the line before it.
-        let range =
-            |line: usize, count: usize| format!("{},{count}", line + skipped - usize::from(count == 0));
-        diff += &format!("@@ -{} +{} @@\n", range(old_line, old_count), range(new_line, new_count));
-        (old_line, new_line, passed) = (old_line + skipped + old_count, new_line + skipped + new_count, end);
-
-        let mut at = start;
-        let stretches = group.iter().flat_map(|block| {
-            let above = &old[std::mem::replace(&mut at, block.old.end)..block.old.start];
-            [(" ", above), ("-", &old[block.old.clone()]), ("+", &new[block.new.clone()])]
-        });
-        for (sign, lines) in stretches.chain([(" ", &old[last.old.end..end])]) {
+    // The header gives the first line and the count. For an empty range it gives the line before.
+    let header_range = |lines_before: u64, text: &str| {
+        format!("{},{}", lines_before + u64::from(!text.is_empty()), count_lines(text))
+    };
+    for group in groups(old, &new, &changed_lines(old, &new), context) {
+        let old_range = header_range(group.old_lines_before, &old[group.old.clone()]);
+        let new_range = header_range(group.new_lines_before, &new[group.new.clone()]);
+        diff += &format!("@@ -{old_range} +{new_range} @@\n");
+        let signed_lines = |run| match run {
+            Run::Unchanged(range) => [(" ", &old[range]), ("", "")],
+            Run::Changed(block) => [("-", &old[block.old.clone()]), ("+", &new[block.new.clone()])],
+        };
+        for (sign, lines) in group.runs().flat_map(signed_lines) {
             for line in lines.split_inclusive('\n') {
                 let ending = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
                 diff.extend([sign, line, ending]);
-                if diff.len() > most {
+                if diff.len() > max_bytes {
                     return diff;
                 }
             }
@@ -43,7 +34,8 @@ pub fn git_diff(old: &str, passages: &[Passage], context: usize, most: usize) ->
     diff
 }
 
-fn changed(old: &str, passages: &[Passage]) -> String {
+/// The text with each passage's new side in place of its old one.
+fn apply(old: &str, passages: &[Passage]) -> String {
     let (mut new, mut at, mut line) = (String::with_capacity(old.len()), 0, 1);
     for (first_line, _, before, after) in passages.iter().map(Passage::parts) {
         let skipped = (first_line - line) as usize;

@@ -1,13 +1,15 @@
 //! Line-numbered hunks, for showing a change to a person.
 
 mod abridge;
+pub(crate) mod groups;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use self::groups::{Run, groups};
 use crate::diff::{changed_words, deadline, outer_lines};
 use crate::lines::{count_breaks, lines_back, lines_on};
-use crate::{Block, Budget, Hider, Replacement, Unified, changed_lines};
+use crate::{Budget, Hider, Replacement, Unified, changed_lines};
 
 const CONTEXT: usize = 3;
 
@@ -42,7 +44,7 @@ pub struct HunkLine {
 /// What happened to a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LineKind {
-    /// Nothing: it is context.
+    /// It is in both texts, and is shown as context.
     Unchanged,
     /// It is only in the old text.
     Removed,
@@ -61,7 +63,7 @@ impl LineKind {
     }
 }
 
-/// Lines of a file before and after a change. Cheap to cut out; compared only when hunks are wanted.
+/// Lines of a file before and after a change. Extracting them is cheap, and they are diffed only when hunks are needed.
 #[derive(Clone, Debug)]
 pub struct Passage {
     old_start: u64,
@@ -82,7 +84,8 @@ impl Passage {
             while let Some(next) = rest.next_if(|next| next.range.start < reach || reach == text.len()) {
                 new.extend([&text[at..next.range.start], &next.text]);
                 at = next.range.end;
-                // Looked up again only on leaving it, so that many places on one long line stay linear.
+                // The reach is recomputed only when a replacement lies beyond it, so that many on one long line take
+                // linear time.
                 if rest.peek().is_some_and(|after| after.range.start >= reach) {
                     reach = lines_on(text, at, 2 * CONTEXT + 1);
                 }
@@ -139,33 +142,27 @@ impl Passage {
     pub fn hunks(&self) -> Vec<Hunk> {
         let blocks = changed_lines(&self.old, &self.new);
         let deadline = deadline();
-        let is_near = |a: &Block, b: &Block| count_breaks(&self.old[a.old.end..b.old.start]) <= 2 * CONTEXT;
-        let mut writer =
-            HunkWriter { old_number: self.old_start, new_number: self.new_start, lines: Vec::new() };
-        let (mut hunks, mut at) = (Vec::new(), 0);
-        for group in blocks.chunk_by(is_near) {
-            let start = lines_back(&self.old, group[0].old.start, CONTEXT);
-            let skipped = count_breaks(&self.old[at..start]) as u64;
-            let (old_start, new_start) = (writer.old_number + skipped, writer.new_number + skipped);
-            (writer.old_number, writer.new_number, at) = (old_start, new_start, start);
-            for block in group {
-                let is_replacement = !block.old.is_empty() && !block.new.is_empty();
-                let words = if is_replacement {
-                    changed_words(&self.old, &self.new, block.clone(), deadline)
-                } else {
-                    Vec::new()
-                };
-                let (removed, added): (Vec<_>, Vec<_>) =
-                    words.into_iter().map(|word| (word.old, word.new)).unzip();
-                writer.push(LineKind::Unchanged, &self.old, at..block.old.start, &[]);
-                writer.push(LineKind::Removed, &self.old, block.old.clone(), &removed);
-                writer.push(LineKind::Added, &self.new, block.new.clone(), &added);
-                at = block.old.end;
+        let mut hunks = Vec::new();
+        for group in groups(&self.old, &self.new, &blocks, CONTEXT) {
+            let old_start = self.old_start + group.old_lines_before;
+            let new_start = self.new_start + group.new_lines_before;
+            let mut writer = HunkWriter { old_number: old_start, new_number: new_start, lines: Vec::new() };
+            for run in group.runs() {
+                match run {
+                    Run::Unchanged(range) => writer.push(LineKind::Unchanged, &self.old, range, &[]),
+                    Run::Changed(block) => {
+                        let mut words = Vec::new();
+                        if !block.old.is_empty() && !block.new.is_empty() {
+                            words = changed_words(&self.old, &self.new, block.clone(), deadline);
+                        }
+                        let (removed, added): (Vec<_>, Vec<_>) =
+                            words.into_iter().map(|word| (word.old, word.new)).unzip();
+                        writer.push(LineKind::Removed, &self.old, block.old.clone(), &removed);
+                        writer.push(LineKind::Added, &self.new, block.new.clone(), &added);
+                    }
+                }
             }
-            let end = lines_on(&self.old, at, CONTEXT - 1);
-            writer.push(LineKind::Unchanged, &self.old, at..end, &[]);
-            at = end;
-            hunks.push(Hunk { old_start, new_start, lines: std::mem::take(&mut writer.lines) });
+            hunks.push(Hunk { old_start, new_start, lines: writer.lines });
         }
         hunks
     }

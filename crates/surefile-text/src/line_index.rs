@@ -4,7 +4,7 @@ use crate::{Encoding, Form, Page, Position};
 
 /// The size of every chunk of a file but the last. It is a whole number of code units in any encoding.
 pub const CHUNK: usize = 1 << 17;
-const MOST_MARKS: usize = 4096;
+const MAX_MARKS: usize = 4096;
 
 /// The line breaks of a file, counted from its chunks in order.
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ struct Mark {
 }
 
 impl LineIndex {
-    /// An index of nothing yet. Only the encoding's code unit and byte-order mark matter.
+    /// An empty index. Only the encoding's code unit and byte-order mark matter.
     pub fn new(encoding: Encoding) -> Self {
         let (marks, end) = (Vec::new(), Mark::default());
         Self {
@@ -52,12 +52,12 @@ impl LineIndex {
         index
     }
 
-    /// Takes the next chunk.
+    /// Adds the file's next chunk.
     pub fn feed(&mut self, chunk: &[u8]) {
         if self.end.offset == 0 && chunk.starts_with(self.encoding.bom()) {
             self.bom_len = self.encoding.bom().len();
         }
-        if self.marks.len() == MOST_MARKS {
+        if self.marks.len() == MAX_MARKS {
             self.stride *= 2;
             self.marks.retain(|mark| mark.offset.is_multiple_of(self.stride));
         }
@@ -75,7 +75,7 @@ impl LineIndex {
         self.ends_with_cr = self.encoding.starts_with(last_unit, b'\r');
     }
 
-    /// Notes where a page stopped, so that the next need not decode a long line from its start.
+    /// Records where a page stopped, so that the next page need not decode a long line from its start.
     pub fn mark_end_of(&mut self, page: &Page) {
         self.bookmark = (page.next.column > 1).then_some((page.next, page.bytes.end));
     }
@@ -124,7 +124,8 @@ impl LineIndex {
         Form { encoding, bom_len: self.bom_len, cr_lines: self.cr_lines() }
     }
 
-    /// CRs within the only line may as well be a progress bar's, so it takes one at the very end.
+    /// CRs inside a file's only line may come from a progress bar. They count as line breaks only if the file ends with
+    /// one.
     pub(crate) fn cr_lines(&self) -> bool {
         self.end.lfs == 0 && self.ends_with_cr
     }
@@ -167,8 +168,8 @@ mod tests {
         let mut chunk = vec![b'x'; CHUNK];
         chunk[0] = b'\n';
         let mut index = LineIndex::new(Encoding::Utf8);
-        (0..MOST_MARKS + 10).for_each(|_| index.feed(&chunk));
-        assert_eq!(index.marks.len(), MOST_MARKS / 2 + 5);
+        (0..MAX_MARKS + 10).for_each(|_| index.feed(&chunk));
+        assert_eq!(index.marks.len(), MAX_MARKS / 2 + 5);
         assert_eq!(index.near(103), (100 * CHUNK as u64, 2));
     }
 }

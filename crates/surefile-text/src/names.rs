@@ -1,11 +1,11 @@
-//! Names of files, arguments and settings: which look alike, which are near, and how to print one.
+//! Comparing and printing the names of files, arguments and settings.
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 
 use unicode_normalization::UnicodeNormalization;
 
-/// The same for names that differ only by look-alike spaces or by Unicode normal form.
+/// A key that is equal for names that differ only in look-alike spaces or in Unicode normal form.
 pub fn look(name: &str) -> String {
     name.nfc()
         .map(|character| if character.is_whitespace() && !character.is_control() { ' ' } else { character })
@@ -22,7 +22,7 @@ pub fn decomposed(text: &str) -> String {
     text.nfd().collect()
 }
 
-/// The candidates that `wanted` may be a slip for, the likeliest first.
+/// The candidates of which `wanted` may be a misspelling, the likeliest first.
 pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let plain = |name: &str| look(name).to_lowercase().replace(['_', '-', ' '], "");
     if wanted.len() > 1024 {
@@ -35,8 +35,8 @@ pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
     near.into_iter().map(|(_, name)| name).collect()
 }
 
-/// The text with control and direction characters escaped, but for those in `keep`, so that it can
-/// neither forge a line of a reply nor drive a terminal. The escapes are JSON's, so JSON stays JSON.
+/// Escapes control and direction characters, except those in `keep`, so that the text can
+/// neither forge a line of a reply nor control a terminal. The escapes are JSON's, so valid JSON stays valid.
 pub fn escaped<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
     let is_unsafe = |character: char| needs_escape(character) && !keep.contains(&character);
     if !text.contains(is_unsafe) {
@@ -77,7 +77,7 @@ pub fn printable(path: &OsStr) -> Cow<'_, str> {
     Vec::from_iter(path.as_encoded_bytes().split(|&byte| byte == b'/').map(print)).join("/").into()
 }
 
-/// The one name that [`printable`] would print so. `None` if it has no escapes, or a backslash that is none.
+/// The reverse of [`printable`] for one name. `None` if it has no escapes, or has a backslash that starts none.
 pub fn from_printable(name: &OsStr) -> Option<OsString> {
     let bytes = unescape(name.to_str()?)?;
     #[cfg(unix)]
@@ -86,7 +86,7 @@ pub fn from_printable(name: &OsStr) -> Option<OsString> {
     return String::from_utf8(bytes).ok().map(OsString::from);
 }
 
-/// Undoes [`printable`] for a whole Windows path, in which any other backslash parts two names.
+/// The reverse of [`printable`] for a whole Windows path, in which any other backslash is a separator.
 ///
 /// Of the characters that are escaped, Windows allows only those from U+007F up in a name.
 pub fn from_printable_windows(path: &str) -> String {

@@ -21,9 +21,9 @@ pub struct Window {
     pub start: Position,
     /// The most lines to show.
     pub lines: u64,
-    /// The room for them.
+    /// The budget for those lines.
     pub budget: Budget,
-    /// Whether each gets its number.
+    /// Whether each line is prefixed with its number.
     pub is_numbered: bool,
 }
 
@@ -32,11 +32,11 @@ pub struct Window {
 pub struct Page {
     /// Each line as its number and a tab, if those are wanted, then its text and an LF.
     pub rows: String,
-    /// The same part of the text, as it is.
+    /// The same text without line numbers.
     pub text: String,
     /// The bytes of the file that the page shows.
     pub bytes: Range<u64>,
-    /// What follows the page. Its column is past 1 if the last line was cut.
+    /// The position after the page. Its column is greater than 1 if the last line was cut.
     pub next: Position,
     /// The line endings in those bytes.
     pub endings: Endings,
@@ -54,10 +54,10 @@ struct Source<'a, R> {
 }
 
 impl Page {
-    /// Lays a page out. `read` gives the bytes at an offset, up to a length. With a `hider`, the page and its
-    /// columns are of the view with markers.
+    /// Builds a page. `read` returns the bytes at an offset, up to a length. With a `hider`, the page and its
+    /// columns refer to the view in which secrets are replaced by markers.
     ///
-    /// If the first line ends before the column, the error inside holds that line's length.
+    /// If the first line ends before the requested column, the inner error is that line's length.
     pub fn read(
         mut read: impl FnMut(u64, usize) -> io::Result<Vec<u8>>,
         index: &LineIndex,
@@ -164,7 +164,7 @@ impl<R: FnMut(u64, usize) -> io::Result<Vec<u8>>> Source<'_, R> {
     }
 }
 
-/// The rows, how much of the text they show, and what comes next.
+/// Returns the rows, the length of the text that they show, and the position after them.
 fn lay_out(fragment: &Document, window: Window) -> (String, usize, Position) {
     let text = fragment.text();
     let mut rows = String::with_capacity((text.len() + text.len() / 2).min(window.budget.bytes()) + 256);
@@ -186,7 +186,8 @@ fn lay_out(fragment: &Document, window: Window) -> (String, usize, Position) {
             next = Position { line: next.line + 1, column: 1 };
             continue;
         }
-        // A line that a page of its own would hold is not split. The first is always begun, so paging ends.
+        // A line that would fit on a page of its own is not split. The first line is always started, so that paging
+        // makes progress.
         let fitting =
             room.less("\n").prefix(&rows[row..]).len().saturating_sub(label_end - row).min(content.len());
         let fitting = fragment.cut_before(shown + fitting) - shown;

@@ -9,9 +9,9 @@ use crate::{Document, Encoding, Form};
 pub struct Pieces {
     size: usize,
     buffer: Vec<u8>,
-    /// How much of the buffer is read from the file.
+    /// How many bytes of the buffer are filled.
     filled: usize,
-    /// How much of that was the last piece.
+    /// How many of those bytes were returned as the previous piece.
     given: usize,
     /// The offset in the file of the buffer's start.
     offset: u64,
@@ -22,14 +22,14 @@ pub struct Pieces {
 /// Whole lines of a file's text.
 #[derive(Debug)]
 pub struct Piece<'a> {
-    /// In UTF-8, with LF.
+    /// The lines, in UTF-8 with LF.
     pub text: &'a [u8],
     /// Whether the file ends with it.
     pub is_last: bool,
 }
 
 impl Pieces {
-    /// The size for pieces that are whole files, as far as memory allows. Only a longer line is cut in two.
+    /// The largest size of a piece, for searches that need whole files. Only a line longer than this is split.
     pub const LARGEST: usize = 64 << 20;
 
     /// For pieces of about this many bytes, which must be a whole number of code units in any encoding.
@@ -65,7 +65,8 @@ impl Pieces {
         Ok(Some(Piece { text: self.decoded.insert(document).text().as_bytes(), is_last }))
     }
 
-    /// The same for a file that is taken for UTF-8 on trust, which needs no copy. `Err` inside if it is not.
+    /// The next piece of a file that is assumed to be UTF-8, without copying. The inner result is `Err` if it is not
+    /// UTF-8.
     pub fn next_if_utf8(
         &mut self,
         mut read: impl FnMut(u64, &mut [u8]) -> io::Result<usize>,
@@ -111,7 +112,7 @@ impl Pieces {
         Ok((start < self.given).then_some(start..self.given))
     }
 
-    /// Only as far as the file reached at the start, or a busy log would never end.
+    /// Reads only up to the length that the file had at the start. Otherwise a growing log would never end.
     fn fill(
         &mut self,
         size: usize,

@@ -1,9 +1,9 @@
-//! Spotting new text that only stands for the old: an echo of `read`'s output, or "the rest is unchanged".
+//! Detecting placeholders in new text: a copy of `read`'s output, or a comment such as "the rest is unchanged".
 
 use std::collections::HashSet;
 
 use crate::loss::shape::{Shape, comment_body, shape_of};
-use crate::loss::{MOST_FINDINGS, Region, is_substantial, resembles};
+use crate::loss::{MAX_FINDINGS, Region, is_substantial, resembles};
 use crate::matching::mangling::split_line_number;
 use crate::{Block, LostLines, changed_lines};
 
@@ -13,7 +13,7 @@ const COMMENT_MARKS: [&str; 14] =
 /// With an ellipsis, any of these words makes a comment a placeholder.
 const AFTER_ELLIPSIS: &str = "above before below continues elided etc existing keep more omitted original other previous \
     remain remainder remaining remains rest same skipped snip truncated unchanged unmodified";
-/// Without one, it takes one of these phrases,
+/// Without an ellipsis, any of these phrases makes a comment a placeholder.
 const PHRASES: [&str; 9] = [
     "remains the same",
     "remain the same",
@@ -25,9 +25,9 @@ const PHRASES: [&str; 9] = [
     "for brevity",
     "no changes",
 ];
-/// or one of these words in a comment of a few words,
+/// Any of these words makes a comment of a few words a placeholder.
 const ALONE: &str = "omitted snip truncated unchanged";
-/// or a start from the first of these and a noun from the second, with little else.
+/// A comment is also a placeholder if it starts with one of these, has one of [`NOUNS`], and has little else.
 const OPENINGS: &str = "existing keep original other previous remainder remaining rest same unchanged";
 const NOUNS: &str = "class classes code component config content contents document file function functions implementation \
     imports lines logic method methods module script settings styles tests unchanged";
@@ -37,7 +37,7 @@ const FILLERS: &str = "all and are as follows goes here identical is of omitted 
 const OTHER_LANGUAGES: &str = "不变|不變|省略|其余|其餘|変更なし|既存のコード|생략|변경 없음|기존 코드|unverändert|inchangé|\
     sin cambios|resto del código|inalterad|restante do código|invariat|ongewijzigd|bez zmian|без изменений|остальной код";
 /// A longer line, in bytes, is no placeholder.
-const LONGEST_LINE: usize = 240;
+const MAX_LINE_LEN: usize = 240;
 
 /// Text that cannot be what its author wants in the file. `line` counts from 1, in the new text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,11 +107,11 @@ pub(crate) fn find_placeholders(region: Region<'_>) -> Vec<Placeholder> {
             vanished: region.lost_lines(removed)?,
         })
     });
-    found.extend(comments.take(MOST_FINDINGS));
+    found.extend(comments.take(MAX_FINDINGS));
     found
 }
 
-/// How many lines with a letter or digit go and come at one place.
+/// How many lines with a letter or digit are removed and added at one place.
 #[derive(Clone, Copy)]
 struct Exchange {
     gone: usize,
@@ -143,14 +143,15 @@ impl Exchange {
 impl Suspect {
     fn of(line: &str) -> Option<Self> {
         let line = line.trim();
-        if line.len() > LONGEST_LINE {
+        if line.len() > MAX_LINE_LEN {
             return None;
         }
         let suspect = Self { by_words: by_words(line), shape: shape_of(line) };
         (suspect.by_words.is_some() || suspect.shape.is_some()).then_some(suspect)
     }
 
-    /// Whether it stands for the lines that vanish. An honest comment `introduces_code`: a new line right below it.
+    /// Whether it is a placeholder for the removed lines. An ordinary comment `introduces_code`: a new line directly
+    /// below it.
     fn stands_in(self, exchange: Exchange, introduces_code: bool) -> bool {
         let Exchange { gone, gone_code, added, added_other } = exchange;
         let by_words = match self.by_words {
@@ -218,7 +219,7 @@ fn comment_of(line: &str) -> Option<&str> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Certainty {
-    /// An honest comment could say the same, so it counts only if less is added than vanishes.
+    /// An ordinary comment could say the same, so it counts only if fewer lines are added than removed.
     Likely,
     Sure,
 }

@@ -37,7 +37,7 @@ pub fn pretty(hunks: &[Hunk], style: Style) -> String {
 }
 
 fn write_line(out: &mut String, line: &HunkLine, digits: usize, style: Style) {
-    // With a foreground too, so that they read the same on a light terminal and a dark one.
+    // These set the foreground too, so that they are legible on both light and dark terminals.
     let (sign, plain, marked) = match line.kind {
         LineKind::Unchanged => (' ', RESET, RESET),
         LineKind::Removed => ('-', "\x1B[0;38;5;224;48;5;52m", "\x1B[0;1;38;5;231;48;5;124m"),

@@ -1,4 +1,4 @@
-//! A set of byte ranges that can follow its bytes through a change.
+//! A set of byte ranges that can be updated to follow a change.
 
 use std::ops::Range;
 
@@ -44,7 +44,7 @@ impl RangeSet {
             .filter(|gap| !gap.is_empty())
     }
 
-    /// The same bytes after the splices, and all that the splices put in.
+    /// The set after the splices: the same bytes at their new offsets, plus all inserted bytes.
     pub fn after(&self, splices: &Splices, old_len: usize) -> Self {
         let (mut moved, mut old_at, mut new_at) = (Self::default(), 0, 0);
         for (replaced, inserted) in splices.iter().chain([(old_len..old_len, &[][..])]) {
@@ -56,7 +56,7 @@ impl RangeSet {
         moved
     }
 
-    /// Adds what `source` holds of a stretch that now begins at `to`.
+    /// Adds the parts of `source` that lie in a range, shifted so that the range starts at `to`.
     pub(crate) fn add_moved(&mut self, source: &Self, stretch: Range<usize>, to: usize) {
         let moved = |at: usize| at - stretch.start + to;
         source.within(stretch.clone()).for_each(|held| self.add_bytes(moved(held.start)..moved(held.end)));

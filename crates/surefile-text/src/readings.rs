@@ -3,7 +3,7 @@
 use crate::Encoding;
 
 /// The line is chosen among this many that are not ASCII.
-const MOST_LINES_TRIED: usize = 100;
+const MAX_LINES_TRIED: usize = 100;
 /// Bytes that are shown before a line's first non-ASCII byte, and from it on.
 const LEAD_IN: usize = 40;
 const LENGTH: usize = 80;
@@ -18,12 +18,12 @@ pub struct Readings {
 }
 
 impl Readings {
-    /// Of the line that tells most of the encodings apart, which must all be supersets of ASCII. `None` if the
+    /// Finds the line that best distinguishes the encodings, which must all be supersets of ASCII. `None` if the
     /// bytes are ASCII.
     pub fn of(bytes: &[u8], encodings: &[Encoding]) -> Option<Self> {
         let lines = bytes.split(|&byte| byte == b'\n').zip(1..).filter(|(line, _)| !line.is_ascii());
         let readings =
-            lines.take(MOST_LINES_TRIED).map(|(line, number)| Self::of_line(line, number, encodings));
+            lines.take(MAX_LINES_TRIED).map(|(line, number)| Self::of_line(line, number, encodings));
         readings.reduce(|best, next| if next.texts.len() > best.texts.len() { next } else { best })
     }
 

@@ -12,7 +12,7 @@ pub fn recode(bytes: &[u8], encoding: Encoding, target: Target) -> Result<Vec<u8
 
 impl Splices {
     /// The same change with its new text turned from UTF-8 into `encoding`, which must be a superset of ASCII, and
-    /// with `crlf` its new LFs turned into CRLF. `seen` is of the result, and is moved along.
+    /// with `crlf` its new LFs turned into CRLF. The offsets in `seen` refer to the result, and are updated to match.
     pub fn recoded(
         &self,
         old_len: usize,
@@ -22,7 +22,7 @@ impl Splices {
     ) -> Result<(Self, RangeSet), Unencodable> {
         let is_affected = |byte: u8| encoding.is_some() && !byte.is_ascii() || crlf && byte == b'\n';
         let mut recoded = Self::default();
-        // From the planned result to the recoded one.
+        // These splices lead from the planned result to the recoded one.
         let mut differences = Self::default();
         let (mut old_at, mut planned_at) = (0, 0);
         for (replaced, inserted) in self.iter() {
@@ -46,7 +46,8 @@ impl Splices {
         Ok((recoded, seen.after(&differences, self.new_len(old_len))))
     }
 
-    /// The non-ASCII characters of which the result has more than `old`. One that only moves is not among them.
+    /// The non-ASCII characters that occur more often in the result than in `old`. A character that only moves is not
+    /// included.
     pub fn added_characters(&self, old: &[u8], encoding: Encoding) -> BTreeSet<char> {
         let mut balance = BTreeMap::<char, i64>::new();
         for (replaced, inserted) in self.iter() {

@@ -38,7 +38,7 @@ const COMMON_AFTER: [&str; 26] = [
 ];
 
 /// No word is this long, so further letters cost what random ones do.
-const LONGEST_WORD: u32 = 10;
+const MAX_WORD_LEN: u32 = 10;
 const RANDOM_LETTER: u16 = 62;
 
 /// The cost of an ASCII byte after another.
@@ -79,7 +79,7 @@ pub(crate) fn costs(text: &str) -> impl Iterator<Item = u16> {
             0xF0..=0xFF => 400,
         };
         previous = if byte.is_ascii() { byte } else { 0 };
-        if letters > LONGEST_WORD { cost.max(RANDOM_LETTER) } else { cost }
+        if letters > MAX_WORD_LEN { cost.max(RANDOM_LETTER) } else { cost }
     })
 }
 

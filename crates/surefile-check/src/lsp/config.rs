@@ -11,7 +11,7 @@ pub struct ServerConfig {
     pub(super) arguments: Vec<String>,
     extensions: Vec<String>,
     options: Option<Value>,
-    /// Whether it is only a guess that it is installed.
+    /// Whether it comes from the built-in list, so that its absence is no error.
     pub(super) is_optional: bool,
 }
 
@@ -25,7 +25,7 @@ const KNOWN: &[(&str, &[&str])] = &[
     // Its index would be written into the project.
     ("c h cc cpp cxx hh hpp hxx", &["clangd --background-index=false"]),
 ];
-/// Those that answer within a reply's wait even from a cold start.
+/// The servers that answer before a reply times out, even from a cold start.
 const QUICK_STARTERS: [&str; 2] = ["ruff server", "ty server"];
 
 impl ServerConfig {
@@ -60,7 +60,8 @@ impl ServerConfig {
             // It would download packages, and start a second process that only an editor needs.
             json!({"disableAutomaticTypingAcquisition": true, "tsserver": {"useSyntaxServer": "never"}})
         } else if self.runs("rust-analyzer") {
-            // `cargo check` sees only the disk, so what it finds cannot be told to be new.
+            // `cargo check` reads the disk and never sees the old text, so its errors cannot be sorted into old and
+            // new.
             json!({"checkOnSave": false})
         } else {
             json!({})
@@ -99,7 +100,7 @@ pub(super) fn known(only_quick_starters: bool) -> impl Iterator<Item = Vec<Serve
 
 /// The protocol's name for a file's language. For most that is the extension.
 pub(super) fn language_id(path: &Path) -> String {
-    let extension = crate::extension(path);
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let id = match extension.as_str() {
         "py" | "pyi" | "pyw" => "python",
         "rs" => "rust",

@@ -33,7 +33,7 @@ pub(super) fn tsserver_errors_in(list: &Value) -> Vec<Diagnostic> {
         .collect()
 }
 
-/// Those of `new` that `old` does not account for. If the old errors are not known, those on changed lines.
+/// The errors in `new` that match none in `old`. If the old errors are unknown, the errors on changed lines.
 pub(super) fn introduced(old: Option<&[Diagnostic]>, new: &[Diagnostic], map: &LineMap) -> Vec<Diagnostic> {
     let Some(old) = old else { return new.iter().filter(|error| map.is_new(error.line)).cloned().collect() };
     let moved = |error: &Diagnostic| Diagnostic { line: map.follow(error.line), ..error.clone() };

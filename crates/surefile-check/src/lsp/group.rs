@@ -1,11 +1,11 @@
-//! Starting a server so that it and its children end with surefile, however that ends.
+//! Starting a server so that it and its children exit with surefile, even if surefile is killed.
 
 use std::io;
 use std::process::{Child, Command, Stdio};
 
 use super::ServerConfig;
 
-pub(super) use platform::{Tie, start};
+pub(super) use platform::{KillHandle, start};
 
 fn command(program: impl AsRef<std::ffi::OsStr>, config: &ServerConfig, dir: &std::path::Path) -> Command {
     let mut command = Command::new(program);
@@ -14,12 +14,18 @@ fn command(program: impl AsRef<std::ffi::OsStr>, config: &ServerConfig, dir: &st
     command
 }
 
-/// A server that runs.
+fn kill(child: &mut Child) {
+    if let Err(error) = child.kill().and_then(|()| child.wait()) {
+        tracing::warn!(pid = child.id(), %error, "could not kill a process");
+    }
+}
+
+/// A running server and its children.
 pub(super) struct Group {
     pub(super) server: Child,
-    /// Dropping it ends them all.
-    pub(super) tie: Option<Tie>,
-    /// To be waited for, once the tie is dropped.
+    /// Dropping this kills the server and its children.
+    pub(super) kill_handle: Option<KillHandle>,
+    /// The process that does the killing, if there is one. Wait for it after dropping `kill_handle`.
     pub(super) guard: Option<Child>,
 }
 
@@ -30,12 +36,13 @@ mod platform {
 
     use super::*;
 
-    /// Leads the server's process group, and ends all of it once its own input closes. Linux's parent-death signal
-    /// would reach neither a server's children nor other systems.
+    /// This script leads the server's process group, and kills the group when its own input closes. Linux's
+    /// parent-death signal would not do:
+    /// it does not reach a server's children, and other systems lack it.
     const GUARD: &str = "trap '' TERM HUP INT; read -r _; kill -s TERM 0; sleep 0.3; kill -s KILL 0";
 
-    /// The guard's input.
-    pub(in crate::lsp) type Tie = std::process::ChildStdin;
+    /// The guard script's standard input.
+    pub(in crate::lsp) type KillHandle = std::process::ChildStdin;
 
     pub(in crate::lsp) fn start(config: &ServerConfig, dir: &Path) -> io::Result<Group> {
         let mut shell = Command::new("/bin/sh");
@@ -44,8 +51,8 @@ mod platform {
         let mut guard = guard.map_err(|error| io::Error::other(format!("/bin/sh: {error}")))?;
 
         let server = command(&config.program, config, dir).process_group(guard.id().cast_signed()).spawn();
-        let server = server.inspect_err(|_| drop(guard.kill().and_then(|()| guard.wait())))?;
-        Ok(Group { server, tie: guard.stdin.take(), guard: Some(guard) })
+        let server = server.inspect_err(|_| kill(&mut guard))?;
+        Ok(Group { server, kill_handle: guard.stdin.take(), guard: Some(guard) })
     }
 }
 
@@ -59,20 +66,20 @@ mod platform {
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
     /// A job object.
-    pub(in crate::lsp) type Tie = std::os::windows::io::OwnedHandle;
+    pub(in crate::lsp) type KillHandle = std::os::windows::io::OwnedHandle;
 
     pub(in crate::lsp) fn start(config: &ServerConfig, dir: &Path) -> io::Result<Group> {
         let spawn = |program: &Path| command(program, config, dir).creation_flags(CREATE_NO_WINDOW).spawn();
         let program: &Path = config.program.as_ref();
         let mut server = match spawn(program) {
-            // npm installs a script in place of a program, and only a shell looks for those.
+            // npm installs a `.cmd` script instead of a program, and only a shell looks for those.
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 spawn(&script_for(program).ok_or(error)?)
             }
             other => other,
         }?;
-        let job = surefile_windows::end_with_handle(&server).inspect_err(|_| drop(server.kill()))?;
-        Ok(Group { server, tie: Some(job), guard: None })
+        let job = surefile_windows::end_with_handle(&server).inspect_err(|_| kill(&mut server))?;
+        Ok(Group { server, kill_handle: Some(job), guard: None })
     }
 
     #[allow(clippy::disallowed_methods, reason = "it is no file of the user's")]

@@ -5,54 +5,59 @@ use std::path::Path;
 use std::process::ChildStderr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::ServerConfig;
-use super::group::{self, Group, Tie};
-use super::wire::{self, End};
+use super::group::{self, Group, KillHandle};
+use super::wire::{self, ReadError};
 
-/// A server that leaves this much unread has hung.
-const MOST_UNREAD: usize = 128 << 20;
-const LOG_KEPT: usize = 8 << 10;
-const LAST_WORDS: Duration = Duration::from_millis(200);
+/// A server that leaves this much of its input unread has hung.
+const MAX_UNREAD_BYTES: usize = 128 << 20;
+const STDERR_TAIL_BYTES: usize = 8 << 10;
+const STDERR_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// Dropping it ends the server and its children.
 pub(super) struct Process {
-    lifeline: Lifeline,
+    kill_switch: KillSwitch,
     outbox: Sender<Vec<u8>>,
     unread: Arc<AtomicUsize>,
-    /// The end of its standard error, once that has closed.
+    /// Receives the last part of its standard error when that closes.
     log: Receiver<Vec<u8>>,
 }
 
+/// Lets any of the threads kill the server and its children.
 #[derive(Clone)]
-struct Lifeline(Arc<Mutex<Option<Tie>>>);
+struct KillSwitch(Arc<Mutex<Option<KillHandle>>>);
 
 impl Process {
-    /// `deliver` gets each message, then the end, for as long as it returns true.
+    /// Starts the server. `deliver` is called with each message and finally with an error, until it returns false.
     pub(super) fn start(
         config: &ServerConfig,
         dir: &Path,
-        deliver: impl Fn(Result<Value, End>) -> bool + Send + 'static,
+        deliver: impl Fn(Result<Value, ReadError>) -> bool + Send + 'static,
     ) -> io::Result<Self> {
-        let Group { mut server, tie, guard } = group::start(config, dir)?;
+        let Group { mut server, kill_handle, guard } = group::start(config, dir)?;
+        tracing::debug!(server = config.name(), pid = server.id(), ?dir, "started a language server");
         let (Some(mut input), Some(output), Some(errors)) =
             (server.stdin.take(), server.stdout.take(), server.stderr.take())
         else {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
         let ((outbox, frames), (logger, log)) = (mpsc::channel(), mpsc::channel());
-        let lifeline = Lifeline(Arc::new(Mutex::new(tie)));
-        let process = Self { lifeline: lifeline.clone(), outbox, unread: Arc::default(), log };
+        let kill_switch = KillSwitch(Arc::new(Mutex::new(kill_handle)));
+        let process = Self { kill_switch: kill_switch.clone(), outbox, unread: Arc::default(), log };
 
-        // The children of a server that has crashed would keep its pipes open.
+        // Kill a crashed server's children, since they would keep its pipes open.
         thread(move || {
-            let _ = server.wait();
-            lifeline.cut();
-            let _ = guard.map(|mut guard| guard.wait());
+            let status = server.wait();
+            tracing::debug!(pid = server.id(), ?status, "a language server exited");
+            kill_switch.trigger();
+            if let Some(Err(error)) = guard.map(|mut guard| guard.wait()) {
+                tracing::warn!(%error, "could not wait for a language server's guard process");
+            }
         })?;
         let unread = process.unread.clone();
         thread(move || {
@@ -72,23 +77,29 @@ impl Process {
                 }
             }
         })?;
-        thread(move || drop(logger.send(tail_of(errors))))?;
+        thread(move || {
+            if logger.send(tail_of(errors)).is_err() {
+                tracing::trace!("a language server's standard error closed after its session");
+            }
+        })?;
         Ok(process)
     }
 
     pub(super) fn send(&self, message: Value) {
         let frame = wire::frame(message);
         self.unread.fetch_add(frame.len(), Ordering::Relaxed);
-        let _ = self.outbox.send(frame);
+        if self.outbox.send(frame).is_err() {
+            tracing::debug!("a message was not sent: the language server's input is closed");
+        }
     }
 
-    pub(super) fn is_clogged(&self) -> bool {
-        self.unread.load(Ordering::Relaxed) > MOST_UNREAD
+    pub(super) fn has_stopped_reading(&self) -> bool {
+        self.unread.load(Ordering::Relaxed) > MAX_UNREAD_BYTES
     }
 
-    /// For a server that has ended, the line of its log that most likely says why.
-    pub(super) fn last_words(&self) -> Option<String> {
-        let log = String::from_utf8_lossy(&self.log.recv_timeout(LAST_WORDS).ok()?).into_owned();
+    /// After the server has exited, the line of its standard error that most likely gives the cause.
+    pub(super) fn exit_message(&self) -> Option<String> {
+        let log = String::from_utf8_lossy(&self.log.recv_timeout(STDERR_TIMEOUT).ok()?).into_owned();
         let lines = || log.lines().map(str::trim).filter(|line| !line.is_empty());
         let is_complaint = |line: &&str| ["error:", "Error:", "panic"].iter().any(|word| line.contains(word));
         lines().rfind(is_complaint).or_else(|| lines().next_back()).map(str::to_owned)
@@ -97,13 +108,13 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.lifeline.cut();
+        self.kill_switch.trigger();
     }
 }
 
-impl Lifeline {
-    fn cut(&self) {
-        drop(self.0.lock().map(|mut pipe| pipe.take()));
+impl KillSwitch {
+    fn trigger(&self) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 
@@ -115,7 +126,7 @@ fn tail_of(mut pipe: ChildStderr) -> Vec<u8> {
     let (mut tail, mut chunk) = (Vec::new(), [0; 4096]);
     while let Ok(len @ 1..) = pipe.read(&mut chunk) {
         tail.extend(&chunk[..len]);
-        tail.drain(..tail.len().saturating_sub(LOG_KEPT));
+        tail.drain(..tail.len().saturating_sub(STDERR_TAIL_BYTES));
     }
     tail
 }

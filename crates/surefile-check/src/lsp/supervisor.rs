@@ -1,4 +1,4 @@
-//! A server's life: starting it, feeding it changes, and giving up on it.
+//! Starting a server, restarting it after a crash, and disabling it when it keeps failing.
 
 use std::collections::VecDeque;
 use std::io::ErrorKind;
@@ -8,34 +8,34 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::documents::{Stamp, Warn, stamp};
+use super::documents::{FileStamp, Warn, stamp};
 use super::process::Process;
 use super::session::Session;
-use super::wire::End;
+use super::wire::ReadError;
 use super::{Batch, ServerConfig};
 
-const MOST_RESTARTS: usize = 3;
+const MAX_RESTARTS: usize = 3;
 /// When a server is this far behind, replies no longer wait for it.
-const OVERDUE: Duration = Duration::from_secs(5);
+const MAX_LAG: Duration = Duration::from_secs(5);
 
 pub(super) enum Input {
     Task(Task),
-    /// With the number of the process that sent it, as one that was ended may have more on its way.
-    Message(usize, Result<Value, End>),
+    /// A message, and the number of the process that sent it. Messages from an earlier process may still arrive.
+    Message(usize, Result<Value, ReadError>),
     Stop,
 }
 
 pub(super) struct Task {
     pub(super) batch: Batch,
-    /// Of each change's file, taken right after the save.
-    pub(super) stamps: Vec<Stamp>,
+    /// The stamp of each changed file, taken right after the save.
+    pub(super) stamps: Vec<FileStamp>,
 }
 
-/// Why a session is over.
-pub(super) enum Over {
+/// Why a session ended.
+pub(super) enum SessionEnd {
     Stopped,
     Crashed,
-    Rubbish,
+    Malformed,
     Hung,
     Refused(String),
 }
@@ -50,7 +50,7 @@ pub(super) fn run(
     candidates: &[ServerConfig],
     receiver: Receiver<Input>,
     sender: &SyncSender<Input>,
-    is_given_up: &AtomicBool,
+    is_disabled: &AtomicBool,
 ) {
     let mut inbox = Inbox { receiver, tasks: VecDeque::new(), process_number: 0 };
     let mut restarts = 0;
@@ -65,31 +65,35 @@ pub(super) fn run(
         };
 
         let mut session = Session::new(config, process, &mut inbox, roots);
-        let Err(over) = session.serve(&dir, &mut warn) else { continue };
-        let cause = match &over {
-            Over::Stopped => return,
-            Over::Crashed => session.last_words().map_or("ended".into(), |words| format!("ended ({words})")),
-            Over::Rubbish => "sent something that is not LSP".into(),
-            Over::Hung => "does not answer".into(),
-            Over::Refused(message) => format!("refused to start ({message})"),
+        let Err(end) = session.serve(&dir, &mut warn) else { continue };
+        let cause = match &end {
+            SessionEnd::Stopped => return,
+            SessionEnd::Crashed => {
+                session.exit_message().map_or("ended".into(), |words| format!("ended ({words})"))
+            }
+            SessionEnd::Malformed => "sent something that is not LSP".into(),
+            SessionEnd::Hung => "does not answer".into(),
+            SessionEnd::Refused(message) => format!("refused to start ({message})"),
         };
         let name = config.name();
-        if !matches!(over, Over::Crashed) || !session.has_answered() && restarts == 0 {
+        // The cause is not logged, since a server's message may quote a file.
+        tracing::warn!(server = name, restarts, "a language server failed");
+        if !matches!(end, SessionEnd::Crashed) || !session.has_answered() && restarts == 0 {
             warn(&format!("the language server {name} is no longer used, as it {cause}"));
-            is_given_up.store(true, Ordering::Relaxed);
+            is_disabled.store(true, Ordering::Relaxed);
             break;
         }
         if restarts == 0 {
             warn(&format!(
-                "the language server {name} will be restarted, up to {MOST_RESTARTS} times, as it {cause}"
+                "the language server {name} will be restarted, up to {MAX_RESTARTS} times, as it {cause}"
             ));
         }
         restarts += 1;
-        if restarts > MOST_RESTARTS {
+        if restarts > MAX_RESTARTS {
             break;
         }
     }
-    is_given_up.store(true, Ordering::Relaxed);
+    is_disabled.store(true, Ordering::Relaxed);
 }
 
 impl Task {
@@ -99,31 +103,31 @@ impl Task {
 }
 
 impl Inbox {
-    /// Waits for one input, and returns it if it is a message. The server has been behind since `busy_since`.
+    /// Waits for one input, and returns it if it is a message. `busy_since` is when the server fell behind, if it has.
     pub(super) fn receive(
         &mut self,
         timeout: Duration,
         busy_since: Option<Instant>,
-    ) -> Result<Option<Value>, Over> {
+    ) -> Result<Option<Value>, SessionEnd> {
         match self.receiver.recv_timeout(timeout) {
-            Ok(Input::Stop) => return Err(Over::Stopped),
+            Ok(Input::Stop) => return Err(SessionEnd::Stopped),
             Ok(Input::Task(mut task)) => {
-                if busy_since.is_some_and(|since| since.elapsed() > OVERDUE) {
+                if busy_since.is_some_and(|since| since.elapsed() > MAX_LAG) {
                     task.batch.hold = Box::new(());
                 }
                 self.tasks.push_back(task);
             }
             Ok(Input::Message(number, message)) if number == self.process_number => {
-                return message
-                    .map(Some)
-                    .map_err(|end| if end == End::Closed { Over::Crashed } else { Over::Rubbish });
+                return message.map(Some).map_err(|end| {
+                    if end == ReadError::Closed { SessionEnd::Crashed } else { SessionEnd::Malformed }
+                });
             }
             Ok(Input::Message(..)) | Err(_) => {}
         }
         Ok(None)
     }
 
-    /// The next task that is worth starting a server for.
+    /// Waits for the next task that changes a file's text. Only those are worth starting a server for.
     fn next_start(&mut self) -> Option<Task> {
         loop {
             match self.tasks.pop_front().map(Input::Task).or_else(|| self.receiver.recv().ok())? {
@@ -149,6 +153,7 @@ fn launch<'a>(
         let started =
             Process::start(config, dir, move |message| sender.send(Input::Message(number, message)).is_ok());
         let complain = |error: &std::io::Error| {
+            tracing::debug!(program = config.program, %error, "a language server could not be started");
             if !config.is_optional || error.kind() != ErrorKind::NotFound {
                 let name = &config.program;
                 warn(&format!(

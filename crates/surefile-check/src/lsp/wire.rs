@@ -1,24 +1,20 @@
-//! Messages and file names, as the protocol writes them.
+//! The protocol's framing of messages, and its file URIs.
 
 use std::io::{BufRead, Read};
-#[cfg(unix)]
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde_json::Value;
+use url::Url;
 
-const LONGEST_MESSAGE: u64 = 64 << 20;
-const LONGEST_HEADER: u64 = 200;
-const MOST_HEADERS: usize = 4;
-const RESERVED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const MAX_MESSAGE_BYTES: u64 = 64 << 20;
+const MAX_HEADER_BYTES: u64 = 200;
+const MAX_HEADERS: usize = 4;
 
 /// Why there is no further message.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum End {
+pub(super) enum ReadError {
     Closed,
-    Rubbish,
+    Malformed,
 }
 
 pub(super) fn frame(mut message: Value) -> Vec<u8> {
@@ -27,11 +23,11 @@ pub(super) fn frame(mut message: Value) -> Vec<u8> {
     format!("Content-Length: {}\r\n\r\n{body}", body.len()).into_bytes()
 }
 
-pub(super) fn read(from: &mut impl BufRead) -> Result<Value, End> {
+pub(super) fn read(from: &mut impl BufRead) -> Result<Value, ReadError> {
     let len = read_headers(from)?;
     let mut body = Vec::new();
     if from.take(len).read_to_end(&mut body).ok() != usize::try_from(len).ok() {
-        return Err(End::Closed);
+        return Err(ReadError::Closed);
     }
     let mut text = String::from_utf8_lossy(&body).into_owned();
     // A server in JavaScript may cut a message in the middle of a surrogate pair.
@@ -39,47 +35,39 @@ pub(super) fn read(from: &mut impl BufRead) -> Result<Value, End> {
         text = text.replace("\\ud", "\\uf").replace("\\uD", "\\uF");
         serde_json::from_str(&text)
     });
-    parsed.ok().filter(Value::is_object).ok_or(End::Rubbish)
+    parsed.ok().filter(Value::is_object).ok_or(ReadError::Malformed)
 }
 
+/// The URI of an absolute path.
 pub(super) fn uri(path: &Path) -> String {
-    let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), RESERVED).to_string();
-    if !cfg!(windows) {
-        return format!("file://{encoded}");
-    }
-    let encoded = encoded.replace("%5C", "/").replacen("%3A", ":", 1);
-    // The host of a UNC path is that of the URI.
-    format!("file:{}{encoded}", if encoded.starts_with("//") { "" } else { "///" })
+    Url::from_file_path(path).map(String::from).unwrap_or_default()
 }
 
-/// Servers differ in what they escape, so paths are compared and not URIs.
+/// The path that a URI names. Servers differ in what they escape, so paths are compared instead of URIs.
 pub(super) fn path(uri: &Value) -> Option<PathBuf> {
-    let encoded = uri.as_str()?.strip_prefix("file:")?;
-    let decoded = percent_decode_str(encoded.strip_prefix("//").unwrap_or(encoded));
-    #[cfg(unix)]
-    return Some(std::ffi::OsString::from_vec(decoded.collect()).into());
-    #[cfg(windows)]
-    return decoded.decode_utf8().ok().map(|text| match text.strip_prefix('/') {
-        Some(from_drive) => from_drive.into(),
-        None => format!("//{text}").into(),
-    });
+    Url::parse(uri.as_str()?).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
 }
 
-fn read_headers(from: &mut impl BufRead) -> Result<u64, End> {
+fn read_headers(from: &mut impl BufRead) -> Result<u64, ReadError> {
     let mut len = None;
-    for _ in 0..MOST_HEADERS {
-        // Rubbish need not end in a line break, so the first byte is judged without waiting for one.
+    for _ in 0..MAX_HEADERS {
+        // Malformed input need not end in a line break, so the first byte is judged without waiting for one.
         match from.fill_buf().ok().and_then(|bytes| bytes.first()) {
-            None => return Err(End::Closed),
+            None => return Err(ReadError::Closed),
             Some(b'C' | b'c' | b'\r' | b'\n') => {}
             Some(_) => break,
         }
         let mut line = String::new();
-        from.take(LONGEST_HEADER).read_line(&mut line).map_err(|_| End::Rubbish)?;
+        from.take(MAX_HEADER_BYTES).read_line(&mut line).map_err(|_| ReadError::Malformed)?;
         match (line.trim().to_ascii_lowercase().split_once(':'), len) {
             (Some(("content-length", value)), _) => {
                 len = Some(
-                    value.trim().parse().ok().filter(|&len| len <= LONGEST_MESSAGE).ok_or(End::Rubbish)?,
+                    value
+                        .trim()
+                        .parse()
+                        .ok()
+                        .filter(|&len| len <= MAX_MESSAGE_BYTES)
+                        .ok_or(ReadError::Malformed)?,
                 );
             }
             (Some(("content-type", _)), _) => {}
@@ -88,7 +76,7 @@ fn read_headers(from: &mut impl BufRead) -> Result<u64, End> {
             (_, None) => {}
         }
     }
-    Err(End::Rubbish)
+    Err(ReadError::Malformed)
 }
 
 #[cfg(test)]
@@ -98,17 +86,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_message_is_told_from_rubbish_and_from_the_end() {
+    fn a_message_is_told_from_malformed_input_and_from_the_end() {
         let read = |text: &str| read(&mut text.as_bytes());
         assert_eq!(read("content-length:2\nContent-Type: x\n\n{}"), Ok(json!({})));
         assert_eq!(read("Content-Length: 14\r\n\r\n{\"a\":\"\\ud83d\"}"), Ok(json!({"a": "\u{f83d}"})));
         for closed in ["", "Content-Length: 9\r\n", "Content-Length: 9\r\n\r\n{"] {
-            assert_eq!(read(closed), Err(End::Closed), "{closed:?}");
+            assert_eq!(read(closed), Err(ReadError::Closed), "{closed:?}");
         }
-        for rubbish in
+        for malformed in
             ["hello", "Cause: x\n", "\n\n\n\n\n", "Content-Length: 99999999999\n\n", "Content-Length: 1\n\n7"]
         {
-            assert_eq!(read(rubbish), Err(End::Rubbish), "{rubbish:?}");
+            assert_eq!(read(malformed), Err(ReadError::Malformed), "{malformed:?}");
         }
     }
 
@@ -126,6 +114,8 @@ mod tests {
     #[test]
     #[cfg(unix)]
     fn any_name_survives_as_a_uri() {
+        use std::os::unix::ffi::OsStringExt;
+
         let odd = PathBuf::from(std::ffi::OsString::from_vec(b"/a b/#%?\xFF\xC3\xA9.py".to_vec()));
         assert_eq!(uri(&odd), "file:///a%20b/%23%25%3F%FF%C3%A9.py");
         assert_eq!(path(&uri(&odd).into()), Some(odd));

@@ -1,116 +1,155 @@
-//! The syntax check. A false alarm sends an agent off to mend sound code, so in doubt it says nothing.
+//! The syntax check. A false alarm sends an agent off to repair valid code, so when in doubt it reports nothing.
 //!
-//! A grammar alone is not enough. It rejects some valid code, most of all C with macros, it accepts Python with
-//! broken indentation, and where it recovers from an error depends on text far away. So:
+//! A grammar alone is not enough. It rejects some valid code, above all C with macros. It accepts Python with broken
+//! indentation. And the place where it recovers from an error depends on text far away. So:
 //!
-//! 1. An exact rule, where a language has one, decides if the old text kept it: see `exact`.
-//! 2. Otherwise an error of the grammar counts if the old text had none, or if it is at the change and no old one is.
-//! 3. For C and C++ an error that a macro could explain does not count: see `c_family`.
+//! 1. If the language has a [`Validator`] and the old text passed it, its error in the new text is reported.
+//! 2. Otherwise a grammar error counts if the old text had none, or if it is at the change and no old error was there.
+//! 3. In C and C++, an error that a macro could explain does not count.
 
-mod c_family;
-mod exact;
-mod language;
-mod parse;
-mod python;
+mod false_alarms;
+mod macros;
 
+use std::collections::VecDeque;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use language::Language;
-use parse::{Error, Parsers};
+use surefile_syntax::{Language, MAX_PARSED_BYTES, ParseError, SyntaxError, Tree, Validator};
 
 use crate::line_map::LineMap;
 
-/// A larger file could not be parsed twice in the time that a reply waits.
-const LARGEST: usize = 1 << 20;
+/// The time for all the parses of one change to one file.
+const PARSE_TIMEOUT: Duration = Duration::from_millis(1200);
+const MAX_CACHED_TREES: usize = 8;
+/// A file with more errors is probably not in the language at all.
+const MAX_ERRORS: usize = 2000;
 
-/// Finds the syntax that a change broke. It keeps the last few trees, so that the next edit is parsed in part.
+/// Finds the syntax that a change broke. It caches the last few trees, so that the next edit is parsed incrementally.
 #[derive(Default)]
-pub struct SyntaxCheck(Parsers);
+pub struct SyntaxCheck {
+    /// The most recently used is last.
+    cache: VecDeque<CachedTree>,
+}
 
-/// A syntax error.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Flaw {
-    /// Its line in the new text, from 1.
-    pub line: usize,
-    /// What is wrong, if that is known. It quotes nothing from the file but a bracket.
-    pub detail: Option<String>,
+struct CachedTree {
+    path: PathBuf,
+    text: Arc<str>,
+    tree: Tree,
 }
 
 impl SyntaxCheck {
-    /// Whether the name is that of a file in a known language.
-    pub fn knows(path: &Path) -> bool {
-        Language::of(path).is_some()
+    /// Whether the file's name indicates a language that can be checked.
+    pub fn supports(path: &Path) -> bool {
+        Language::of(path).is_some_and(|language| language != Language::Markdown)
     }
 
-    /// The first error that `new` has and `old` had not. Later ones mostly follow from it. For a new file, `old` is empty.
-    pub fn check(&mut self, path: &Path, old: &Arc<str>, new: &Arc<str>) -> Option<Flaw> {
-        let language = Language::of(path).filter(|_| old.len().max(new.len()) <= LARGEST)?;
-        if !language.can_judge(old) || !language.can_judge(new) {
+    /// The first error that is in `new` but was not in `old`. Later errors usually follow from the first.
+    ///
+    /// For a new file, `old` is empty.
+    pub fn check(&mut self, path: &Path, old: &Arc<str>, new: &Arc<str>) -> Option<SyntaxError> {
+        let language = Language::of(path)?;
+        let can_check =
+            |text| Tree::can_parse(language, text) && !false_alarms::is_other_dialect(language, text);
+        if !can_check(old) || !can_check(new) {
+            tracing::debug!(?path, "the syntax check skips this file");
             return None;
         }
-        if let Some(rule) = language.exact_rule() {
-            match rule.check(new) {
-                Ok(()) if rule.is_complete => return None,
-                Err(flaw) if rule.check(old).is_ok() => return Some(flaw),
+        if let Some(validator) = Validator::of(language) {
+            match validator.check(new) {
+                Ok(()) if validator.is_complete => return None,
+                Err(error) if validator.check(old).is_ok() => return Some(error),
                 _ => {}
             }
         }
-        let (old_errors, new_errors) = self.0.errors(path, language, old, new)?;
+        let (old_errors, new_errors) = self.parse_errors(path, language, old, new)?;
         let map = LineMap::new(old, new);
         let found = introduced(&old_errors, &new_errors, &map);
-        if matches!(language, Language::C | Language::Cpp) && !c_family::are_certain(&found, old, new, &map) {
+        if language.is_c_family() && !macros::cannot_explain(&found, old, new, &map) {
             return None;
         }
         let error = found.iter().find(|error| is_at_change(&error.lines, &map)).or(found.first())?;
         let mut lines = new.lines().skip(error.lines.start).take(error.lines.len());
-        if error.lines.len() <= 3 && lines.any(|line| language.is_blind_to(line)) {
+        if error.lines.len() <= 3 && lines.any(|line| false_alarms::has_unsupported_syntax(language, line)) {
             return None;
         }
-        if language == Language::Shell && exact::bash_accepts(new) {
+        if language == Language::Shell && false_alarms::bash_accepts(new) {
             return None;
         }
-        Some(Flaw { line: line_to_show(error, &map) + 1, detail: error.detail.clone() })
+        Some(SyntaxError { line: line_to_report(error, &map) + 1, detail: error.detail.clone() })
+    }
+
+    /// The errors of the old text and of the new. `None` if the new text has none, or they cannot be determined.
+    fn parse_errors(
+        &mut self,
+        path: &Path,
+        language: Language,
+        old: &str,
+        new: &Arc<str>,
+    ) -> Option<(Vec<ParseError>, Vec<ParseError>)> {
+        let deadline = Instant::now() + PARSE_TIMEOUT;
+        let old_tree = self.take_cached(path, old);
+        let new_tree = match &old_tree {
+            Some(tree) => tree.reparse(old, new, deadline)?,
+            None => Tree::parse(language, new, deadline)?,
+        };
+        self.add_to_cache(CachedTree { path: path.into(), text: new.clone(), tree: new_tree.clone() });
+        if !new_tree.has_error() {
+            return None;
+        }
+        let old_errors = old_tree.or_else(|| Tree::parse(language, old, deadline))?.errors(old);
+        let new_errors = new_tree.errors(new);
+        (old_errors.len().max(new_errors.len()) <= MAX_ERRORS).then_some((old_errors, new_errors))
+    }
+
+    /// Removes the file's tree from the cache, and returns it if it was parsed from `text`.
+    fn take_cached(&mut self, path: &Path, text: &str) -> Option<Tree> {
+        let index = self.cache.iter().position(|cached| cached.path == path)?;
+        self.cache.remove(index).filter(|cached| *cached.text == *text).map(|cached| cached.tree)
+    }
+
+    fn add_to_cache(&mut self, tree: CachedTree) {
+        self.cache.push_back(tree);
+        while self.cache.len() > MAX_CACHED_TREES
+            || self.cache.iter().map(|cached| cached.text.len()).sum::<usize>() > MAX_PARSED_BYTES
+        {
+            self.cache.pop_front();
+        }
     }
 }
 
-impl Flaw {
-    fn at(text: &str, offset: usize, detail: impl Into<String>) -> Self {
-        let before = &text.as_bytes()[..offset.min(text.trim_end().len())];
-        Self { line: crate::line_map::count_breaks(before) + 1, detail: Some(detail.into()) }
-    }
-}
-
-fn introduced<'a>(old: &[Error], new: &'a [Error], map: &LineMap) -> Vec<&'a Error> {
+/// The errors among `new` that the change caused.
+fn introduced<'a>(old: &[ParseError], new: &'a [ParseError], map: &LineMap) -> Vec<&'a ParseError> {
     if old.is_empty() {
         return new.iter().collect();
     }
     let known: Vec<_> =
         old.iter().map(|error| map.follow(error.lines.start)..map.follow(error.lines.end - 1) + 1).collect();
-    let is_new = |error: &&Error| {
+    let is_new = |error: &&ParseError| {
         is_at_change(&error.lines, map) && !known.iter().any(|lines| touch(lines, &error.lines))
     };
     new.iter().filter(is_new).collect()
 }
 
 fn is_at_change(lines: &Range<usize>, map: &LineMap) -> bool {
-    let next = map.0.get(map.0.partition_point(|(_, changed)| changed.end < lines.start));
+    let changes = map.changes();
+    let next = changes.get(changes.partition_point(|(_, changed)| changed.end < lines.start));
     next.is_some_and(|(_, changed)| touch(changed, lines))
 }
 
-/// Whether they overlap or are neighbours.
+/// Whether two ranges overlap or are adjacent.
 fn touch(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start <= b.end && b.start <= a.end
 }
 
-/// An error may take in a whole class. The change is then the better guide.
-fn line_to_show(error: &Error, map: &LineMap) -> usize {
-    let changed = map.0.iter().map(|(_, new)| new).find(|new| touch(new, &error.lines));
+/// An error can span a whole class. In that case the changed line is the better one to report.
+fn line_to_report(error: &ParseError, map: &LineMap) -> usize {
+    let changed = map.changes().iter().map(|(_, new)| new).find(|new| touch(new, &error.lines));
     match changed {
-        _ if map.is_new(error.focus) => error.focus,
+        _ if map.is_new(error.likely_line) => error.likely_line,
         Some(new) if error.detail.is_none() && !new.is_empty() => new.start.max(error.lines.start),
         Some(new) => new.start.clamp(error.lines.start, error.lines.end - 1),
-        None => error.focus,
+        None => error.likely_line,
     }
 }

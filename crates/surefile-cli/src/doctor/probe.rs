@@ -128,8 +128,10 @@ impl Running {
 
     /// If the program has ended, the next `receive` tells why.
     fn send(&mut self, message: &Value) {
-        if let Some(stdin) = &mut self.child.stdin {
-            let _ = stdin.write_all(format!("{message}\n").as_bytes());
+        if let Some(stdin) = &mut self.child.stdin
+            && let Err(error) = stdin.write_all(format!("{message}\n").as_bytes())
+        {
+            tracing::debug!(%error, "could not write to the server");
         }
     }
 
@@ -152,7 +154,11 @@ impl Running {
 
     fn last_words(&mut self) -> String {
         let mut said = Vec::new();
-        let _ = self.errors.rewind().and_then(|()| (&self.errors).take(2_000).read_to_end(&mut said));
+        if let Err(error) =
+            self.errors.rewind().and_then(|()| (&self.errors).take(2_000).read_to_end(&mut said))
+        {
+            tracing::warn!(%error, "could not read the server's standard error");
+        }
         match String::from_utf8_lossy(&said).trim() {
             "" => "it ended without an answer".into(),
             said => format!("it ended with: {said}"),
@@ -164,8 +170,12 @@ impl Drop for Running {
     fn drop(&mut self) {
         drop(self.child.stdin.take());
         // A server ends with its input, and its output closes then. It is given a moment to tidy up.
-        let _ = self.lines.recv_timeout(Duration::from_secs(2));
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        if self.lines.recv_timeout(Duration::from_secs(2)) == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+        {
+            tracing::warn!("the server did not exit when its input ended");
+        }
+        if let Err(error) = self.child.kill().and_then(|()| self.child.wait()) {
+            tracing::warn!(%error, "could not kill the server");
+        }
     }
 }

@@ -128,8 +128,9 @@ impl Saver {
     pub(super) fn remove_empty_dir(&self, dir: &Path) {
         if std::fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_none())
             && let Ok(tools) = self.tools(dir)
+            && let Err(refusal) = tools.with_approver(|_: &Question| Answer::Once).delete(dir)
         {
-            let _ = tools.with_approver(|_: &Question| Answer::Once).delete(dir);
+            tracing::warn!(?dir, code = ?refusal.code(), "could not remove an empty directory");
         }
     }
 

@@ -86,7 +86,9 @@ fn finish(outcome: Outcome<()>) -> Result<ExitCode, Usage> {
 
 /// A closed output must not stop a change halfway.
 fn say(text: &str) {
-    let _ = output::to_stdout(text);
+    if let Err(error) = output::to_stdout(text) {
+        tracing::warn!(%error, "could not print a message");
+    }
 }
 
 fn list_hosts(command: &str, common: &Common) -> Outcome<()> {
@@ -337,5 +339,7 @@ fn has_additions(file: &Draft, record: &Record, entry: &[&str]) -> bool {
 fn show_diff(file: &Draft) {
     let old = file.original.as_ref().map_or("", |original| &original.text);
     let diff = terminal::text_diff(&file.path.display().to_string(), old, &file.text, &io::stdout());
-    let _ = output::styled_to_stdout(&diff);
+    if let Err(error) = output::styled_to_stdout(&diff) {
+        tracing::warn!(%error, "could not print a diff");
+    }
 }

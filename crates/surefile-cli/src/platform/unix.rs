@@ -12,7 +12,9 @@ const OPEN_FILES: u64 = 10_240;
 
 pub(crate) fn prepare_process() {
     // The library never writes past the file-size limit, but SQLite or a redirected output may.
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
+    if let Err(error) = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default()) {
+        tracing::warn!(%error, "could not handle SIGXFSZ");
+    }
     // A change of many files holds their locks and directories open.
     if cfg!(target_os = "macos") {
         set_limit(Resource::Nofile, |own| own.max(OPEN_FILES));
@@ -53,5 +55,7 @@ pub(crate) fn is_pipe(stream: &impl Stream) -> bool {
 fn set_limit(resource: Resource, change: impl FnOnce(u64) -> u64) {
     let limit = getrlimit(resource);
     let wanted = change(limit.current.unwrap_or(u64::MAX)).min(limit.maximum.unwrap_or(u64::MAX));
-    let _ = setrlimit(resource, Rlimit { current: Some(wanted), ..limit });
+    if let Err(error) = setrlimit(resource, Rlimit { current: Some(wanted), ..limit }) {
+        tracing::warn!(?resource, %error, "could not set a resource limit");
+    }
 }

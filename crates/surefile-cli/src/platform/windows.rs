@@ -7,7 +7,9 @@ pub(crate) use std::os::windows::io::AsHandle as Stream;
 pub(crate) fn prepare_process() {}
 
 pub(crate) fn confine_process(most_memory: u64) {
-    let _ = surefile_windows::confine_this_process(most_memory.try_into().unwrap_or(usize::MAX));
+    if let Err(error) = surefile_windows::confine_this_process(most_memory.try_into().unwrap_or(usize::MAX)) {
+        tracing::warn!(%error, "could not limit the process's memory");
+    }
 }
 
 /// Standard input if that is the console, because only it is read as Unicode.

@@ -1,4 +1,4 @@
-//! Decoding an image whole, and judging whether its own bytes are safe to pass on.
+//! Decoding a whole image, and deciding whether the file can be passed on unchanged.
 
 use std::io::Cursor;
 
@@ -11,7 +11,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 use super::levels::{Channels, to_8_bits};
-use crate::{Fault, MOST_PIXELS, Remark};
+use crate::{Fault, MAX_PIXELS, Remark};
 
 const START_OF_SCAN: u8 = 0xDA;
 const END_OF_IMAGE: u8 = 0xD9;
@@ -21,7 +21,8 @@ pub(super) struct Decoded {
     pub(super) pixels: DynamicImage,
     pub(super) orientation: Orientation,
     pub(super) remarks: Vec<Remark>,
-    /// Whether any consumer would see the same in the file's own bytes: a common format, 8-bit, upright and flawless.
+    /// Whether the file can be passed on unchanged: it has a common format and 8-bit samples, and is upright and
+    /// undamaged.
     pub(super) is_portable: bool,
 }
 
@@ -56,16 +57,16 @@ fn decode_other(bytes: &[u8], format: ImageFormat) -> Result<Decoded, Fault> {
     if format == ImageFormat::Png
         && let Some(&[w0, w1, w2, w3, h0, h1, h2, h3]) = bytes.get(16..24)
     {
-        // Its decoder would report an absurd size as damage.
-        require_room(u32::from_be_bytes([w0, w1, w2, w3]), u32::from_be_bytes([h0, h1, h2, h3]), 0)?;
+        // The PNG decoder would report an absurd size as damage, so the size is checked first.
+        check_memory(u32::from_be_bytes([w0, w1, w2, w3]), u32::from_be_bytes([h0, h1, h2, h3]), 0)?;
     }
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = image::Limits::no_limits();
-    limits.max_alloc = Some(16 * MOST_PIXELS);
+    limits.max_alloc = Some(16 * MAX_PIXELS);
     reader.limits(limits);
     let mut decoder = reader.into_decoder().map_err(fault)?;
     let (width, height) = decoder.dimensions();
-    require_room(width, height, decoder.color_type().bytes_per_pixel())?;
+    check_memory(width, height, decoder.color_type().bytes_per_pixel())?;
     let orientation = orientation_in(decoder.exif_metadata().ok().flatten().as_deref());
     let is_8_bit = decoder.color_type().bytes_per_pixel() == decoder.color_type().channel_count();
     let (pixels, stretch) = with_8_bits(DynamicImage::from_decoder(decoder).map_err(fault)?)?;
@@ -150,7 +151,7 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Decoded, Fault> {
         let (width, height) =
             decoder.info().map(|info| (u32::from(info.width), u32::from(info.height))).unwrap_or_default();
         // A progressive one also keeps two bytes a sample until its last pass.
-        require_room(width, height, 9)?;
+        check_memory(width, height, 9)?;
         let orientation = orientation_in(decoder.exif().map(Vec::as_slice));
         let is_cmyk = matches!(decoder.input_colorspace(), Some(ColorSpace::CMYK | ColorSpace::YCCK));
         let pixels =
@@ -219,10 +220,10 @@ fn markers(bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
 }
 
 /// A failed allocation would abort, so the memory is asked for first in a way that can fail.
-pub(super) fn require_room(width: u32, height: u32, bytes_per_pixel: u8) -> Result<(), Fault> {
+pub(super) fn check_memory(width: u32, height: u32, bytes_per_pixel: u8) -> Result<(), Fault> {
     match u64::from(width) * u64::from(height) {
         0 => Err(Fault::Corrupt("it has no pixels".into())),
-        pixels if pixels > MOST_PIXELS => Err(Fault::TooManyPixels(width, height)),
+        pixels if pixels > MAX_PIXELS => Err(Fault::TooManyPixels(width, height)),
         pixels => {
             let mut probe = Vec::<u8>::new();
             let reserved = probe.try_reserve_exact(pixels as usize * usize::from(bytes_per_pixel));

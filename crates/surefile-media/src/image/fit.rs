@@ -9,7 +9,7 @@ use image::{DynamicImage, GrayImage, ImageBuffer, RgbImage};
 
 use crate::{Limits, Picture};
 
-/// Below the last of these, a smaller picture is more legible than a coarser one.
+/// If the last of these is still too large, the picture is shrunk, which keeps it more legible than a lower quality.
 const JPEG_QUALITIES: [u8; 3] = [85, 70, 50];
 
 /// PNG keeps small text sharp, so it is tried first unless the pixels are a photo's. Nothing is enlarged.

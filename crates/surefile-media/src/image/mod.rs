@@ -9,7 +9,7 @@ use image::ImageFormat;
 
 use crate::{Fault, Image, Limits, Picture};
 
-/// Decodes all of the image, even if no picture is wanted or its own bytes will do.
+/// Always decodes the whole image, so that a damaged one is never passed on.
 pub(crate) fn read(bytes: Vec<u8>, limits: Option<Limits>) -> Result<Image, Fault> {
     let format =
         crate::sniff::image_format(&bytes).ok_or_else(|| Fault::Corrupt("it is not an image".into()))?;

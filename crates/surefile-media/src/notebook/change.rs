@@ -67,7 +67,7 @@ impl Notebook<'_> {
         }
     }
 
-    /// Taken from `model`, or without one from how the file begins.
+    /// The layout of the cell `model`, or without one, the layout of the start of the file.
     fn layout(&self, model: Option<&Cell<'_>>) -> Layout {
         let space_after = |at: usize| &self.text[at..self.text.len() - self.text[at..].trim_start().len()];
         let indent = |space: &str| space.rsplit_once('\n').map(|(_, indent)| indent.to_owned());
@@ -107,7 +107,7 @@ impl Notebook<'_> {
 }
 
 impl Layout {
-    /// With its keys in order, as Jupyter writes them.
+    /// A cell's JSON, with its keys sorted as Jupyter writes them.
     fn cell(&self, kind: &str, source: &str, mut members: Vec<(&str, String)>) -> String {
         members.extend([("cell_type", self.string(kind)), ("source", self.source(source))]);
         if kind == "code" {
@@ -126,7 +126,7 @@ impl Layout {
         format!("[{}]", self.list(source.split_inclusive('\n').map(|line| self.string(line)).collect(), 1))
     }
 
-    /// What goes between brackets that stand `depth` levels within a cell.
+    /// The content of a JSON array or object that is nested `depth` levels inside a cell.
     fn list(&self, items: Vec<String>, depth: usize) -> String {
         if items.is_empty() || self.step.is_empty() {
             return items.join(if self.colon == ":" { "," } else { ", " });

@@ -38,11 +38,11 @@ pub(super) fn span_of(text: &str, slice: &str) -> Range<usize> {
 }
 
 fn leniently<T>(json: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
-    parse(json).or_else(|| parse(&made_strict(json)?))
+    parse(json).or_else(|| parse(&to_strict_json(json)?))
 }
 
-/// `None` if there is nothing to replace.
-fn made_strict(json: &str) -> Option<String> {
+/// Replaces what `serde_json` rejects with valid JSON of the same length. `None` if there is nothing to replace.
+fn to_strict_json(json: &str) -> Option<String> {
     let mut bytes = json.as_bytes().to_vec();
     let (mut at, mut is_in_string, mut is_changed) = (0, false, false);
     while at < bytes.len() {

@@ -32,20 +32,20 @@ pub struct Notebook<'a> {
     stored_ids: BTreeMap<String, usize>,
 }
 
-/// A cell. Its ranges are of the notebook's text.
+/// A cell. Its ranges are offsets into the notebook's text.
 #[derive(Debug)]
 pub struct Cell<'a> {
     /// Its own id. If it has none that can be used, or shares it with another cell, [`Notebook::id_by_position`].
     pub id: String,
-    /// Whether that is its own.
+    /// Whether `id` is stored in the file.
     pub has_own_id: bool,
     /// `code`, `markdown` or `raw`; in nbformat 3, also `heading`.
     pub kind: String,
     /// Its source, as one string.
     pub source: String,
-    /// All of it.
+    /// The range of the whole cell.
     pub span: Range<usize>,
-    /// The JSON of its source.
+    /// The range of its source's JSON.
     pub source_span: Range<usize>,
     members: Members<'a>,
 }
@@ -58,7 +58,7 @@ enum Multiline {
     Lines(Vec<String>),
 }
 
-/// Whether a file is worth parsing to find out. A large one is only if its name says so too.
+/// Whether a file is worth parsing as a notebook. A large file is only if it has the extension `ipynb`.
 pub fn may_be_notebook(head: &[u8], extension: &str, is_small: bool) -> bool {
     let first_key = || {
         let head = head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head);
@@ -74,7 +74,7 @@ pub fn may_be_notebook(head: &[u8], extension: &str, is_small: bool) -> bool {
 }
 
 impl<'a> Notebook<'a> {
-    /// `None` for anything else, a notebook with a merge conflict included.
+    /// Returns `None` if the text is not a valid notebook, for example after a merge conflict.
     pub fn parse(text: &'a str) -> Option<Self> {
         let top = json::members(text)?;
         let major = get(&top, "nbformat")?;
@@ -116,7 +116,7 @@ impl<'a> Notebook<'a> {
         id
     }
 
-    /// Whether any cell in the file has this id, even one that is not known by it.
+    /// Whether any cell in the file has this id, including a duplicate id that [`Cell::id`] does not use.
     pub fn stores_id(&self, id: &str) -> bool {
         self.stored_ids.contains_key(id)
     }

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
 use super::{Cell, Members, get, json, multiline, object};
 
-/// By their names in nbformat 4 and in 3, the best first.
+/// The output types, by their names in nbformat 4 and 3, in order of preference.
 const IMAGES: [&str; 6] = ["image/png", "image/jpeg", "image/gif", "image/webp", "png", "jpeg"];
 const TEXTS: [&str; 8] =
     ["text/markdown", "text/plain", "text", "text/latex", "latex", "application/json", "text/html", "html"];
@@ -26,7 +26,7 @@ impl Cell<'_> {
     pub fn outputs(&self) -> Vec<Output> {
         let attachments = object(&self.members, "attachments").unwrap_or_default();
         let mut outputs: Vec<_> =
-            attachments.values().filter_map(|raw| best_of(&json::members(raw)?)).collect();
+            attachments.values().filter_map(|raw| best_form(&json::members(raw)?)).collect();
         let stored = self.members.get("outputs").and_then(|raw| json::items(raw)).unwrap_or_default();
         for next in stored.into_iter().filter_map(|raw| read(&json::members(raw)?)) {
             match (outputs.last_mut(), next) {
@@ -65,12 +65,12 @@ fn read(output: &Members<'_>) -> Option<Output> {
                 .extend((!lines.iter().any(|line| line.contains(&name))).then(|| format!("{name}: {value}")));
             Some(Output::Text("error".into(), lines.join("\n")))
         }
-        // nbformat 3 has the forms beside the type.
-        _ => best_of(object(output, "data").as_ref().unwrap_or(output)),
+        // nbformat 3 has no `data` object, and stores the forms directly in the output.
+        _ => best_form(object(output, "data").as_ref().unwrap_or(output)),
     }
 }
 
-fn best_of(forms: &Members<'_>) -> Option<Output> {
+fn best_form(forms: &Members<'_>) -> Option<Output> {
     if let Some(encoded) = IMAGES.iter().find_map(|name| multiline(forms.get(*name)?)) {
         let encoded: Vec<_> = encoded.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
         return Some(Output::Image(STANDARD_PAD_INDIFFERENT.decode(encoded).unwrap_or_default()));
@@ -91,7 +91,7 @@ fn best_of(forms: &Members<'_>) -> Option<Output> {
     }
 }
 
-/// Without colour codes, and with only the last state of a progress bar.
+/// The text as a terminal would show it: without colour codes, and with only the last state of a progress bar.
 fn as_on_screen(text: &str) -> String {
     let mut pieces = text.split('\u{1B}');
     let mut plain = pieces.next().unwrap_or_default().to_owned();

@@ -4,7 +4,7 @@ use hayro::hayro_syntax::object::{self, Array, Dict, Name, Object};
 use hayro::hayro_syntax::page::Page;
 
 /// Fields inherit from their parents, which in a damaged file may go round in a circle.
-const DEEPEST_FIELD: usize = 16;
+const MAX_FIELD_DEPTH: usize = 16;
 
 /// A line for each filled field and each comment. A viewer may be left to draw a value, so the page can lack it.
 pub(super) fn of_page(page: &Page<'_>) -> Vec<String> {
@@ -20,7 +20,7 @@ fn describe(annotation: Dict<'_>) -> Option<String> {
     match annotation.get::<Name<'_>>("Subtype")?.as_str() {
         "Widget" => {
             let family: Vec<_> = std::iter::successors(Some(annotation), |field| field.get("Parent"))
-                .take(DEEPEST_FIELD)
+                .take(MAX_FIELD_DEPTH)
                 .collect();
             let names: Vec<_> = family.iter().rev().filter_map(|field| text_of(field.get("T")?)).collect();
             let value = text_of(family.iter().find_map(|field| field.get("V"))?)?;

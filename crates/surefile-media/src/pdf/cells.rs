@@ -1,19 +1,19 @@
 //! Telling the gap between two cells of a table from a space between two words. Distances are in ems.
 
-/// A wider gap always parts two cells.
+/// A wider gap always separates two cells.
 const WIDE: f64 = 1.5;
 /// A wider gap is seldom a space, even in justified text.
 const SUSPECT: f64 = 0.8;
 /// A narrower gap is a space unless a ruling line runs through it.
 const NARROW: f64 = 0.4;
-/// The same between two digits. The space that groups a number's digits is narrower still.
+/// [`NARROW`] for a gap between two digits. The space that groups a number's digits is narrower still.
 const NARROW_BETWEEN_DIGITS: f64 = 0.25;
 /// Edges that differ by less are aligned.
 const ALIGNED: f64 = 0.03;
 /// How many rows above and below are compared. A cell of several lines puts rows between those of its neighbours.
 const NEARBY_ROWS: usize = 3;
 
-/// The room between two words of a row.
+/// The space between two words of a row.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Gap {
     /// The index of the piece of text that stands for it.
@@ -45,15 +45,15 @@ pub(super) struct Rule {
     pub(super) bottom: f64,
 }
 
-/// Whether a gap of the row at `row_index` parts two cells: it is wide, a ruling line runs through it, or it lines
+/// Whether a gap of the row at `row_index` separates two cells: it is wide, a ruling line runs through it, or it lines
 /// up with gaps in the rows around it. `rules` must be sorted by `x`.
-pub(super) fn parts_cells(rows: &[RowGaps], row_index: usize, gap_index: usize, rules: &[Rule]) -> bool {
+pub(super) fn separates_cells(rows: &[RowGaps], row_index: usize, gap_index: usize, rules: &[Rule]) -> bool {
     let row = &rows[row_index];
     let gap = row.gaps[gap_index];
     if gap.width() > WIDE || is_ruled(gap, row.baseline, rules) {
         return true;
     }
-    if !gap.may_part_cells() {
+    if !gap.may_separate_cells() {
         return false;
     }
     let nearby = row_index.saturating_sub(NEARBY_ROWS)..rows.len().min(row_index + NEARBY_ROWS + 1);
@@ -77,7 +77,7 @@ impl Gap {
         self.between.iter().all(|side| side.is_numeric())
     }
 
-    fn may_part_cells(self) -> bool {
+    fn may_separate_cells(self) -> bool {
         let narrow = if self.is_between_digits() { NARROW_BETWEEN_DIGITS } else { NARROW };
         self.width() > SUSPECT || !self.is_typed && self.width() > narrow
     }
@@ -117,7 +117,7 @@ fn lines_up(row: &RowGaps, gap_index: usize, other_row: &RowGaps) -> bool {
     let first = other_row.gaps.partition_point(|other| other.right <= gap.left);
     let overlapping =
         other_row.gaps.iter().enumerate().skip(first).take_while(|(_, other)| other.left < gap.right);
-    overlapping.filter(|(_, other)| other.may_part_cells()).any(|(other_index, other)| {
+    overlapping.filter(|(_, other)| other.may_separate_cells()).any(|(other_index, other)| {
         if is_aligned(gap.left, other.left) || is_aligned(gap.right, other.right) {
             return true;
         }

@@ -13,7 +13,7 @@ use super::rows::{self, Run};
 const GUTTER: f64 = 0.6;
 /// How many of the commonest left edges are tried as the start of a column.
 const EDGES: usize = 12;
-const DEEPEST: usize = 24;
+const MAX_COLUMN_DEPTH: usize = 24;
 
 /// The page's text. What is written in the commonest direction comes first.
 pub(super) fn text_of(glyphs: Vec<Glyph>, lines: &[Line]) -> String {
@@ -25,7 +25,7 @@ pub(super) fn text_of(glyphs: Vec<Glyph>, lines: &[Line]) -> String {
     for glyphs in groups {
         let mut runs = rows::runs(&glyphs);
         runs.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
-        write(runs, &rules_across(glyphs[0].direction, lines), DEEPEST, &mut text);
+        write(runs, &rules_across(glyphs[0].direction, lines), MAX_COLUMN_DEPTH, &mut text);
     }
     text
 }
@@ -45,7 +45,7 @@ fn rules_across(direction: i32, lines: &[Line]) -> Vec<Rule> {
     rules
 }
 
-/// What is above a pair of columns, the left one, the right one, then what is below; each of them in the same way.
+/// Writes what is above a pair of columns, the left column, the right column, and what is below, each recursively.
 fn write(mut runs: Vec<Run>, rules: &[Rule], depth: usize, text: &mut String) {
     let Some((edge, span)) = (depth > 0).then(|| tallest_columns(&runs)).flatten() else {
         return rows::write(runs, rules, text);
@@ -101,8 +101,8 @@ fn are_columns(runs: &[Run], edge: f64, em: f64) -> bool {
     let changes_of_side = drawn.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
     let typical_words = |side: &[&Run]| median(side.iter().map(|run| run.words() as f64)).unwrap_or_default();
     let words = typical_words(&left).min(typical_words(&right));
-    // A table's cells begin anew, and have room around them.
-    let runs_on = runs.iter().filter(|run| !run.begins_anew()).count() * 2 >= runs.len();
+    // A table's cells start with a capital or a digit, and have more space around them than lines of prose.
+    let runs_on = runs.iter().filter(|run| !run.starts_sentence()).count() * 2 >= runs.len();
     let step = median(
         left.windows(2).map(|pair| pair[1].baseline - pair[0].baseline).filter(|step| *step > 0.5 * em),
     );

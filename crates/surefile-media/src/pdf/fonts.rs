@@ -15,10 +15,10 @@ const TRADITIONAL: &str = "Noto Sans CJK TC,Noto Sans TC,Source Han Sans TC,Ping
 const JAPANESE: &str = "Noto Sans CJK JP,Noto Sans JP,Source Han Sans,Hiragino Sans,Yu Gothic,MS Gothic,IPAGothic,IPAexGothic,TakaoGothic,VL Gothic";
 const KOREAN: &str =
     "Noto Sans CJK KR,Noto Sans KR,Source Han Sans KR,Apple SD Gothic Neo,Malgun Gothic,NanumGothic,UnDotum";
-/// These cover all four, if not in each one's own style.
+/// These families cover all four languages, though not in each one's own style.
 const ANY: &str = "Noto Sans CJK SC,Noto Serif CJK SC,WenQuanYi Zen Hei,WenQuanYi Micro Hei,Arial Unicode MS,Droid Sans Fallback,Unifont";
 
-/// Looked through only when a document needs it.
+/// The system's fonts, loaded only when a document needs one.
 static SYSTEM: LazyLock<Database> = LazyLock::new(|| {
     let mut fonts = Database::new();
     fonts.load_system_fonts();
@@ -40,7 +40,7 @@ pub(super) fn resolver(lacks_font: Arc<AtomicBool>) -> FontResolverFn {
                 .as_ref()
                 .map(|collection| installed(&collection.family).and_then(&load));
             lacks_font.fetch_or(matches!(installed, Some(None)), Ordering::Relaxed);
-            // With a font that lacks the characters there is still the text.
+            // Even a font that lacks the characters lets the text be extracted.
             Some(installed.flatten().unwrap_or_else(|| font.pick_standard_font().get_font_data()))
         }
     })

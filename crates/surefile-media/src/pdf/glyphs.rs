@@ -17,13 +17,13 @@ use super::font_facts::PageFonts;
 /// Stands for a glyph whose character is unknown. Leaving it out could drop a minus sign unnoticed.
 pub(super) const UNKNOWN: &str = "\u{FFFD}";
 /// Far more ruling lines than a table has. A page with more is a drawing.
-const MOST_LINES: usize = 10_000;
+const MAX_LINES: usize = 10_000;
 /// In points. A filled shape that is thinner is a line.
 const THICKEST_LINE: f64 = 2.5;
 /// A glyph's own coordinates run from 0 to this.
 const EM: f64 = 1000.0;
 /// Far more than a page that people read has.
-const MOST_GLYPHS: usize = 500_000;
+const MAX_GLYPHS: usize = 500_000;
 
 /// A character, in coordinates that are turned so that it runs along x and later lines lie at greater y.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ pub(super) struct Glyph {
 pub(super) struct Found {
     /// In the order of drawing.
     pub(super) glyphs: Vec<Glyph>,
-    /// The straight lines, any of which may part the cells of a table.
+    /// The straight lines, any of which may separate the cells of a table.
     pub(super) lines: Vec<Line>,
     /// Whether any glyph is [`UNKNOWN`].
     pub(super) has_unknown: bool,
@@ -48,7 +48,7 @@ pub(super) struct Found {
     pub(super) has_guesses: bool,
     fonts: PageFonts,
     page: Rect,
-    /// To drop the copy by which some programs fake a bold face.
+    /// The glyphs drawn so far. Some programs fake a bold face by drawing each twice, and the copy is dropped.
     drawn: HashSet<(String, i64, i64)>,
 }
 
@@ -88,7 +88,7 @@ impl Found {
     fn add(&mut self, text: String, origin: Point, along: Vec2, size: f64, advance: f64) {
         let is_on_page =
             self.page.inflate(size, size).contains(origin) && size.is_normal() && along.hypot().is_normal();
-        if !is_on_page || self.glyphs.len() == MOST_GLYPHS {
+        if !is_on_page || self.glyphs.len() == MAX_GLYPHS {
             return;
         }
         let cell = |at: f64| (at / (0.08 * size)).round() as i64;
@@ -169,7 +169,7 @@ impl<'a> Device<'a> for Found {
                 PathSeg::Line(line) => Some(props.transform * line),
                 _ => None,
             });
-            self.lines.extend(lines.take(MOST_LINES - self.lines.len()));
+            self.lines.extend(lines.take(MAX_LINES - self.lines.len()));
         }
     }
 

@@ -25,33 +25,38 @@ use self::font_facts::FontCache;
 use crate::worker::{Request, Response};
 use crate::{Fault, Flaw, Limits, Page, Picture};
 
-/// Pixels to a point. More than this shows nothing new on a small page.
-const MOST_SCALE: f64 = 3.0;
+/// The most pixels per point. A small page shows no more detail at a higher scale.
+const MAX_SCALE: f64 = 3.0;
 
 /// Opens the document, and answers requests for its pages until they end.
 pub(crate) fn serve(bytes: Vec<u8>, requests: &Receiver<Request>, responses: &Sender<Response>) {
+    let send = |response| {
+        if responses.send(response).is_err() {
+            tracing::debug!("a PDF's response was dropped: its call has ended");
+        }
+    };
     let document = match open(bytes) {
         Ok(document) => document,
-        Err(fault) => return drop(responses.send(Response::Failed(fault))),
+        Err(fault) => return send(Response::Failed(fault)),
     };
     let mut reader = Reader::new();
-    let _ = responses.send(Response::Opened(document.pages().len()));
+    send(Response::Opened(document.pages().len()));
     while let Ok(Request::Page(index, limits)) = requests.recv()
         && let Some(page) = document.pages().get(index)
     {
-        let _ = responses.send(Response::Page(reader.read(page, limits)));
+        send(Response::Page(reader.read(page, limits)));
     }
 }
 
 fn open(bytes: Vec<u8>) -> Result<Pdf, Fault> {
-    // The parser rebuilds what it can of a file that was cut off, and would pass that off as the whole.
+    // The parser would silently rebuild what it can of a truncated file, so truncation is checked first.
     let has_end = |tail: &[u8]| {
         tail.windows(5).any(|window| window == b"%%EOF")
             || tail.windows(9).any(|window| window == b"startxref")
     };
     let padding = bytes.iter().rev().take_while(|&&byte| byte == 0 || byte.is_ascii_whitespace()).count();
     let len = bytes.len() - padding;
-    // A linearized file has a first end near its start.
+    // A linearized file also has an end marker near its start, which must not count.
     if !has_end(&bytes[len.saturating_sub((len / 2).clamp(64, 1 << 16))..len]) {
         return Err(Fault::Corrupt("it is cut off".into()));
     }
@@ -122,10 +127,10 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The page is drawn at its final size, so its own size costs nothing.
+    /// Draws the page directly at the picture's size, so a huge page costs no extra memory.
     fn draw(&self, page: &'a page::Page<'a>, limits: Limits) -> Option<Picture> {
         let (width, height) = page.render_dimensions();
-        let side = limits.side.min((f64::from(width.max(height)) * MOST_SCALE).max(16.0) as u32);
+        let side = limits.side.min((f64::from(width.max(height)) * MAX_SCALE).max(16.0) as u32);
         let (columns, rows) = Limits { side, ..limits }.largest(width.into(), height.into());
         // The renderer rounds the size down.
         let (x_scale, y_scale) = ((columns as f32 + 0.25) / width, (rows as f32 + 0.25) / height);
@@ -135,14 +140,18 @@ impl<'a> Reader<'a> {
         let canvas = PixmapSettings { x_scale, y_scale, bg_color: WHITE };
         let drawn =
             hayro::render(page, &self.picture_cache, &self.settings, &RenderSettings::default(), &canvas);
-        let pixels =
-            plainest(drawn.data_as_u8_slice().as_chunks().0, drawn.width().into(), drawn.height().into())?;
+        let pixels = to_grey_if_possible(
+            drawn.data_as_u8_slice().as_chunks().0,
+            drawn.width().into(),
+            drawn.height().into(),
+        )?;
         crate::image::fit::fit(pixels, Orientation::NoTransforms, false, limits)
     }
 }
 
-/// Grey if the page is. Ink on white paper looks the same in sixteen shades, and then more pages fit a reply.
-fn plainest(pixels: &[[u8; 4]], width: u32, height: u32) -> Option<DynamicImage> {
+/// Returns a grey image if the page has no colour. Printed text is reduced to 16 shades, so that more pages fit in a
+/// reply.
+fn to_grey_if_possible(pixels: &[[u8; 4]], width: u32, height: u32) -> Option<DynamicImage> {
     if pixels.iter().any(|&[red, green, blue, _]| red != green || green != blue) {
         return RgbImage::from_raw(
             width,

@@ -2,17 +2,17 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::cells::{Gap, RowGaps, Rule, parts_cells};
+use super::cells::{Gap, RowGaps, Rule, separates_cells};
 use super::glyphs::{Glyph, UNKNOWN};
 
 /// A wider gap between two glyphs is a space.
 const SPACE: f64 = 0.15;
-/// A wider one ends a run, as it may be the gutter between two columns.
+/// A wider gap ends a run, since it may be the gutter between two columns.
 const RUN_BREAK: f64 = 0.8;
 /// A greater step from one line to the next begins a paragraph.
 const PARAGRAPH: f64 = 1.7;
 /// In characters. No listing is indented further.
-const DEEPEST_INDENT: f64 = 120.0;
+const MAX_INDENT: f64 = 120.0;
 
 /// Glyphs that were drawn one after another along a line.
 #[derive(Debug)]
@@ -41,7 +41,7 @@ struct Row<'a> {
 }
 
 impl Run {
-    pub(super) fn begins_anew(&self) -> bool {
+    pub(super) fn starts_sentence(&self) -> bool {
         self.pieces[0].starts_with(|first: char| first.is_uppercase() || first.is_numeric())
     }
 
@@ -147,7 +147,7 @@ pub(super) fn write(mut runs: Vec<Run>, rules: &[Rule], text: &mut String) {
             text.push('\n');
         }
         for (gap_index, gap) in gaps[index].gaps.iter().enumerate() {
-            if parts_cells(&gaps, index, gap_index, rules) {
+            if separates_cells(&gaps, index, gap_index, rules) {
                 row.pieces[gap.piece] = "  ";
             }
         }
@@ -200,7 +200,7 @@ fn indents(rows: &[Row<'_>]) -> Vec<usize> {
         let pitch = block[0].pitch.filter(|_| has(["i", "l", "t"]) && has(["a", "e", "n"]));
         let margin = block.iter().map(|row| row.left).fold(f64::INFINITY, f64::min);
         let indent = |row: &Row<'_>| pitch.map_or(0.0, |pitch| ((row.left - margin) / pitch).round());
-        indents.extend(block.iter().map(|row| indent(row).min(DEEPEST_INDENT) as usize));
+        indents.extend(block.iter().map(|row| indent(row).min(MAX_INDENT) as usize));
     }
     indents
 }
@@ -209,7 +209,7 @@ fn is_same_width(a: f64, b: f64) -> bool {
     (a - b).abs() < 0.02 * a
 }
 
-/// The characters that two pieces turn towards the gap between them.
+/// The two characters on either side of the gap between two pieces.
 fn sides(before: Option<&str>, after: &str) -> [char; 2] {
     [before.and_then(|before| before.chars().next_back()), after.chars().next()]
         .map(|side| side.unwrap_or(' '))
@@ -239,16 +239,16 @@ fn push_piece(pieces: &mut Vec<String>, text: &str, overlaps: bool) {
     }
 }
 
-/// Hebrew and Arabic are drawn from the left like everything else, so their stretches are turned round.
+/// Hebrew and Arabic are drawn from left to right like everything else, so their runs are reversed.
 fn into_reading_order(pieces: &mut [&str]) {
-    let is_rightward =
-        |piece: &&str| piece.starts_with(|first: char| first.is_alphanumeric() && !is_leftward_letter(first));
-    let is_leftward = |piece: &&str| piece.starts_with(is_leftward_letter);
-    let is_mostly_leftward = pieces.iter().filter(|piece| is_leftward(piece)).count()
-        > pieces.iter().filter(|piece| is_rightward(piece)).count();
+    let is_ltr =
+        |piece: &&str| piece.starts_with(|first: char| first.is_alphanumeric() && !is_right_to_left(first));
+    let is_rtl = |piece: &&str| piece.starts_with(is_right_to_left);
+    let is_mostly_rtl = pieces.iter().filter(|piece| is_rtl(piece)).count()
+        > pieces.iter().filter(|piece| is_ltr(piece)).count();
     let [inner, outer]: [fn(&&str) -> bool; 2] =
-        if is_mostly_leftward { [is_rightward, is_leftward] } else { [is_leftward, is_rightward] };
-    if is_mostly_leftward {
+        if is_mostly_rtl { [is_ltr, is_rtl] } else { [is_rtl, is_ltr] };
+    if is_mostly_rtl {
         pieces.reverse();
     }
     for stretch in pieces.split_mut(outer) {
@@ -258,6 +258,6 @@ fn into_reading_order(pieces: &mut [&str]) {
     }
 }
 
-fn is_leftward_letter(character: char) -> bool {
+fn is_right_to_left(character: char) -> bool {
     ('\u{590}'..='\u{8FF}').contains(&character) && !character.is_numeric()
 }

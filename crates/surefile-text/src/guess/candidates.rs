@@ -29,7 +29,7 @@ pub(super) enum Language {
 }
 
 impl Candidate {
-    /// What it costs before any text is seen.
+    /// Its cost before any text is examined.
     pub(super) fn prior(&self, is_dos_file: bool) -> f32 {
         self.rarity
             + match (self.family, is_dos_file) {
@@ -52,7 +52,7 @@ const fn candidate(
 use Family::{Both, Dos, General};
 use Language::{Alphabet, Characters};
 
-/// Of two that cost the same, the earlier is the guess.
+/// If two candidates cost the same, the earlier one is chosen.
 pub(super) static CANDIDATES: [Candidate; 33] = [
     candidate("windows-1252", General, 0.0, WESTERN),
     candidate("iso-8859-15", General, 5.0, WESTERN),

@@ -17,11 +17,11 @@ use crate::Encoding;
 use crate::detect::sample_of;
 
 /// Readings are compared on the text up to this many non-ASCII bytes.
-const MOST_COMPARED: usize = 1024;
+const MAX_COMPARED: usize = 1024;
 /// A reading is plausible if it costs at most this many bits more than the best.
 const MARGIN: f32 = 12.0;
-/// A guess from fewer non-ASCII characters than this is thin.
-const AMPLE: usize = 32;
+/// A guess from fewer non-ASCII characters than this is unreliable.
+const RELIABLE_CHARACTERS: usize = 32;
 /// More text cannot tell apart two encodings that read it alike. After ample text, the rarer of the two stays
 /// plausible only within this margin, or every `€` in a Windows-1252 file would raise a question about ISO-8859-15.
 const MARGIN_FOR_SAME_READING: f32 = 2.5;
@@ -29,7 +29,7 @@ const MARGIN_FOR_SAME_READING: f32 = 2.5;
 const MENTION_DISCOUNT: f32 = 8.0;
 const DOS_EXTENSIONS: [&str; 5] = ["bat", "cmd", "nfo", "diz", "ans"];
 
-/// What a guess has to go on besides the text.
+/// The evidence for a guess, apart from the text.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Clues<'a> {
     pub(crate) extension: &'a str,
@@ -67,7 +67,8 @@ impl Alternatives {
         let clues = Clues { extension, mentioned: crate::declaration::mentioned_encoding(bytes) };
         let readings = rank(&sample, clues, current == Encoding::Utf8);
         let (own_text, _) = current.decode(compared_part(&sample));
-        let is_thin = own_text.chars().filter(|character| !character.is_ascii()).count() < AMPLE;
+        let is_thin =
+            own_text.chars().filter(|character| !character.is_ascii()).count() < RELIABLE_CHARACTERS;
         let best = readings.first().map_or(0.0, |reading| reading.cost);
         let plausible = readings.iter().filter(|reading| !sample.is_empty() && reading.cost <= best + MARGIN);
         let others = plausible.filter(|reading| reading.encoding != current).map(|reading| {
@@ -78,7 +79,7 @@ impl Alternatives {
         Self { current, others: others.collect(), is_thin: is_thin && !sample.is_empty() }
     }
 
-    /// Adds an encoding that there is another reason to think of.
+    /// Adds an encoding that other evidence suggests.
     pub fn include(&mut self, encoding: Encoding) {
         if encoding != self.current && self.others.iter().all(|other| other.encoding != encoding) {
             self.others.insert(0, Alternative { encoding, reads_alike: false, is_remote: false });
@@ -90,24 +91,24 @@ impl Alternatives {
         self.is_thin
     }
 
-    /// Those under which the file's text is another.
+    /// The alternatives that would decode the file differently.
     pub fn reading_differently(&self) -> Vec<Encoding> {
         self.others.iter().filter(|other| !other.reads_alike).map(|other| other.encoding).collect()
     }
 
-    /// Those that can hold all of these characters.
+    /// The alternatives that can encode all of these characters.
     pub fn holding(&self, characters: &BTreeSet<char>) -> Vec<Encoding> {
         let holds_all = |encoding: &Encoding| characters.iter().all(|&c| encoding.bytes_of(c).is_some());
         self.others.iter().map(|other| other.encoding).filter(holds_all).collect()
     }
 
-    /// Those under which these new characters would not be stored as they are in the current encoding.
+    /// The alternatives that would store these new characters differently from the current encoding.
     pub fn storing_differently(&self, added: &BTreeSet<char>) -> Vec<Encoding> {
         let differs = |other: &&Alternative| {
             added.iter().any(|&character| {
                 match (self.current.bytes_of(character), other.encoding.bytes_of(character)) {
                     (None, theirs) => theirs.is_some(),
-                    // Nothing in the file speaks for this other encoding, and the new text speaks against it.
+                    // Nothing in the file suggests this other encoding, and the new text is evidence against it.
                     (Some(_), None) => !other.reads_alike,
                     (Some(ours), Some(theirs)) => ours != theirs && !other.is_remote,
                 }
@@ -150,13 +151,13 @@ fn rank(sample: &[u8], clues: Clues<'_>, with_utf8: bool) -> Vec<Reading> {
 
 fn compared_part(sample: &[u8]) -> &[u8] {
     let mut positions = (0..sample.len()).filter(|&at| !sample[at].is_ascii());
-    &sample[..positions.nth(MOST_COMPARED).unwrap_or(sample.len())]
+    &sample[..positions.nth(MAX_COMPARED).unwrap_or(sample.len())]
 }
 
 fn chardetng_guess(sample: &[u8]) -> Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     // A long sample may end within a character.
-    detector.feed(sample, sample.len() < MOST_COMPARED);
+    detector.feed(sample, sample.len() < MAX_COMPARED);
     Encoding::from_web(detector.guess(None, Utf8Detection::Deny))
 }
 

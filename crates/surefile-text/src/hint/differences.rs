@@ -1,20 +1,20 @@
-//! Lining a string up with the part of a text that is nearest to it.
+//! Aligning a string with the part of a text that is most similar to it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::score::LONGEST_ROW;
+use super::score::MAX_ROW_LEN;
 use crate::Block;
 use crate::diff::{changed_items, changed_words};
 use crate::lines::{line_end, line_start, lines_back, lines_on};
 use crate::matching::fold::{indent_of, is_blank, is_space};
 
-/// A hint is not worth waiting for. After this, it is a coarser one.
-const PATIENCE: Duration = Duration::from_millis(50);
-const MOST: usize = 50;
+/// A hint must not delay the reply. After this long, the diff returns a coarser result.
+const DIFF_TIMEOUT: Duration = Duration::from_millis(50);
+const MAX_DIFFERENCES: usize = 50;
 /// A line shorter than this, such as a lone brace, is equal to another by chance.
-const SHORTEST_LANDMARK: usize = 10;
+const MIN_LANDMARK_LEN: usize = 10;
 
 /// One way in which a string differs from a text. `at` is an offset into the text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,9 +52,9 @@ struct Line<'a> {
     ink: &'a str,
 }
 
-/// The lines near `window` that `wanted` stands for, and how it differs from them.
+/// The lines near `window` that correspond to `wanted`, and how it differs from them.
 pub(super) fn align(text: &str, window: Range<usize>, wanted: &str) -> (Range<usize>, Vec<Difference>) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + DIFF_TIMEOUT;
     let sent = lines(wanted, 0..wanted.len());
     let found = fitting_lines(text, window.clone(), &sent, wanted, deadline);
     let (Some(first), Some(last)) = (found.first(), found.last()) else { return (window, Vec::new()) };
@@ -67,7 +67,9 @@ pub(super) fn align(text: &str, window: Range<usize>, wanted: &str) -> (Range<us
     let (mut differences, mut equal_pairs) = (Vec::new(), Vec::new());
     let (mut found_at, mut sent_at) = (0, 0);
     let end = Block { old: found.len()..found.len(), new: sent.len()..sent.len() };
-    for block in changed_items(&inks(&found), &inks(&sent), deadline).into_iter().chain([end]).take(MOST) {
+    for block in
+        changed_items(&inks(&found), &inks(&sent), deadline).into_iter().chain([end]).take(MAX_DIFFERENCES)
+    {
         equal_pairs.extend(found[found_at..block.old.start].iter().zip(&sent[sent_at..]));
         (found_at, sent_at) = (block.old.end, block.new.end);
         let after = found.get(block.old.end).map_or(nearest.end, |line| line.at);
@@ -105,7 +107,7 @@ pub(super) fn align(text: &str, window: Range<usize>, wanted: &str) -> (Range<us
             in_file: line.indent.into(),
             sent: sent.indent.into(),
         };
-        differences.extend(equal_pairs.iter().filter(is_off).take(MOST).map(describe));
+        differences.extend(equal_pairs.iter().filter(is_off).take(MAX_DIFFERENCES).map(describe));
     }
     if differences.is_empty() {
         differences.push(Difference::Layout { at: first.at });
@@ -130,8 +132,8 @@ fn fitting_lines<'a>(
     deadline: Instant,
 ) -> Vec<Line<'a>> {
     let last = window.end.saturating_sub(1).max(window.start);
-    let is_within_long_line = window.start - line_start(text, window.start) > LONGEST_ROW
-        || line_end(text, last) - last > LONGEST_ROW;
+    let is_within_long_line = window.start - line_start(text, window.start) > MAX_ROW_LEN
+        || line_end(text, last) - last > MAX_ROW_LEN;
     if is_within_long_line {
         return lines(text, aligned_within_line(text, window, wanted));
     }
@@ -152,7 +154,7 @@ fn fitting_lines<'a>(
                 above.first().copied().unwrap_or((first, first_sent)),
                 below.last().copied().unwrap_or((last, last_sent)),
             );
-            // Beyond those, the string's remaining lines may stand for as much as the window holds.
+            // Beyond the paired lines, the string's remaining lines may correspond to the rest of the window.
             let start =
                 if first_sent > 0 { first.saturating_sub(first_sent).min(inside.start) } else { first };
             let end = if last_sent + 1 < sent.len() {
@@ -167,7 +169,7 @@ fn fitting_lines<'a>(
     around.split_off(span.start)
 }
 
-/// Where no line break shows the way, each short piece of the string votes for where the whole begins.
+/// Within one long line, each short piece of the string votes for where the whole string starts.
 fn aligned_within_line(text: &str, window: Range<usize>, wanted: &str) -> Range<usize> {
     const PIECE: usize = 4;
     let offsets: HashMap<_, _> = wanted.as_bytes().windows(PIECE).zip(0..).collect();
@@ -203,7 +205,7 @@ fn equal_lines(
         pairs.extend(
             (found_at..among.start + block.old.start)
                 .zip(sent_at..)
-                .filter(|&(at, _)| found[at].ink.len() >= SHORTEST_LANDMARK),
+                .filter(|&(at, _)| found[at].ink.len() >= MIN_LANDMARK_LEN),
         );
         (found_at, sent_at) = (among.start + block.old.end, of.start + block.new.end);
     }
@@ -218,15 +220,16 @@ fn pair_up<'l, 'a, 'b>(
     if let ([line], [sent]) = (found, sent) {
         return vec![(Some(line), Some(sent))];
     }
-    let start = |ink: &str| ink[..ink.floor_char_boundary(LONGEST_ROW)].to_owned();
+    let start = |ink: &str| ink[..ink.floor_char_boundary(MAX_ROW_LEN)].to_owned();
     let (mut pairs, mut rest) = (Vec::new(), found);
     for (index, sent) in sent.iter().enumerate() {
         let likeness =
-            |line: &Line<'_>| match line.ink.contains(sent.ink) && sent.ink.len() >= SHORTEST_LANDMARK {
+            |line: &Line<'_>| match line.ink.contains(sent.ink) && sent.ink.len() >= MIN_LANDMARK_LEN {
                 true => 1.0,
                 false => strsim::sorensen_dice(&start(line.ink), &start(sent.ink)),
             };
-        let candidates = rest.iter().take(if index < MOST { 12 } else { 0 }).map(likeness).enumerate().rev();
+        let candidates =
+            rest.iter().take(if index < MAX_DIFFERENCES { 12 } else { 0 }).map(likeness).enumerate().rev();
         match candidates.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, likeness)| *likeness >= 0.4) {
             Some((at, _)) => {
                 pairs.extend(rest[..at].iter().map(|line| (Some(line), None)));

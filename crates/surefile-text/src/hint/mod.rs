@@ -1,4 +1,5 @@
-//! Where a missed edit was probably aimed, and what it got wrong. This only ever informs: no edit follows it.
+//! Where an edit that found no match was probably aimed, and how it differs. The result is only shown, and never
+//! applied.
 
 mod differences;
 mod regions;
@@ -15,11 +16,11 @@ pub struct Hint {
     pub nearest: Range<usize>,
     /// How the string differs from them, in order. Empty if no line is like any other: they only share words.
     pub differences: Vec<Difference>,
-    /// Another place that is nearly as like it.
+    /// Another place that is nearly as similar.
     pub runner_up: Option<Range<usize>>,
 }
 
-/// The nearest thing to `wanted`, unless nothing is close. The time is linear in the two.
+/// The part of the text most similar to `wanted`, unless nothing is close. It takes time linear in both lengths.
 pub fn hint(text: &str, wanted: &str) -> Option<Hint> {
     let (best, runner_up) = score::best_windows(text, &regions::worth_scoring(text, wanted), wanted)?;
     let (nearest, differences) = differences::align(text, best, wanted);

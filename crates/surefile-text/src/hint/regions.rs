@@ -8,22 +8,22 @@ use crate::RangeSet;
 use crate::matching::fold::is_space;
 
 /// Scoring is some thirty times slower than searching, so this much is scored, and the rest only searched.
-const SCORED: usize = 96 << 10;
+const MAX_SCORED_BYTES: usize = 96 << 10;
 const PROBES: usize = 20;
 /// A probe that is found more often than this says little about where to look.
-const MOST_HITS: usize = 48;
+const MAX_HITS: usize = 48;
 
 /// Ranges of the text, in order.
 pub(super) fn worth_scoring(text: &str, wanted: &str) -> Vec<Range<usize>> {
-    let allowance = SCORED.max(4 * wanted.len());
-    // The start of the text is always there: it shows which words are common.
+    let allowance = MAX_SCORED_BYTES.max(4 * wanted.len());
+    // The start of the text is always included, because it shows which words are common.
     let mut regions = RangeSet::default();
     regions.add_bytes(
-        0..if text.len() <= allowance { text.len() } else { text.floor_char_boundary(SCORED / 8) },
+        0..if text.len() <= allowance { text.len() } else { text.floor_char_boundary(MAX_SCORED_BYTES / 8) },
     );
     if text.len() > allowance {
         let find = |(offset, probe): (usize, &str)| {
-            (offset, memmem::find_iter(text.as_bytes(), probe).take(MOST_HITS).collect::<Vec<_>>())
+            (offset, memmem::find_iter(text.as_bytes(), probe).take(MAX_HITS).collect::<Vec<_>>())
         };
         let mut hits: Vec<_> = probes(wanted).map(find).collect();
         hits.sort_by_key(|(_, places)| places.len());

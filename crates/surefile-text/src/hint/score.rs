@@ -7,11 +7,11 @@ use std::ops::Range;
 use crate::matching::fold::{fold, is_blank};
 
 /// A longer line is scored in rows of this many bytes, so that a place within it can be found.
-pub(super) const LONGEST_ROW: usize = 400;
+pub(super) const MAX_ROW_LEN: usize = 400;
 /// The share of a string's weight that a window must have. It is low: a weak hint is better than none.
-const LEAST_SHARE: f64 = 0.05;
-/// The same for pairs of letters, which almost any two texts have some of in common.
-const LEAST_SHARE_OF_LETTERS: f64 = 0.45;
+const MIN_SHARE: f64 = 0.05;
+/// The share of its letter pairs that a window must have. It is higher, since any two texts share some.
+const MIN_SHARE_OF_LETTERS: f64 = 0.45;
 const RUNNER_UP_SHARE: f64 = 0.85;
 
 /// Calls back with a hash for each feature of a row.
@@ -23,11 +23,11 @@ pub(super) fn best_windows(
     regions: &[Range<usize>],
     wanted: &str,
 ) -> Option<(Range<usize>, Option<Range<usize>>)> {
-    let by_words = best_by(text, regions, wanted, words_and_line, LEAST_SHARE);
+    let by_words = best_by(text, regions, wanted, words_and_line, MIN_SHARE);
     // A string of one misspelt word shares no word with anything.
     by_words.or_else(|| {
-        (wanted.len() <= LONGEST_ROW)
-            .then(|| best_by(text, regions, wanted, letter_pairs, LEAST_SHARE_OF_LETTERS))?
+        (wanted.len() <= MAX_ROW_LEN)
+            .then(|| best_by(text, regions, wanted, letter_pairs, MIN_SHARE_OF_LETTERS))?
     })
 }
 
@@ -65,7 +65,7 @@ fn best_by(
     let weights: Vec<_> = occurrences.iter().map(weight).collect();
     let whole: u64 = weights.iter().zip(&needed).map(|(weight, &count)| weight * u64::from(count)).sum();
 
-    // Taller than the string, which may have left a line out.
+    // The window has more rows than the string, which may have left a line out.
     let most_rows = if height > 1 { height + (height / 4).max(1) } else { 1 };
     let tally = || Tally { needed: &needed, weights: &weights, held: vec![0; needed.len()], score: 0 };
     let hits_of = |row: usize| &hits[table[row].2.clone()];
@@ -78,7 +78,7 @@ fn best_by(
         sliding.add(hits_of(last));
         windows.push((sliding.score, first..last + 1));
     }
-    // Gives back the spare rows, unless they hold a fair part of the score.
+    // Drop the extra rows again, unless they contribute a fair part of the score.
     let tightened = |(score, mut rows): (u64, Range<usize>)| {
         let mut tally = tally();
         rows.clone().for_each(|row| tally.add(hits_of(row)));
@@ -91,12 +91,12 @@ fn best_by(
         }
         Some(table[rows.start].0.start..table[rows.end - 1].0.end)
     };
-    let best_of = |is_allowed: &dyn Fn(&Range<usize>) -> bool| {
+    let best_form = |is_allowed: &dyn Fn(&Range<usize>) -> bool| {
         windows.iter().rev().filter(|(_, rows)| is_allowed(rows)).max_by_key(|(score, _)| *score).cloned()
     };
-    let (score, best) =
-        best_of(&|_| true).filter(|(score, _)| *score > 0 && *score as f64 >= least_share * whole as f64)?;
-    let other = best_of(&|rows| rows.end <= best.start || rows.start >= best.end);
+    let (score, best) = best_form(&|_| true)
+        .filter(|(score, _)| *score > 0 && *score as f64 >= least_share * whole as f64)?;
+    let other = best_form(&|rows| rows.end <= best.start || rows.start >= best.end);
     let other = other.filter(|(second, _)| *second as f64 >= RUNNER_UP_SHARE * score as f64);
     Some((tightened((score, best))?, other.and_then(tightened)))
 }
@@ -136,7 +136,7 @@ impl Tally<'_> {
 fn rows(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let mut at = within.start;
     let pieces = std::iter::from_fn(move || {
-        let reach = text.floor_char_boundary(within.end.min(at + LONGEST_ROW));
+        let reach = text.floor_char_boundary(within.end.min(at + MAX_ROW_LEN));
         let end = memchr::memchr(b'\n', text.as_bytes().get(at..reach).filter(|rest| !rest.is_empty())?)
             .map(|len| at + len);
         Some(std::mem::replace(&mut at, end.map_or(reach, |end| end + 1))..end.unwrap_or(reach))
@@ -144,7 +144,8 @@ fn rows(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>> 
     pieces.filter(|row| !is_blank(&text[row.clone()]))
 }
 
-/// Letter case and whitespace play no part. Beyond ASCII each letter is a word, as some scripts have no spaces.
+/// Letter case and whitespace are ignored. Outside ASCII each letter counts as a word, since some scripts have no
+/// spaces.
 fn words_and_line(row: &str, found: &mut dyn FnMut(u64)) {
     let (mut line, mut word, mut previous) = (1, 0, 0);
     let mut end_word = |word: &mut u64| {

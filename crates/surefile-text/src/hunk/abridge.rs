@@ -8,7 +8,7 @@ use crate::lines::{count_breaks, line_end, lines_back, lines_on};
 use crate::{Block, Passage, changed_lines};
 
 /// A longer line is clipped.
-const LONGEST_LINE: usize = 2000;
+const MAX_LINE_LEN: usize = 2000;
 /// The bytes of a clipped line that are kept on each side of a difference.
 const MARGIN: usize = 100;
 /// Stands for the part of a line that is left out.
@@ -39,7 +39,7 @@ struct Writer {
 }
 
 impl Writer {
-    /// False if the room ran out.
+    /// Returns false if the size limit was reached.
     fn add(&mut self, passage: &Passage) -> bool {
         let (mut old_line, mut new_line, old, new) = passage.parts();
         // Each region is compared only when its turn comes, so what does not fit costs little.
@@ -82,7 +82,7 @@ impl Writer {
 
     fn push_unchanged(&mut self, lines: &str) {
         for line in lines.split_inclusive('\n') {
-            if line.len() > LONGEST_LINE {
+            if line.len() > MAX_LINE_LEN {
                 let start = self.clipped(line, std::iter::once(0..MARGIN));
                 self.push(&start, &start);
             } else {
@@ -91,7 +91,8 @@ impl Writer {
         }
     }
 
-    /// The lines go in pairs, so that both sides are shown if the room runs out. False if it does.
+    /// Adds old and new lines in pairs, so that both sides are shown even if the size limit is reached. Returns false
+    /// if it is.
     fn push_changed(&mut self, removed: &str, added: &str) -> bool {
         let mut removed = removed.split_inclusive('\n');
         let mut added = added.split_inclusive('\n');
@@ -104,11 +105,11 @@ impl Writer {
             if self.room == 0 {
                 return false;
             }
-            if old.len().max(new.len()) <= LONGEST_LINE {
+            if old.len().max(new.len()) <= MAX_LINE_LEN {
                 self.push(old, new);
                 continue;
             }
-            let most = 1 + self.room / LONGEST_LINE;
+            let most = 1 + self.room / MAX_LINE_LEN;
             let regions: Vec<_> = differing_regions(old, new, Unit::Characters).take(most).collect();
             let old = self.clipped(old, regions.iter().map(|region| region.old.clone()));
             let new = self.clipped(new, regions.iter().map(|region| region.new.clone()));
@@ -129,7 +130,7 @@ impl Writer {
         for part in parts {
             let start = text.floor_char_boundary(part.start.saturating_sub(MARGIN)).max(at);
             let end =
-                text.floor_char_boundary(part.end.min(part.start + LONGEST_LINE / 2) + MARGIN).max(start);
+                text.floor_char_boundary(part.end.min(part.start + MAX_LINE_LEN / 2) + MARGIN).max(start);
             self.push_ellipsis_if(start > at, &mut kept);
             kept += &text[start..end];
             at = end;
@@ -146,7 +147,7 @@ impl Writer {
     }
 }
 
-/// What a region begins and ends with.
+/// The unit at whose boundaries a region starts and ends.
 #[derive(Clone, Copy)]
 enum Unit {
     Lines,
@@ -187,7 +188,7 @@ fn differing_regions(old: &str, new: &str, unit: Unit) -> impl Iterator<Item = B
     })
 }
 
-/// What is left without the equal start and end. `None` if the texts are equal.
+/// The region that is left after removing the common prefix and suffix. `None` if the texts are equal.
 fn trim(old: &str, new: &str, unit: Unit) -> Option<Block> {
     match unit {
         Unit::Lines => outer_lines(old, new),

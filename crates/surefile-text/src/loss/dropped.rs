@@ -1,16 +1,16 @@
-//! Spotting a rewrite that was cut: a long run of lines is missing, and nothing stands in its place.
+//! Detecting a truncated rewrite: a long run of lines is missing, and nothing replaces it.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::shape::has_ellipsis;
-use super::{LostLines, MOST_FINDINGS, Region, is_substantial, resembles};
+use super::{LostLines, MAX_FINDINGS, Region, is_substantial, resembles};
 use crate::lines::count_lines;
 
 /// A shorter run is an ordinary deletion.
-const FEWEST_LINES: usize = 50;
+const MIN_DROPPED_LINES: usize = 50;
 /// If both ends of a file change, this many other lines must stay for it to be the same file.
-const FEWEST_KEPT: usize = 10;
+const MIN_KEPT_LINES: usize = 10;
 /// How many lines at each edge of a run may be changed or cut off without counting as its replacement.
 const EDGE: usize = 2;
 /// Hosts use these words where they cut a reply short.
@@ -26,10 +26,10 @@ struct Occurrences {
 
 /// `region` is the part that differs between the whole texts `old` and `new`.
 ///
-/// Lines that stand once on each side are landmarks, and each stretch between two of them is judged alone. That needs
+/// Lines that occur once on each side are landmarks, and each run between two of them is judged separately. That needs
 /// no diff, and a block that only moves consists of landmarks.
 pub(super) fn find(region: Region<'_>, old: &str, new: &str) -> Vec<LostLines> {
-    if count_lines(region.old) < FEWEST_LINES {
+    if count_lines(region.old) < MIN_DROPPED_LINES {
         return Vec::new();
     }
     let old_lines = Vec::from_iter(region.old.lines().map(str::trim));
@@ -47,7 +47,7 @@ pub(super) fn find(region: Region<'_>, old: &str, new: &str) -> Vec<LostLines> {
         |line: &str| is_substantial(line) && (counts[line].in_old, counts[line].in_new) == (1, 1);
     let landmarks = Vec::from_iter((0..old_lines.len()).filter(|&at| is_landmark(old_lines[at])));
     let keeps_an_end = region.old.len() < old.len() || is_substantial(new) && old.starts_with(new);
-    if !keeps_an_end && landmarks.len() < FEWEST_KEPT {
+    if !keeps_an_end && landmarks.len() < MIN_KEPT_LINES {
         return Vec::new();
     }
 
@@ -55,7 +55,7 @@ pub(super) fn find(region: Region<'_>, old: &str, new: &str) -> Vec<LostLines> {
     let starts = [0].into_iter().chain(landmarks.iter().map(|at| at + 1));
     let ends = landmarks.iter().copied().chain([old_lines.len()]);
     let mut found = Vec::new();
-    for (start, end) in starts.zip(ends).filter(|(start, end)| end - start >= FEWEST_LINES) {
+    for (start, end) in starts.zip(ends).filter(|(start, end)| end - start >= MIN_DROPPED_LINES) {
         let run = &old_lines[start..end];
         let below = if start == 0 { 0 } else { counts[old_lines[start - 1]].new_index + 1 };
         let in_place = new_lines[below..].split(|line| is_landmark(line)).next().unwrap_or_default();
@@ -65,7 +65,7 @@ pub(super) fn find(region: Region<'_>, old: &str, new: &str) -> Vec<LostLines> {
                 && !is_edge_of(run, line, at, in_place.len())
                 && !marks_a_cut(line)
         });
-        if is_replaced || run.len() < in_place.len() + FEWEST_LINES {
+        if is_replaced || run.len() < in_place.len() + MIN_DROPPED_LINES {
             continue;
         }
         // Common lines such as `return None` stand elsewhere by chance, so it is enough that most do not. Each counts
@@ -74,7 +74,7 @@ pub(super) fn find(region: Region<'_>, old: &str, new: &str) -> Vec<LostLines> {
         if 2 * distinct.difference(&anywhere).count() > distinct.len() {
             found.extend(LostLines::of(&run.join("\n"), region.old_start + start));
         }
-        if found.len() == MOST_FINDINGS {
+        if found.len() == MAX_FINDINGS {
             break;
         }
     }

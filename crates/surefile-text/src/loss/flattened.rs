@@ -1,10 +1,10 @@
-//! Spotting text that was escaped twice, so that it arrives as one line with a literal `\n` for each line break.
+//! Detecting text that was escaped twice, so that it arrives as one line with a literal `\n` for each line break.
 
 use std::collections::HashSet;
 
 use memchr::memmem;
 
-use super::{Loss, MOST_FINDINGS, Region, is_substantial};
+use super::{Loss, MAX_FINDINGS, Region, is_substantial};
 use crate::changed_lines;
 
 /// The literal `\n` in one line.
@@ -19,7 +19,7 @@ struct Escapes {
     has_foreign: bool,
 }
 
-/// With `is_whole`, the region's new text is all of the new file.
+/// Finds the lines that were escaped twice. `is_whole` means that the region's new text is the whole new file.
 pub(super) fn find(region: Region<'_>, is_whole: bool) -> Vec<Loss> {
     let mut found = Vec::new();
     if memmem::find(region.new.as_bytes(), b"\\n").is_none() {
@@ -44,7 +44,7 @@ pub(super) fn find(region: Region<'_>, is_whole: bool) -> Vec<Loss> {
                 || retyped > 0 && (gone.len() >= 2 || escapes.unquoted >= 2 || escapes.indented > 0)
                 || replaces_lines && escapes.unquoted >= 2
                 || is_whole && is_one_line && escapes.unquoted >= 3;
-            // An escape where the final line break belongs tells, whatever quotes and backslashes come before it.
+            // An escape in place of the final line break is proof enough, whatever quotes and backslashes precede it.
             let ends_in_escape = escapes.total >= 2 && text.trim_end().ends_with("\\n");
             let is_whole_program = is_whole && is_one_line && (escapes.indented >= 3 || ends_in_escape);
             if retyped >= 2 || is_whole_program || is_out_of_place && has_evidence {
@@ -54,7 +54,7 @@ pub(super) fn find(region: Region<'_>, is_whole: bool) -> Vec<Loss> {
             }
             at += line.len();
         }
-        if found.len() == MOST_FINDINGS {
+        if found.len() == MAX_FINDINGS {
             break;
         }
     }

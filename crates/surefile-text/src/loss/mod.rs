@@ -1,4 +1,4 @@
-//! Spotting changes that destroy work and are nearly always a slip. The caller refuses each of them once.
+//! Detecting changes that destroy work and are nearly always mistakes. The caller refuses each of them once.
 //!
 //! Every detector is a pure function of the text before and after, and takes time linear in what changed, or one diff.
 
@@ -16,12 +16,12 @@ use crate::placeholder::find_placeholders;
 use crate::{Passage, Placeholder};
 
 /// The search stops after this many findings of a kind. No refusal has room for more.
-pub(crate) const MOST_FINDINGS: usize = 50;
+pub(crate) const MAX_FINDINGS: usize = 50;
 
 /// What a change would destroy. A `line` counts from 1 in the new text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Loss {
-    /// New text only stands for the old.
+    /// The new text has a placeholder instead of the old text.
     Placeholder(Placeholder),
     /// One line holds a literal `\n` wherever a line break was meant.
     Flattened {
@@ -34,7 +34,7 @@ pub enum Loss {
     },
     /// Many adjacent lines vanish, with nothing in their place.
     Dropped(LostLines),
-    /// A part of the file's latest change is taken back.
+    /// A part of the file's latest change is reverted.
     Reverted {
         /// The lines that the change made, unless it only removed some.
         made: Option<LostLines>,
@@ -85,7 +85,7 @@ impl Loss {
             let (old_start, new_start, old, new) = passage.parts();
             let whole = Region { old, new, old_start: old_start as usize, new_start: new_start as usize };
             let Some(region) = whole.narrowed() else { continue };
-            if losses.len() < MOST_FINDINGS {
+            if losses.len() < MAX_FINDINGS {
                 losses.extend(find_placeholders(region).into_iter().map(Self::Placeholder));
                 losses.extend(flattened::find(region, text.is_empty()));
             }

@@ -1,4 +1,4 @@
-//! Spotting lines that a model retyped without the characters that it cannot see or type.
+//! Detecting lines that a model retyped without the characters that it cannot see or type.
 
 use std::collections::HashMap;
 
@@ -31,7 +31,7 @@ pub(super) fn find(region: Region<'_>) -> Option<Loss> {
             lines.push(number);
         }
         for character in lost {
-            if characters.len() < super::MOST_FINDINGS && !characters.contains(&character) {
+            if characters.len() < super::MAX_FINDINGS && !characters.contains(&character) {
                 characters.push(character);
             }
         }

@@ -1,19 +1,19 @@
-//! Spotting a rewrite that was made from an old copy of the file, and so takes back the latest change.
+//! Detecting a rewrite that was made from an old copy of the file, and so reverts the latest change.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Loss, LostLines, MOST_FINDINGS, is_substantial, resembles};
+use super::{Loss, LostLines, MAX_FINDINGS, is_substantial, resembles};
 use crate::lines::{count_breaks, count_lines, line_end, line_start};
 use crate::{Block, changed_lines};
 
 /// Comparing every line of one block with every line of another would take quadratic time.
-const MOST_COMPARED: usize = 20;
+const MAX_COMPARED: usize = 20;
 
 /// The latest change led from `previous` to `old`, and `new` is to replace `old`.
 ///
 /// A rewrite from an old copy leaves no part of that change standing, and has most parts exactly as they were before.
-/// A rewrite that only takes the change back is an undo, and is meant.
+/// A rewrite that only reverts the change is a deliberate undo.
 pub(super) fn find(previous: &str, old: &str, new: &str) -> Vec<Loss> {
     // Whether the last line has a line break says nothing about which copy was used.
     let [previous, old, new] = [previous, old, new].map(|text| format!("{}\n", text.trim_end()));
@@ -42,7 +42,8 @@ pub(super) fn find(previous: &str, old: &str, new: &str) -> Vec<Loss> {
         !is_substantial(line) || before == now || before.cmp(&now) == after.cmp(&now)
     };
     let is_taken_back = |part: &&Block| {
-        // Where lines were only added, like lines at that place are a further change of them. Unlike ones come from
+        // Where the change only added lines, similar lines there now are a further edit of them. Dissimilar lines come
+        // from
         // someone who added to the same list without knowing of them.
         let is_as_before = if part.old.is_empty() {
             near(&since_previous, &with_filler(&previous, part.old.clone())).all(|other| {
@@ -65,13 +66,13 @@ pub(super) fn find(previous: &str, old: &str, new: &str) -> Vec<Loss> {
         made: LostLines::of(&old[part.new.clone()], count_breaks(&old[..part.new.start]) + 1),
         restored: LostLines::of(&previous[part.old.clone()], 1).map(|lines| lines.first_text),
     };
-    taken_back.into_iter().take(MOST_FINDINGS).map(describe).collect()
+    taken_back.into_iter().take(MAX_FINDINGS).map(describe).collect()
 }
 
 /// Whether one of the first lines of `new` is the changed form of one of the first lines of `old`.
 fn has_like_lines(old: &str, new: &str) -> bool {
     let [old, new] = [old, new].map(|text| {
-        Vec::from_iter(text.lines().map(str::trim).filter(|line| is_substantial(line)).take(MOST_COMPARED))
+        Vec::from_iter(text.lines().map(str::trim).filter(|line| is_substantial(line)).take(MAX_COMPARED))
     });
     old.iter().any(|old| new.iter().any(|new| resembles(old, new)))
 }

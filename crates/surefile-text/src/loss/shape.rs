@@ -42,9 +42,9 @@ const COMMENTS: [(&str, &str); 31] = [
 /// What a line that may be a placeholder looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shape {
-    /// A comment that starts with an ellipsis, which honest comments hardly ever do.
+    /// A comment that starts with an ellipsis, which ordinary comments hardly ever do.
     Elided,
-    /// An ellipsis elsewhere, or brackets. Honest comments and some code have those too.
+    /// An ellipsis elsewhere, or brackets. Ordinary comments and some code have those too.
     Suggestive,
 }
 

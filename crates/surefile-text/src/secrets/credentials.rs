@@ -5,12 +5,12 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use memchr::memmem;
 
-use super::names::{LONGEST_NAME, is_group_name, is_secret_name};
+use super::names::{MAX_NAME_LEN, is_group_name, is_secret_name};
 use super::values::{self, is_blank, is_name_byte, is_quote, line_end};
 use super::{Found, is_mixed, marker, run_len};
 
-/// A shorter value that stands elsewhere in the file too is likely there by chance.
-pub(super) const SHORTEST_COPY: usize = 8;
+/// A shorter value that also occurs elsewhere in the file probably does so by chance.
+pub(super) const MIN_COPY_LEN: usize = 8;
 const KIND: &str = "a credential";
 
 /// The values of secret names. Lines that are commented out count too, since old keys are often kept that way.
@@ -32,7 +32,7 @@ pub(super) fn find(bytes: &[u8]) -> Vec<Found> {
 /// The other places where the found values stand, such as a password inside a command.
 pub(super) fn copies(bytes: &[u8], found: &[Found]) -> Vec<Found> {
     let values = found.iter().map(|found| &bytes[found.range.clone()]);
-    let distinctive = values.filter(|value| value.len() >= SHORTEST_COPY && is_mixed(value));
+    let distinctive = values.filter(|value| value.len() >= MIN_COPY_LEN && is_mixed(value));
     // A DFA takes quadratic time to build for a long value that repeats itself.
     let mut builder = AhoCorasick::builder();
     builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA));
@@ -42,7 +42,7 @@ pub(super) fn copies(bytes: &[u8], found: &[Found]) -> Vec<Found> {
     finder.find_iter(bytes).map(|copy| Found { range: copy.range(), kind: KIND }).collect()
 }
 
-/// False for nothing, a switch, the name of another variable, and what is hidden already.
+/// False for an empty value, a boolean, a reference to another variable, or a marker.
 pub(super) fn is_value(value: &[u8]) -> bool {
     let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_');
     let is_reference = match value {
@@ -146,7 +146,7 @@ fn opens_a_quote(line: &[u8], at: usize) -> bool {
 
 /// The length of what still belongs to a name after one of its words: an index, or all up to its closing quote.
 fn name_tail_len(rest: &[u8], open_quote: Option<u8>) -> usize {
-    let rest = &rest[..rest.len().min(LONGEST_NAME)];
+    let rest = &rest[..rest.len().min(MAX_NAME_LEN)];
     let through = |last: u8| {
         let len = run_len(rest, |byte| byte != last && !b"=:".contains(&byte));
         if rest.get(len) == Some(&last) { len + 1 } else { 0 }
@@ -160,7 +160,8 @@ fn name_tail_len(rest: &[u8], open_quote: Option<u8>) -> usize {
     }
 }
 
-/// Whether a blank alone sets the value off, as in `.netrc`, `.yarnrc`, some shells and a command's options.
+/// Whether whitespace alone separates the name from the value, as in `.netrc`, `.yarnrc`, some shells and command
+/// options.
 fn needs_no_sign([first, previous, name]: [&[u8]; 3], value: &[u8], is_comment: bool) -> bool {
     let is_netrc = matches!(name, b"password" | b"passwd")
         && matches!(first, b"machine" | b"default" | b"login" | b"password" | b"passwd")
@@ -177,7 +178,7 @@ fn needs_no_sign([first, previous, name]: [&[u8]; 3], value: &[u8], is_comment: 
 /// The passwords in `user:password@tcp(host)/database`, as Go's MySQL driver takes it.
 fn dsn_passwords(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
     memmem::find_iter(bytes, "@tcp(").filter_map(|end| {
-        let before = bytes[..end].iter().rev().take(LONGEST_NAME);
+        let before = bytes[..end].iter().rev().take(MAX_NAME_LEN);
         let start = end - before.take_while(|byte| !byte.is_ascii_whitespace() && !is_quote(**byte)).count();
         let colon = (start..end).find(|&at| bytes[at] == b':' && !bytes[at..].starts_with(b"://"))?;
         Some(colon + 1..end)

@@ -14,9 +14,9 @@ use siphasher::sip::SipHasher24;
 use super::{CONTEXT, Found, Mask, find, known, marker, merged};
 use crate::Encoding;
 
-/// A file of credentials is looked at this far around a page, since a value is also hidden where it is copied.
+/// In a file of credentials, this many bytes around a page are searched, since copies of a secret value are hidden too.
 const CREDENTIALS_CONTEXT: usize = 1 << 20;
-/// Outside a private key, a secret is told from this much text on either side.
+/// Any secret except a private key can be recognized from this much text on either side.
 const NEAR: usize = 2 << 10;
 
 type LoadKey = Box<dyn FnOnce() -> [u8; 16] + Send>;
@@ -83,7 +83,7 @@ impl Hider {
         })
     }
 
-    /// The end of one piece of a text, as far as the secrets of the next piece depend on it. Mostly that is nothing.
+    /// The end of a piece of text, as far as it is needed to find the next piece's secrets. It is usually empty.
     pub fn context_after(piece: &[u8]) -> &[u8] {
         let open_line =
             memchr::memrchr(b'\n', piece).map_or(0, |at| at + 1).max(piece.len().saturating_sub(NEAR));
@@ -175,7 +175,7 @@ pub(super) fn as_ascii(bytes: &[u8], encoding: Encoding) -> Cow<'_, [u8]> {
     }
 }
 
-/// What the ranges hold of `part`, with offsets from its start.
+/// The parts of the ranges that lie within `part`, with offsets from its start.
 fn clipped(ranges: Vec<Range<usize>>, part: Range<usize>) -> Vec<Range<usize>> {
     let within = |offset: usize| offset.clamp(part.start, part.end) - part.start;
     ranges

@@ -1,6 +1,6 @@
 //! The secrets that are recognised in any file: tokens, private keys and passwords in URLs.
 //!
-//! A token is told by its issuer's prefix, never by randomness alone, which would flag every hash.
+//! A token is recognized by its issuer's prefix, never by randomness alone, which would flag every hash.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -11,7 +11,7 @@ use memchr::memmem;
 use super::values::looks_random;
 use super::{CONTEXT, Found, is_mixed, marker, run_len};
 
-/// A prefix, the fewest characters that follow it, and what to call the whole.
+/// Each kind of token: its prefix, the minimum number of characters after that, and its description.
 const TOKENS: &[(&str, usize, &str)] = &[
     ("AKIA", 16, "an AWS access key"),
     ("ASIA", 16, "an AWS access key"),
@@ -74,10 +74,10 @@ const PLACEHOLDER_WORDS: [&str; 16] = [
 const KEY_LABEL: &str = "PRIVATE KEY";
 const URL_START: &str = "://";
 /// A longer run of characters is data, not a token.
-const LONGEST_TOKEN: usize = 1024;
-const LONGEST_AUTHORITY: usize = 400;
+const MAX_TOKEN_LEN: usize = 1024;
+const MAX_AUTHORITY_LEN: usize = 400;
 /// Between two lines of a key there may be quotes, indentation or a log's prefix, but not more than this.
-const LONGEST_GAP: usize = 200;
+const MAX_GAP_LEN: usize = 200;
 
 /// Finds the start of every kind of secret in one pass. Its patterns are in the order that [`find`] expects.
 ///
@@ -91,7 +91,7 @@ static STARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("a few short patterns are within every limit")
 });
 
-/// In a file of credentials, a URL's password is one even if it looks like an example.
+/// In a file of credentials, a URL's password counts as a secret even if it looks like an example.
 pub(super) fn find(bytes: &[u8], is_credentials: bool) -> Vec<Found> {
     let (mut found, mut at) = (Vec::new(), 0);
     // Remembered, so that a long word full of prefixes is measured once.
@@ -139,7 +139,7 @@ pub(super) fn open_key(bytes: &[u8]) -> Option<usize> {
 fn begins_a_word(before: &[u8]) -> bool {
     match before {
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] => true,
-        // In Shift_JIS and its kin, the second byte of a character may look like a letter.
+        // In Shift_JIS and similar encodings, the second byte of a character may look like a letter.
         [.., 0x80..=0xFF, _] => true,
         [code @ .., b'm' | b'K'] => {
             code.iter().rev().take(24).find(|byte| !matches!(byte, b'0'..=b'9' | b';')) == Some(&b'[')
@@ -150,7 +150,7 @@ fn begins_a_word(before: &[u8]) -> bool {
 }
 
 fn is_token_body(prefix: &str, least: usize, body: &[u8]) -> bool {
-    if !(least..=LONGEST_TOKEN).contains(&body.len()) {
+    if !(least..=MAX_TOKEN_LEN).contains(&body.len()) {
         return false;
     }
     let has_shape = match prefix {
@@ -166,7 +166,7 @@ fn is_token_body(prefix: &str, least: usize, body: &[u8]) -> bool {
 }
 
 fn labelled(bytes: &[u8], after_label: usize, least: usize) -> Option<Range<usize>> {
-    let rest = &bytes[after_label..bytes.len().min(after_label + LONGEST_TOKEN)];
+    let rest = &bytes[after_label..bytes.len().min(after_label + MAX_TOKEN_LEN)];
     let start = run_len(rest, |byte| b" \t=:\"'\\".contains(&byte));
     let value = &rest[start..start + run_len(&rest[start..], |byte| is_base64(byte) || is_token_byte(byte))];
     (value.len() >= least && is_mixed(value) && !is_placeholder(value))
@@ -186,7 +186,7 @@ fn key_lines(bytes: &[u8], label: usize) -> Vec<Range<usize>> {
     let mut at = label + dashes + run_len(&bytes[label + dashes..], |byte| byte == b'-');
     let mut lines: Vec<Range<usize>> = Vec::new();
     // Headers such as `Comment:` may stand before the body.
-    let mut reach = at + 2 * LONGEST_GAP;
+    let mut reach = at + 2 * MAX_GAP_LEN;
     let mut follows_a_line = false;
     while at < reach.min(bytes.len()) && !bytes[at..].starts_with(b"----") {
         let len = base64_len(&bytes[at..]);
@@ -206,7 +206,7 @@ fn key_lines(bytes: &[u8], label: usize) -> Vec<Range<usize>> {
             lines.push(at..at + len);
         }
         if is_full {
-            reach = at + len + LONGEST_GAP;
+            reach = at + len + MAX_GAP_LEN;
         }
         follows_a_line = is_full || follows_a_line && run == b"+";
         at += len;
@@ -224,7 +224,7 @@ fn base64_len(bytes: &[u8]) -> usize {
 }
 
 fn url_password(bytes: &[u8], start: usize, is_credentials: bool) -> Option<Range<usize>> {
-    let rest = &bytes[start..bytes.len().min(start + LONGEST_AUTHORITY)];
+    let rest = &bytes[start..bytes.len().min(start + MAX_AUTHORITY_LEN)];
     let is_in_authority = |byte: u8| match byte {
         b'/' | b'"' | b'\'' | b'`' => false,
         // People leave these unescaped in a password.

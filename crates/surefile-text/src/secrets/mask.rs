@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::credentials::SHORTEST_COPY;
+use super::credentials::MIN_COPY_LEN;
 use super::hide::as_ascii;
 use super::marker;
 use crate::{Encoding, RangeSet, Splices};
@@ -22,10 +22,10 @@ pub struct Mask {
     hidden: Vec<Hidden>,
 }
 
-/// Why the values cannot be put back. Each holds the marker.
+/// Why the hidden values cannot be restored. Each variant holds the marker.
 #[derive(Debug, PartialEq, Eq)]
 pub enum RevealError {
-    /// In this file the marker stands for two things.
+    /// The marker is ambiguous in this file.
     Ambiguous(String),
     /// The file's new encoding cannot hold the value.
     Unencodable(String),
@@ -64,7 +64,7 @@ impl Mask {
         view
     }
 
-    /// The same for a mask that was made from UTF-8 text.
+    /// The view of the UTF-8 text that this mask was made from.
     pub fn hide_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         match self.is_empty() {
             true => Cow::Borrowed(text),
@@ -98,7 +98,7 @@ impl Mask {
     }
 
     /// Text to search `view` for, with markers where it spells out whole hidden values. A line that is in the view
-    /// as it was sent stays as it is: a value such as `admin` may also stand in the open.
+    /// as it was sent is left alone, because a value such as `admin` may also occur unhidden.
     pub fn hide_sent<'a>(&self, sent: &'a str, view: &str) -> Cow<'a, str> {
         let present = Vec::from_iter(self.hidden.iter().filter(|hidden| sent.contains(&hidden.value)));
         let finder = AhoCorasick::builder()
@@ -123,8 +123,8 @@ impl Mask {
             }
             // In `admin_password=admin`, only the last is the value.
             let readings = [&hits[hits.len() - 1..], &hits].map(with_markers);
-            // A short value may stand in other text by chance, and a hint that quoted a marker there would tell it.
-            let long_hits = Vec::from_iter(hits.iter().copied().filter(|hit| hit.len() >= SHORTEST_COPY));
+            // A short value may occur in other text by chance, and a hint that showed a marker there would reveal it.
+            let long_hits = Vec::from_iter(hits.iter().copied().filter(|hit| hit.len() >= MIN_COPY_LEN));
             result += &readings
                 .into_iter()
                 .find(|line| is_in_view(line))
@@ -261,7 +261,7 @@ fn kept_stretches(splices: &Splices, old_len: usize) -> Vec<(Range<usize>, usize
     stretches
 }
 
-/// It leaves the values out, so that they reach no log.
+/// The values are omitted, so that they cannot end up in a log.
 impl fmt::Debug for Mask {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.hidden.iter().map(|hidden| &hidden.marker)).finish()

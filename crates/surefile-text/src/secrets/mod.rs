@@ -30,10 +30,10 @@ pub use redact::redact;
 /// The most bytes from the first line of a private key to the end of its body.
 pub(crate) const CONTEXT: usize = 32 << 10;
 
-/// A secret. A private key is one for each of its lines.
+/// A secret. Each line of a private key counts as one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Secret {
-    /// What to call it, such as "a GitHub token".
+    /// Its description, such as "a GitHub token".
     pub kind: &'static str,
     /// The secret itself.
     pub value: String,
@@ -52,7 +52,7 @@ pub fn find_secrets(text: &str, is_credentials: bool) -> Vec<Secret> {
     find(text.as_bytes(), is_credentials).into_iter().map(secret).collect()
 }
 
-/// In order and without overlap. In UTF-8, no range splits a character.
+/// Finds the secrets, in order and without overlap. In UTF-8, no range splits a character.
 fn find(bytes: &[u8], is_credentials: bool) -> Vec<Found> {
     let mut found = known::find(bytes, is_credentials);
     if is_credentials {

@@ -26,13 +26,13 @@ const BACKUP_ENDINGS: [&str; 7] = ["~", ".bak", ".backup", ".old", ".orig", ".sa
 const EXAMPLE_WORDS: [&str; 3] = ["example", "sample", "template"];
 /// After `NAME.env`, only these make a file of credentials, since `app.env.ts` is a program.
 const STAGES: [&str; 7] = ["dev", "development", "test", "staging", "prod", "production", "txt"];
-/// Words that only happen to hold a secret's word.
+/// Words that contain "key", "token" or the like by coincidence.
 #[rustfmt::skip]
 const HARMLESS_WORDS: &[&str] = &[
     "monkey", "donkey", "turkey", "hockey", "hotkey", "valkey", "keyboard", "keychain", "keycloak", "keydb", "keyframe",
     "keymap", "keyring", "keyspace", "keystone", "keyvault", "keyword", "bypass", "compass", "secretary",
 ];
-pub(super) const LONGEST_NAME: usize = 200;
+pub(super) const MAX_NAME_LEN: usize = 200;
 
 /// Whether the file's name says that it holds credentials, and not examples of them.
 pub fn is_credentials_file(path: &Path) -> bool {
@@ -63,7 +63,7 @@ pub fn is_credentials_file(path: &Path) -> bool {
 
 /// Whether the name says key, token, secret or password.
 pub(super) fn is_secret_name(name: &[u8], value: &[u8]) -> bool {
-    let name = &name[name.len().saturating_sub(LONGEST_NAME)..];
+    let name = &name[name.len().saturating_sub(MAX_NAME_LEN)..];
     let is_one_word = |a: &u8, b: &u8| {
         a.is_ascii_alphabetic()
             && b.is_ascii_alphabetic()
@@ -94,7 +94,7 @@ pub(super) fn is_secret_name(name: &[u8], value: &[u8]) -> bool {
     false
 }
 
-/// Whether a table of this name holds a user and other open values too, so that the names inside it decide.
+/// Whether a table of this name also holds values that are not secret, such as a user. The names inside it then decide.
 pub(super) fn is_group_name(name: &[u8]) -> bool {
     let name = name.to_ascii_lowercase();
     ["auth", "authorization", "credentials"].iter().any(|end| name.ends_with(end.as_bytes()))

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use super::Secret;
 
-/// This many bytes in a row give a part of a secret away.
+/// This many consecutive bytes of a secret count as a leak.
 const PART: usize = 8;
 const BLANK: &str = "****";
 
-/// The text with asterisks for each secret, and for each part of one. It is never longer for that.
+/// Replaces each secret, and each part of one, with asterisks. The result is never longer than the text.
 pub fn redact(text: &str, secrets: &[Secret]) -> String {
     if secrets.is_empty() {
         return text.into();

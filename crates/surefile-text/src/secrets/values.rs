@@ -1,4 +1,4 @@
-//! How far a value reaches, in the notations that files of credentials use.
+//! Finding where a value ends, in the notations that files of credentials use.
 //!
 //! Each function adds the value's parts to `values` and gives the offset after it. No part spans a line break, so
 //! that line numbers stay.
@@ -240,7 +240,7 @@ fn is_bare(line: &[u8]) -> bool {
     line[word..].iter().all(|byte| *byte == b'=') && !is_empty_assignment && !line.starts_with(b"#")
 }
 
-/// The lines around a key say what it is, and nothing about it.
+/// The BEGIN and END lines of a key are not secret.
 fn is_key_frame(line: &[u8]) -> bool {
     line.starts_with(b"-----") && line.ends_with(b"-----") && line.len() < 48
 }

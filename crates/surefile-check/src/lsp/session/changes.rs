@@ -1,4 +1,4 @@
-//! Telling a server of a change.
+//! Sending a change to a server.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -7,43 +7,43 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::incoming::SETTLING;
-use super::{HUNG, Session, Source};
+use super::incoming::PUBLISH_GRACE;
+use super::{DiagnosticMode, REQUEST_TIMEOUT, Session};
 use crate::lsp::config::language_id;
-use crate::lsp::documents::{Document, Hold, stamp};
-use crate::lsp::supervisor::{Over, Task};
+use crate::lsp::documents::{Document, ReplyHold, stamp};
+use crate::lsp::supervisor::{SessionEnd, Task};
 use crate::lsp::wire::uri;
-use crate::lsp::{Batch, FileChange, What};
+use crate::lsp::{Batch, ChangeKind, FileChange};
 
 /// The files changed last stay open, so that a change which breaks one of them is noticed.
-const MOST_OPEN: usize = 16;
-/// For the errors of the old text, from a server that may publish nothing if there are none.
+const MAX_OPEN_DOCUMENTS: usize = 16;
+/// How long to wait for the old text's errors from a server that may publish nothing if there are none.
 const SHORT_WAIT: Duration = Duration::from_secs(1);
 const LONG_WAIT: Duration = Duration::from_secs(15);
-/// A server that has published nothing for so many changes gets only a moment.
-const MOST_UNANSWERED: usize = 2;
-const MOMENT: Duration = Duration::from_millis(300);
+/// After this many changes without a report, replies wait only [`SILENT_SERVER_WAIT`] for the server.
+const MAX_UNANSWERED: usize = 2;
+const SILENT_SERVER_WAIT: Duration = Duration::from_millis(300);
 
 impl Session<'_> {
-    pub(super) fn carry_out(&mut self, Task { batch, stamps }: Task) -> Result<(), Over> {
+    pub(super) fn process_task(&mut self, Task { batch, stamps }: Task) -> Result<(), SessionEnd> {
         let Batch { changes, warn, hold, .. } = batch;
-        let hold: Hold = Rc::<dyn Send>::from(hold);
-        // Should the server fail, the reply is to wait for the warning.
-        let failed = |session: &mut Self, over| {
-            session.lingering.push((Instant::now(), hold.clone()));
-            over
+        let hold: ReplyHold = Rc::<dyn Send>::from(hold);
+        // If the server fails, the reply must wait for the warning about that.
+        let failed = |session: &mut Self, end| {
+            session.timed_holds.push((Instant::now(), hold.clone()));
+            end
         };
-        self.learn_old_errors(&changes).map_err(|over| failed(self, over))?;
+        self.fetch_old_errors(&changes).map_err(|end| failed(self, end))?;
 
         for document in &mut self.documents {
-            document.blame(&warn, changes.iter().any(|change| change.path == document.path));
+            document.set_baseline(&warn, changes.iter().any(|change| change.path == document.path));
         }
         for (change, stamp) in changes.iter().zip(stamps) {
             self.apply(change);
             if let Some(index) = self.index_of(&change.path).filter(|_| change.texts.is_some()) {
                 let document = &mut self.documents[index];
                 document.stamp = stamp;
-                document.blame_for_all(&warn);
+                document.set_empty_baseline(&warn);
             }
         }
         self.announce(&changes);
@@ -55,54 +55,56 @@ impl Session<'_> {
         self.documents.iter().position(|document| document.path == path)
     }
 
-    fn learn_old_errors(&mut self, changes: &[FileChange]) -> Result<(), Over> {
+    fn fetch_old_errors(&mut self, changes: &[FileChange]) -> Result<(), SessionEnd> {
         self.close_stale(changes);
         let mut opened = Vec::new();
         for change in changes {
-            let Some((old, _)) = change.texts.as_ref().filter(|_| change.what == What::Changed) else {
+            let Some((old, _)) = change.texts.as_ref().filter(|_| change.kind == ChangeKind::Changed) else {
                 continue;
             };
             if self.index_of(&change.path).is_none_or(|index| self.documents[index].text != *old) {
                 let index = self.set_text(&change.path, old);
-                self.documents[index].blame = None;
+                self.documents[index].baseline = None;
                 opened.push(&change.path);
             }
         }
-        if self.source == Source::Push {
+        if self.mode == DiagnosticMode::Push {
             let is_known = |session: &Self| {
                 let is_unknown =
                     |document: &Document| document.errors.is_none() && opened.contains(&&document.path);
                 !session.documents.iter().any(is_unknown)
             };
-            let is_pointless = |session: &Self| session.working.is_empty() && !session.publishes_nothing_too;
-            if self.unanswered_changes < MOST_UNANSWERED && !opened.is_empty() {
+            let is_pointless =
+                |session: &Self| session.progress_tokens.is_empty() && !session.publishes_empty_lists;
+            if self.unanswered_changes < MAX_UNANSWERED && !opened.is_empty() {
                 self.wait(SHORT_WAIT, true, is_known)?;
                 // Work that has just ended may be followed by its results.
                 if !is_known(self) && !is_pointless(self) {
                     self.wait(LONG_WAIT, true, |session| is_known(session) || is_pointless(session))?;
                     self.wait(SHORT_WAIT, true, is_known)?;
                 }
-                self.wait(SETTLING, true, |_| false)?;
+                self.wait(PUBLISH_GRACE, true, |_| false)?;
             }
             return Ok(());
         }
-        self.wait(HUNG, true, |session| !session.is_loading)?;
+        self.wait(REQUEST_TIMEOUT, true, |session| !session.is_loading)?;
         self.is_loading = false;
-        // Others may have changed files since the last answers. But a server may have seen a move on the disk already.
+        // Refresh the errors, since other programs may have changed files. After a move or a deletion, keep the known
+        // ones: the server may have seen that on the disk already.
         let is_rearranged =
-            changes.iter().any(|change| matches!(change.what, What::Moved(_) | What::Deleted));
+            changes.iter().any(|change| matches!(change.kind, ChangeKind::Moved(_) | ChangeKind::Deleted));
         for index in 0..self.documents.len() {
             let document = &mut self.documents[index];
             if !document.is_unanswered() && (document.errors.is_none() || !is_rearranged) {
-                document.blame = None;
-                self.ask(index);
+                document.baseline = None;
+                self.pull_errors(index);
             }
         }
-        let is_open_question = |document: &Document| document.blame.is_none() && document.question.is_some();
-        self.wait(Duration::MAX, true, |session| !session.documents.iter().any(is_open_question)).map(drop)
+        let is_pending = |document: &Document| document.baseline.is_none() && document.pull.is_some();
+        self.wait(Duration::MAX, true, |session| !session.documents.iter().any(is_pending)).map(drop)
     }
 
-    /// A server believes an open document over the disk, so one that someone else has changed must be closed.
+    /// A server prefers an open document to the disk, so one that someone else has changed must be closed.
     fn close_stale(&mut self, changes: &[FileChange]) {
         let queued = self.inbox.tasks.iter().flat_map(|task| &task.batch.changes);
         let ours: Vec<_> = changes
@@ -111,7 +113,7 @@ impl Session<'_> {
             .flat_map(|change| [change.source(), &change.path])
             .map(Path::to_owned)
             .collect();
-        let surplus = self.documents.len().saturating_sub(MOST_OPEN);
+        let surplus = self.documents.len().saturating_sub(MAX_OPEN_DOCUMENTS);
         for index in (0..self.documents.len()).rev() {
             let document = &self.documents[index];
             if ours.iter().any(|path| document.path.starts_with(path)) {
@@ -122,9 +124,9 @@ impl Session<'_> {
                 let path = self.close(index).path;
                 self.notify_watchers(vec![file_event(
                     &path,
-                    if now.is_some() { &What::Changed } else { &What::Deleted },
+                    if now.is_some() { &ChangeKind::Changed } else { &ChangeKind::Deleted },
                 )]);
-            } else if index < surplus && document.question.is_none() {
+            } else if index < surplus && document.pull.is_none() {
                 self.close(index);
             }
         }
@@ -143,12 +145,12 @@ impl Session<'_> {
             let Ok(within) = self.documents[index].path.strip_prefix(change.source()) else { continue };
             let path = change.path.components().chain(within.components()).collect::<std::path::PathBuf>();
             let old = self.close(index);
-            if matches!(change.what, What::Moved(_))
+            if matches!(change.kind, ChangeKind::Moved(_))
                 && self.config.handles(&path)
                 && stamp(&path) == old.stamp
             {
                 let index = self.set_text(&path, &old.text);
-                (self.documents[index].stamp, self.documents[index].blame) = (old.stamp, old.blame);
+                (self.documents[index].stamp, self.documents[index].baseline) = (old.stamp, old.baseline);
             }
         }
     }
@@ -158,14 +160,14 @@ impl Session<'_> {
         for change in changes {
             let (new, old) = (uri(&change.path), uri(change.source()));
             if change.path != change.source() {
-                events.push(file_event(change.source(), &What::Deleted));
+                events.push(file_event(change.source(), &ChangeKind::Deleted));
             }
-            events.push(file_event(&change.path, &change.what));
-            let (operation, file) = match change.what {
-                What::Changed => continue,
-                What::Created => ("didCreate", json!({"uri": new})),
-                What::Deleted => ("didDelete", json!({"uri": new})),
-                What::Moved(_) => ("didRename", json!({"oldUri": old, "newUri": new})),
+            events.push(file_event(&change.path, &change.kind));
+            let (operation, file) = match change.kind {
+                ChangeKind::Changed => continue,
+                ChangeKind::Created => ("didCreate", json!({"uri": new})),
+                ChangeKind::Deleted => ("didDelete", json!({"uri": new})),
+                ChangeKind::Moved(_) => ("didRename", json!({"oldUri": old, "newUri": new})),
             };
             if self.capabilities["workspace"]["fileOperations"][operation].is_object() {
                 self.notify(&format!("workspace/{operation}Files"), json!({"files": [file]}));
@@ -174,15 +176,15 @@ impl Session<'_> {
         self.notify_watchers(events);
     }
 
-    fn await_new_errors(&mut self, changes: &[FileChange], hold: &Hold) {
-        if self.source != Source::Push {
+    fn await_new_errors(&mut self, changes: &[FileChange], hold: &ReplyHold) {
+        if self.mode != DiagnosticMode::Push {
             for index in (0..self.documents.len()).rev() {
                 self.documents[index].holds.push(hold.clone());
-                self.ask(index);
+                self.pull_errors(index);
             }
             return;
         }
-        let is_worth_waiting = self.unanswered_changes < MOST_UNANSWERED;
+        let is_worth_waiting = self.unanswered_changes < MAX_UNANSWERED;
         let is_changed = |document: &&mut Document| {
             document.errors.is_none() && changes.iter().any(|change| document.path.starts_with(&change.path))
         };
@@ -191,7 +193,7 @@ impl Session<'_> {
         if is_worth_waiting && !awaited.is_empty() {
             awaited.iter_mut().for_each(|document| document.holds.push(hold.clone()));
         } else if !self.documents.is_empty() {
-            self.lingering.push((Instant::now() + MOMENT, hold.clone()));
+            self.timed_holds.push((Instant::now() + SILENT_SERVER_WAIT, hold.clone()));
         }
     }
 
@@ -227,17 +229,17 @@ impl Session<'_> {
 }
 
 impl FileChange {
-    /// Where it was.
+    /// Its path before the change.
     fn source(&self) -> &Path {
-        if let What::Moved(source) = &self.what { source } else { &self.path }
+        if let ChangeKind::Moved(source) = &self.kind { source } else { &self.path }
     }
 }
 
-fn file_event(path: &Path, what: &What) -> Value {
-    let kind = match what {
-        What::Created | What::Moved(_) => 1,
-        What::Changed => 2,
-        What::Deleted => 3,
+fn file_event(path: &Path, kind: &ChangeKind) -> Value {
+    let number = match kind {
+        ChangeKind::Created | ChangeKind::Moved(_) => 1,
+        ChangeKind::Changed => 2,
+        ChangeKind::Deleted => 3,
     };
-    json!({"uri": uri(path), "type": kind})
+    json!({"uri": uri(path), "type": number})
 }

@@ -51,7 +51,7 @@ impl Model {
         }
     }
 
-    /// What the sample after those is, if it is alpha.
+    /// The kind of alpha in the sample after the colours, if it is alpha.
     pub(super) fn alpha(self, directory: &Directory<'_>, samples_per_pixel: usize) -> Option<Alpha> {
         match directory.number(tag::EXTRA_SAMPLES) {
             _ if samples_per_pixel <= self.samples() => None,

@@ -36,7 +36,7 @@ pub(super) struct Decompressor<'a> {
     pub(super) compression: Compression,
     has_reversed_bits: bool,
     jpeg_tables: Option<&'a [u8]>,
-    /// Whether a chunk could be decoded only by passing over faults.
+    /// Whether a chunk could be decoded only by ignoring errors.
     pub(super) is_flawed: bool,
 }
 

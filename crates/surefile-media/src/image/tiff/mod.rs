@@ -19,13 +19,13 @@ use super::decode::{Decoded, from_levels};
 use super::levels::{Channels, to_8_bits};
 use crate::{Fault, Remark};
 
-/// A damaged file's directories can form a loop. A second page comes sooner than this in any sound file.
-const MOST_DIRECTORIES: usize = 64;
+/// A damaged file's directories can form a loop. In a valid file, the second page comes before this many.
+const MAX_DIRECTORIES: usize = 64;
 
 /// Decodes the first page.
 pub(super) fn decode(bytes: &[u8]) -> Result<Decoded, Fault> {
     let first = Directory::first(bytes)?;
-    let all = Vec::from_iter(std::iter::successors(Some(first), Directory::next).take(MOST_DIRECTORIES));
+    let all = Vec::from_iter(std::iter::successors(Some(first), Directory::next).take(MAX_DIRECTORIES));
     // Bits 0 and 2 mark a smaller copy of a page, and a transparency mask.
     let mut pages = all.iter().filter(|image| image.number(tag::NEW_SUBFILE_TYPE).unwrap_or(0) & 0b101 == 0);
     let (directory, remark) = match pages.next() {
@@ -108,7 +108,7 @@ fn read_levels(
     to_8_bits(&samples, channels, white, no_data)
 }
 
-/// Infinity becomes NaN, since neither has a shade.
+/// Converts a half-precision float. Infinity becomes NaN, since neither can be drawn.
 fn half_float(bits: u32) -> f32 {
     if bits & 0x7C00 == 0x7C00 {
         return f32::NAN;

@@ -3,11 +3,11 @@
 use super::compression::{Compression, Decompressor, Shape};
 use super::directory::{Directory, integer, tag};
 use super::unsupported;
-use crate::image::decode::{cut_off, require_room, zeroed};
-use crate::{Fault, MOST_PIXELS};
+use crate::image::decode::{check_memory, cut_off, zeroed};
+use crate::{Fault, MAX_PIXELS};
 
 /// The most bytes that the chunks of one image may decompress to, counting those of bands that are not shown.
-const MOST_BYTES: u64 = 16 * MOST_PIXELS;
+const MAX_BYTES: u64 = 16 * MAX_PIXELS;
 
 /// How an image's samples are laid out in the file.
 pub(super) struct Layout {
@@ -40,7 +40,7 @@ impl Layout {
         let side = |tag| directory.number(tag).map(|side| u32::try_from(side).unwrap_or(u32::MAX));
         let width = side(tag::IMAGE_WIDTH).unwrap_or(0);
         let height = side(tag::IMAGE_LENGTH).unwrap_or(0);
-        require_room(width, height, 0)?;
+        check_memory(width, height, 0)?;
         let chunk_width = side(tag::TILE_WIDTH).unwrap_or(width);
         let chunk_height = side(tag::TILE_LENGTH).or(side(tag::ROWS_PER_STRIP)).unwrap_or(height).min(height);
         let samples_per_pixel = directory.number(tag::SAMPLES_PER_PIXEL).unwrap_or(1);
@@ -87,7 +87,7 @@ impl Layout {
 
         let padded_width = u64::from(width).next_multiple_of(chunk_width.into());
         let row_bytes = (padded_width * samples_per_pixel * bits).div_ceil(8);
-        if row_bytes.saturating_mul(height.into()) > MOST_BYTES {
+        if row_bytes.saturating_mul(height.into()) > MAX_BYTES {
             return Err(Fault::OutOfMemory);
         }
         Ok(Self {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use surefile_check::{Batch, FileChange, LanguageServer, What};
+use surefile_check::{Batch, ChangeKind, FileChange, LanguageServer};
 
 use super::{Event, Listeners, Notice};
 use crate::base::changed_file::Action;
@@ -47,19 +47,19 @@ impl Listeners {
                 }
             }
         };
-        self.add(|path, _| SyntaxCheck::knows(path), Arc::new(hear));
+        self.add(|path, _| SyntaxCheck::supports(path), Arc::new(hear));
     }
 }
 
 fn batch_of(notice: Notice) -> Batch {
     let change = |event: &Event| {
-        let what = match (event.action(), event.source()) {
-            (_, Some(source)) => What::Moved(source.into()),
-            (Action::Create, _) => What::Created,
-            (Action::Delete, _) => What::Deleted,
-            _ => What::Changed,
+        let kind = match (event.action(), event.source()) {
+            (_, Some(source)) => ChangeKind::Moved(source.into()),
+            (Action::Create, _) => ChangeKind::Created,
+            (Action::Delete, _) => ChangeKind::Deleted,
+            _ => ChangeKind::Changed,
         };
-        FileChange { path: event.path().into(), what, texts: texts_of(event) }
+        FileChange { path: event.path().into(), kind, texts: texts_of(event) }
     };
     let hearing = notice.hearing();
     Batch {
