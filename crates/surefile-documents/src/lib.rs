@@ -16,6 +16,7 @@ mod kind;
 mod mail;
 mod numerals;
 mod odf;
+mod office;
 pub mod package;
 mod rtf;
 mod sheet;
@@ -24,6 +25,7 @@ pub mod xml;
 pub use content::{Content, Heading, Note};
 pub use error::{Error, Limit, Result};
 pub use kind::{Kind, identify, may_be_document};
+pub use office::{EditError, Obstacle, Reviser, edit};
 pub use sheet::{CellChange, CellError, CellValue, CellsSet, SheetRow, row_lines, set_cells};
 
 /// The most bytes that a document, or one member of an archive, may unpack to.
@@ -45,6 +47,6 @@ pub fn read(bytes: &[u8], kind: Kind) -> Result<Content> {
         Kind::Epub => epub::read(bytes),
         Kind::Rtf => rtf::read(bytes),
         Kind::Eml => mail::read(bytes),
-        Kind::Docx | Kind::Pptx => Err(Error::Unsupported(kind.name().to_owned())),
+        Kind::Docx | Kind::Pptx => office::read(bytes, kind),
     }
 }
