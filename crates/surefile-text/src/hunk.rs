@@ -7,6 +7,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use self::groups::{Run, groups};
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
 use crate::diff::{changed_words, deadline, outer_lines};
 use crate::lines::{count_breaks, lines_back, lines_on};
 use crate::{Budget, Hider, Replacement, Unified, changed_lines};
@@ -14,7 +17,7 @@ use crate::{Budget, Hider, Replacement, Unified, changed_lines};
 const CONTEXT: usize = 3;
 
 /// Changed lines that are near each other, with up to three unchanged lines around them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Hunk {
     /// The number, from 1, at which the hunk begins in the old text.
@@ -42,7 +45,8 @@ pub struct HunkLine {
 }
 
 /// What happened to a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum LineKind {
     /// It is in both texts, and is shown as context.
     Unchanged,
@@ -50,6 +54,29 @@ pub enum LineKind {
     Removed,
     /// It is only in the new text.
     Added,
+}
+
+/// `changed_words` becomes pairs of a start and an end, counted in characters, since JSON's strings have no bytes.
+impl Serialize for HunkLine {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // The ranges are in order, so the text is counted only once.
+        let mut bytes = 0;
+        let mut characters = 0;
+        let mut index = |offset: usize| {
+            characters += self.text[bytes..offset].chars().count();
+            bytes = offset;
+            characters
+        };
+        let words: Vec<_> =
+            self.changed_words.iter().map(|word| (index(word.start), index(word.end))).collect();
+        let mut fields = serializer.serialize_struct("HunkLine", 5)?;
+        fields.serialize_field("kind", &self.kind)?;
+        fields.serialize_field("old_number", &self.old_number)?;
+        fields.serialize_field("new_number", &self.new_number)?;
+        fields.serialize_field("text", &self.text)?;
+        fields.serialize_field("changed_words", &words)?;
+        fields.end()
+    }
 }
 
 impl LineKind {

@@ -69,17 +69,14 @@ pub use api::watcher::{WatchedChange, Watcher};
 pub use api::workspace::{Workspace, WorkspaceBuilder};
 pub use base::cancel::CancelToken;
 pub use base::changed_file::{Action, ChangedFile};
-pub use base::refusal::{Code, Refusal};
-pub use commit::listen::{Event, Notice};
-pub use config::settings::{Mode, Settings, SetupError};
-pub use reply::content::{
+pub use base::content::{
     Blob, Cells, Content, DirectoryEntry, Found, FoundFile, FoundLine, ImageInfo, Lines, Listing, Next,
     NotebookCell, Pages, PdfPage, Picture,
 };
+pub use base::refusal::{Code, Refusal};
+pub use base::request::ToolDefinition;
+pub use base::request::native::*;
+pub use commit::listen::{Event, Notice};
+pub use config::settings::{Mode, Settings, SetupError};
 pub use reply::{Change, Reading, Reply};
 pub use surefile_text::{Hunk, HunkLine, LineKind};
-pub use tools::ToolDefinition;
-pub use tools::request::{
-    CellType, EditRequest, GlobRequest, GrepRequest, LineEnding, MultiEditRequest, NotebookEditRequest,
-    OutputMode, ReadRequest, TextEdit, WriteRequest,
-};

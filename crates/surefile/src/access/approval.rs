@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 use surefile_text::{Style, pretty};
 
 use crate::base::cancel::Cancel;
@@ -90,6 +91,18 @@ impl Question {
 
     fn why(&self) -> Option<&ApprovalReason> {
         self.need.as_ref().map(|need| &need.why)
+    }
+}
+
+impl Serialize for Question {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Question", 5)?;
+        fields.serialize_field("id", self.id())?;
+        fields.serialize_field("headline", &self.headline())?;
+        fields.serialize_field("text", &self.to_string())?;
+        fields.serialize_field("files", &self.files)?;
+        fields.serialize_field("offers_always", &self.offers_always())?;
+        fields.end()
     }
 }
 

@@ -11,17 +11,18 @@ use crate::access::Access;
 use crate::access::approval::{Approval, Approver};
 use crate::access::path::Roots;
 use crate::api::call::Call;
+use crate::api::dispatch::dispatch;
+use crate::api::workspace::Workspace;
 use crate::base::cancel::{Cancel, CancelToken};
 use crate::base::dialect::Dialect;
 use crate::base::refusal::Refusal;
+use crate::base::request::{
+    DeleteRequest, EditRequest, GlobRequest, GrepRequest, Invocation, MoveRequest, MultiEditRequest,
+    NotebookEditRequest, ReadRequest, Request, TextEdit, UndoRequest, WriteRequest,
+};
 use crate::config::settings::Settings;
 use crate::reply::{Change, Reading, Reply};
 use crate::store::ledger::Ledger;
-use crate::tools::request::{
-    EditRequest, GlobRequest, GrepRequest, MultiEditRequest, NotebookEditRequest, ReadRequest, TextEdit,
-    WriteRequest,
-};
-use crate::{Workspace, tools};
 
 /// The tools of one agent, with the ledger of what it has been shown.
 ///
@@ -40,19 +41,24 @@ pub struct FileTools {
 }
 
 impl FileTools {
+    /// Carries out any request. The methods below are shortcuts for the common ones, with narrower results.
+    pub fn execute(&self, request: impl Into<Request>) -> Reply {
+        self.invoke(Ok(request.into().into()))
+    }
+
     /// Reads text, an image, a PDF or a notebook, or lists a directory.
     pub fn read(&self, request: ReadRequest) -> Result<Reading, Refusal> {
-        self.run(|call| call.reader().read(&request))
+        self.execute(request).into_reading()
     }
 
     /// Replaces text in a file.
     pub fn edit(&self, request: EditRequest) -> Result<Change, Refusal> {
-        self.multi_edit(request.into_list())
+        self.execute(request).into_change()
     }
 
     /// Makes edits in any number of files: all of them, or none.
     pub fn multi_edit(&self, request: MultiEditRequest) -> Result<Change, Refusal> {
-        self.run(|call| call.edit(&request))
+        self.execute(request).into_change()
     }
 
     /// The hunks that these edits would give, for a host to draw its own diff. Nothing is saved, and since the
@@ -63,22 +69,22 @@ impl FileTools {
 
     /// Creates a file, or replaces all of one.
     pub fn write(&self, request: WriteRequest) -> Result<Change, Refusal> {
-        self.run(|call| call.write(&request))
+        self.execute(request).into_change()
     }
 
     /// Replaces, inserts or deletes a cell of a notebook.
     pub fn notebook_edit(&self, request: NotebookEditRequest) -> Result<Change, Refusal> {
-        self.run(|call| call.notebook_edit(&request))
+        self.execute(request).into_change()
     }
 
     /// Finds files by name, the latest changed first.
     pub fn glob(&self, request: GlobRequest) -> Result<Reading, Refusal> {
-        self.run(|call| call.reader().glob(&request))
+        self.execute(request).into_reading()
     }
 
     /// Finds text in files. The lines that it shows count as read.
     pub fn grep(&self, request: GrepRequest) -> Result<Reading, Refusal> {
-        self.run(|call| call.reader().grep(&request))
+        self.execute(request).into_reading()
     }
 
     /// Moves or renames a file or directory, and never overwrites.
@@ -87,17 +93,17 @@ impl FileTools {
         source: impl AsRef<Path>,
         destination: impl AsRef<Path>,
     ) -> Result<Change, Refusal> {
-        self.run(|call| call.move_entry(source.as_ref(), destination.as_ref()))
+        self.execute(MoveRequest::new(source.as_ref(), destination.as_ref())).into_change()
     }
 
     /// Deletes a file that was read, an empty directory or a symbolic link.
     pub fn delete(&self, path: impl AsRef<Path>) -> Result<Change, Refusal> {
-        self.run(|call| call.delete(path.as_ref()))
+        self.execute(DeleteRequest::new(path.as_ref())).into_change()
     }
 
     /// Takes back this agent's latest change that still stands, of one file or of all.
     pub fn undo(&self, path: Option<&Path>) -> Result<Change, Refusal> {
-        self.run(|call| call.undo(path))
+        self.execute(UndoRequest::latest(path.map(Into::into))).into_change()
     }
 
     /// Runs a tool as a model called it: by name, with arguments in JSON.
@@ -105,7 +111,7 @@ impl FileTools {
     /// If the `tools` setting is set, only its tools answer; otherwise those of every set do.
     /// The arguments are read leniently. If they include `agent`, the call is made as [`FileTools::agent`] of that name.
     pub fn call(&self, tool: &str, arguments: Value) -> Reply {
-        self.invoke(tools::Invocation::new(tool, arguments, &self.workspace.0.settings))
+        self.invoke(self.parse(tool, arguments))
     }
 
     /// The tools for a sub-agent, which starts out knowing what this agent knows now.
@@ -182,10 +188,14 @@ impl FileTools {
         self.own_roots.clone().unwrap_or_else(|| self.workspace.0.roots())
     }
 
-    pub(crate) fn invoke(&self, invocation: Result<tools::Invocation, Refusal>) -> Reply {
-        let reply = invocation.and_then(|invocation| match invocation.agent() {
-            Some(name) => self.agent(name).run_in(invocation.dialect, |call| invocation.run(call)),
-            None => self.run_in(invocation.dialect, |call| invocation.run(call)),
+    pub(crate) fn parse(&self, tool: &str, arguments: Value) -> Result<Invocation, Refusal> {
+        Invocation::parse(&self.workspace.0.settings.tools, tool, arguments)
+    }
+
+    pub(crate) fn invoke(&self, invocation: Result<Invocation, Refusal>) -> Reply {
+        let reply = invocation.and_then(|Invocation { request, dialect, agent }| {
+            let named = agent.map(|name| self.agent(&name));
+            named.as_ref().unwrap_or(self).run_in(dialect, |call| dispatch(call, request))
         });
         reply.unwrap_or_else(|refusal| Reply::Refusal(refusal.within(self.settings().budget())))
     }

@@ -1,13 +1,17 @@
-//! What the MCP server tells the library about the host that a call comes from.
+//! What surefile's own faces need beyond the public interface: the tools' parameters, and the terms of an MCP host.
 //!
-//! This module is for `surefile-mcp` alone, and may change in any release.
+//! This module is for them alone, and may change in any release.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::access::path::Roots;
+use crate::base::dialect::Dialect;
+pub use crate::base::request::{
+    Argument, Arguments, JsonError, Kind, Parameter, Tool, is_patch_tool, parse_json,
+};
 pub use crate::config::host_terms::HostTerms;
-use crate::config::settings::{Dedup, SetupError};
+use crate::config::settings::{Dedup, Settings, SetupError};
 use crate::{FileTools, Workspace};
 
 /// The limits in force for a reply, from the host's terms and the user's settings together.
@@ -28,6 +32,11 @@ pub struct ReplyLimits {
 /// Roots that have been opened for one connection or conversation.
 #[derive(Clone, Debug)]
 pub struct RootSet(pub(crate) Arc<Roots>);
+
+/// Whether the settings choose any tool of the official filesystem server.
+pub fn serves_filesystem_tools(settings: &Settings) -> bool {
+    settings.tools.has(Dialect::Filesystem)
+}
 
 impl RootSet {
     /// Opens the roots, which are directories or single files, and clears up any save under them that was interrupted.

@@ -3,6 +3,7 @@
 #[cfg(feature = "tokio")]
 pub(crate) mod asynchronous;
 pub(crate) mod call;
+mod dispatch;
 pub(crate) mod file_tools;
 pub(crate) mod history;
 pub mod host;

@@ -14,13 +14,13 @@ use crate::access::path::Roots;
 use crate::access::secrets;
 use crate::base::cancel::Cancel;
 use crate::base::lock_ignoring_poison;
+use crate::base::request::ToolDefinition;
 use crate::commit::listen::{Hear, Listeners, Notice};
 use crate::config::patterns::Patterns;
 use crate::config::settings::{Settings, SetupError};
 use crate::store::history;
 use crate::store::ledger::Ledger;
 use crate::store::state::StateDir;
-use crate::tools::{self, ToolDefinition};
 use crate::txn;
 
 /// Roots and settings, from which each agent gets its [`FileTools`]. Clones are cheap and share everything.
@@ -108,7 +108,7 @@ impl Workspace {
 
     /// The tools that the `tools` setting chooses, described for a model.
     pub fn tool_definitions(&self) -> Vec<ToolDefinition> {
-        tools::definitions(&self.0.settings)
+        self.0.settings.tools.definitions(self.0.settings.agent_argument)
     }
 
     /// The roots, as absolute paths with every link resolved.

@@ -2,23 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use surefile_text::{Hunk, Passage};
 
 use crate::base::refusal::display_path;
+use crate::base::serialize;
 
 /// One file of a [`Change`](crate::Change).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ChangedFile {
+    #[serde(serialize_with = "serialize::path")]
     pub(crate) path: PathBuf,
     pub(crate) action: Action,
+    #[serde(serialize_with = "serialize::optional_path")]
     pub(crate) source: Option<PathBuf>,
     pub(crate) cell_id: Option<String>,
+    #[serde(rename = "hunks", serialize_with = "serialize::hunks")]
     pub(crate) passages: Vec<Passage>,
     pub(crate) is_abridged: bool,
 }
 
 /// What happens to a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {
     /// It did not exist before.

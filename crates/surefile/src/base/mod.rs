@@ -1,7 +1,8 @@
-//! What every layer uses: limits, hashes, cancelling and refusals.
+//! What every layer uses: limits, hashes, cancelling, requests, results and refusals.
 
 pub(crate) mod cancel;
 pub(crate) mod changed_file;
+pub(crate) mod content;
 pub(crate) mod dialect;
 pub(crate) mod fingerprint;
 pub(crate) mod limits;
@@ -9,6 +10,8 @@ pub(crate) mod lookalikes;
 pub(crate) mod names;
 pub(crate) mod permission;
 pub(crate) mod refusal;
+pub(crate) mod request;
+pub(crate) mod serialize;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -7,8 +7,8 @@ use super::layout::picture_limits;
 use super::renderer::Renderer;
 use super::view::Stored;
 use super::{Contents, Format, Probe, ReadRequest, SearchCost, Section, Shown, Snapshot, Source};
+use crate::base::content::{Content, ImageInfo, Picture};
 use crate::base::refusal::{Problem, Refusal};
-use crate::reply::content::{Content, ImageInfo, Picture};
 
 /// The line that describes the image takes fewer tokens than this.
 const TEXT_TOKENS: u64 = 50;

@@ -3,8 +3,8 @@
 use surefile_media::Limits;
 use surefile_text::Budget;
 
+use crate::base::content::Picture;
 use crate::base::lookalikes::escaped_lines;
-use crate::reply::content::Picture;
 
 /// The most bytes that a reply's pictures have together. In base64 this stays under the megabyte at which some hosts
 /// drop a result.

@@ -6,10 +6,10 @@ use surefile_text::{Budget, Encoding, Endings, Form, Page, Position, Window};
 
 use super::layout::ended;
 use super::{ReadRequest, Shown, Snapshot, Source, TextScan};
+use crate::base::content::{Content, Lines, Next};
 use crate::base::dialect::ToolNames;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::refusal::{Refusal, counted};
-use crate::reply::content::{Content, Lines, Next};
 
 const MARKERS: &str = "[Secrets are hidden. To keep one in this file, send its marker as it is.]\n";
 

@@ -31,11 +31,11 @@ use surefile_text::{Budget, Document, RangeSet};
 pub(crate) use view::{ChangeKind, Contents, Loaded, View};
 
 use crate::base::cancel::Cancel;
+use crate::base::content::{Content, Picture};
 use crate::base::dialect::ToolNames;
 use crate::base::refusal::{Problem, Refusal};
+use crate::base::request::ReadRequest;
 use crate::config::settings::Settings;
-use crate::reply::content::{Content, Picture};
-use crate::tools::request::ReadRequest;
 
 /// The first format that recognises a file gets it. Any other file is text, or is refused as binary.
 const FORMATS: &[&dyn Format] = &[&pdf::Pdf, &image::Image, &notebook::Notebook];

@@ -17,10 +17,10 @@ use super::view::Stored;
 use super::{
     ChangeKind, Contents, Format, Label, Probe, ReadRequest, Section, Shown, Snapshot, Source, TextScan, View,
 };
+use crate::base::content::{Cells, Content, Next, NotebookCell, Picture};
 use crate::base::limits::LARGEST_KEPT;
 use crate::base::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
 use crate::base::refusal::{Code, Problem, Refusal, counted};
-use crate::reply::content::{Cells, Content, Next, NotebookCell, Picture};
 
 /// The bytes that one cell's outputs get together, unless it is the only cell that was asked for.
 const OUTPUT_BYTES: usize = 3000;

@@ -13,9 +13,9 @@ use super::page_set::PageSet;
 use super::renderer::Renderer;
 use super::view::Stored;
 use super::{Contents, Format, Probe, ReadRequest, SearchCost, Section, Shown, Snapshot, Source};
+use crate::base::content::{Content, Next, Pages, PdfPage, Picture};
 use crate::base::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
 use crate::base::refusal::{Code, Problem, Refusal};
-use crate::reply::content::{Content, Next, Pages, PdfPage, Picture};
 
 /// The longest side of a page's picture when several pages are wanted. That is about 110 dots to the inch, at which
 /// footnotes can still be read.

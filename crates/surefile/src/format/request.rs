@@ -3,7 +3,7 @@
 use surefile_text::Encoding;
 
 use crate::base::refusal::{Problem, Refusal};
-use crate::tools::request::ReadRequest;
+use crate::base::request::ReadRequest;
 
 const DEFAULT_LIMIT: u64 = 2000;
 

@@ -1,6 +1,5 @@
 //! What the tools give back: a text for the model, and the same facts, typed, for the host.
 
-pub(crate) mod content;
 pub(crate) mod skills;
 mod writer;
 
@@ -8,11 +7,14 @@ pub(crate) use writer::{PendingWarnings, Replies, Writer};
 
 use std::path::{Path, PathBuf};
 
-use crate::base::changed_file::ChangedFile;
-use crate::base::refusal::Refusal;
-use crate::reply::content::{Content, Picture};
+use serde::{Serialize, Serializer};
 
-/// The result of [`FileTools::call`](crate::FileTools::call).
+use crate::base::changed_file::ChangedFile;
+use crate::base::content::{Content, Picture};
+use crate::base::refusal::Refusal;
+use crate::base::serialize;
+
+/// The result of [`FileTools::call`](crate::FileTools::call). It serializes as the command line's `--json` prints it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Reply {
@@ -25,17 +27,20 @@ pub enum Reply {
 }
 
 /// The result of a read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Reading {
     pub(crate) text: String,
+    #[serde(serialize_with = "serialize::path")]
     pub(crate) path: PathBuf,
+    #[serde(flatten)]
     pub(crate) content: Content,
     pub(crate) pictures: Vec<Picture>,
     pub(crate) warnings: Vec<String>,
 }
 
 /// The result of a change, or of a dry run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename = "change")]
 pub struct Change {
     pub(crate) text: String,
     pub(crate) files: Vec<ChangedFile>,
@@ -61,6 +66,24 @@ impl Reply {
     /// Whether the call was refused.
     pub fn is_error(&self) -> bool {
         matches!(self, Self::Refusal(_))
+    }
+
+    /// The result of a request that only reads.
+    pub(crate) fn into_reading(self) -> Result<Reading, Refusal> {
+        match self {
+            Self::Reading(reading) => Ok(reading),
+            Self::Refusal(refusal) => Err(refusal),
+            Self::Change(_) => unreachable!("a read gave a change"),
+        }
+    }
+
+    /// The result of a request for a change.
+    pub(crate) fn into_change(self) -> Result<Change, Refusal> {
+        match self {
+            Self::Change(change) => Ok(change),
+            Self::Refusal(refusal) => Err(refusal),
+            Self::Reading(_) => unreachable!("a change gave a reading"),
+        }
     }
 }
 
@@ -110,6 +133,34 @@ impl Change {
     /// Trouble that did not stop the call. The text has it too, as far as it fits.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+}
+
+impl Serialize for Reply {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Flagged<T> {
+            is_error: bool,
+            #[serde(flatten)]
+            result: T,
+        }
+        match self {
+            Self::Reading(result) => Flagged { is_error: false, result }.serialize(serializer),
+            Self::Change(result) => Flagged { is_error: false, result }.serialize(serializer),
+            Self::Refusal(result) => Flagged { is_error: true, result }.serialize(serializer),
+        }
+    }
+}
+
+impl From<Reading> for Reply {
+    fn from(reading: Reading) -> Self {
+        Self::Reading(reading)
+    }
+}
+
+impl From<Change> for Reply {
+    fn from(change: Change) -> Self {
+        Self::Change(change)
     }
 }
 

@@ -8,15 +8,15 @@ use std::path::Path;
 use surefile_text::Budget;
 
 use super::Reading;
-use super::content::Content;
 use super::skills::Skill;
+use crate::base::content::Content;
 use crate::base::dialect::ToolNames;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::refusal::{Refusal, display_path};
+use crate::base::request::ReadRequest;
 use crate::config::settings::{Dedup, Settings};
 use crate::format::{Shown, Snapshot};
 use crate::store::ledger::{Entry, Ledger, Mark};
-use crate::tools::request::ReadRequest;
 
 /// A repeat of a shorter read is shown again. A stub would save nothing, since agents sometimes ask once more.
 const SMALLEST_STUBBED: usize = 400;

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::effort::{report, sample};
 use super::*;
 use crate::Reply;
-use crate::tools::{Kind, Parameter, every_tool};
+use crate::base::request::{Kind, Parameter, every_tool};
 
 /// In the text of every hidden file, and in the name of one in each hidden directory.
 const MARK: &str = "PRIVATE";
@@ -167,9 +167,9 @@ impl Template {
 /// For each tool, a call for each of its paths and each of its choices.
 fn templates() -> Vec<Template> {
     let mut templates = Vec::new();
-    for (tool, parameters) in every_tool() {
+    for (tool, parameters) in every_tool().map(|tool| (tool.name(), tool.parameters())) {
         let calls = (0..parameters.len()).flat_map(|at| (0..5).map(move |choice| (at, choice)));
-        let calls = calls.map(|(at, choice)| object_for(parameters, Some(at), choice).to_string());
+        let calls = calls.map(|(at, choice)| object_for(&parameters, Some(at), choice).to_string());
         let calls = BTreeSet::from_iter(calls.filter(|arguments| arguments.contains(HOLE)));
         assert!(!calls.is_empty() || parameters.is_empty(), "{tool} takes no path that is known here");
         templates.extend(calls.into_iter().map(|arguments| Template { tool, arguments }));
@@ -178,7 +178,7 @@ fn templates() -> Vec<Template> {
 }
 
 /// The parameter at `hole` gets the path, if it can take one; with `None`, each that can.
-fn object_for(parameters: &[Parameter], hole: Option<usize>, choice: usize) -> Value {
+fn object_for(parameters: &[&Parameter], hole: Option<usize>, choice: usize) -> Value {
     let values = parameters.iter().enumerate().filter_map(|(at, parameter)| {
         Some((parameter.name.to_owned(), value_for(parameter, hole.is_none_or(|hole| hole == at), choice)?))
     });
@@ -192,7 +192,7 @@ fn value_for(parameter: &Parameter, is_hole: bool, choice: usize) -> Option<Valu
         (Kind::Path, "path") if !parameter.is_required => return None,
         (Kind::Path, _) => "fresh.txt".into(),
         (Kind::Paths, _) => json!([HOLE]),
-        (Kind::List(fields), _) => json!([object_for(fields, None, choice)]),
+        (Kind::List(fields), _) => json!([object_for(&Parameter::each(fields), None, choice)]),
         (Kind::Choice(words), _) => words[choice % words.len()].into(),
         (_, "input") => {
             let sections = [

@@ -5,52 +5,17 @@ use std::path::{Path, PathBuf};
 
 use surefile_text::{Hunk, Passage, find_secrets, with_lf};
 
-use super::arguments::{Arguments, Kind, Parameter};
-use super::{Effect, Tool};
 use crate::access::path::{OpenDirs, Writable};
 use crate::api::call::Call;
 use crate::base::permission::Act;
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
+use crate::base::request::{MOST_EDITS, MultiEditRequest, TextEdit, heading};
 use crate::change::ChangeSet;
 use crate::change::plan::{Miss, Plan};
-use crate::reply::{Change, Reply};
+use crate::reply::Change;
 use crate::store::ledger::{Purpose, Unchanged};
-use crate::tools::request::{MultiEditRequest, TextEdit};
 use crate::txn::Locks;
 
-pub(super) const TOOL: Tool = Tool {
-    name: "edit",
-    description: "Replace old_string, which must match once, in lines you have seen. No need to reread after.",
-    parameters: &[FILE, OLD, NEW, REPLACE_ALL, DRY_RUN],
-    effect: Effect::Changes,
-    run: |call, mut arguments| {
-        let request =
-            MultiEditRequest { edits: vec![edit_of(&mut arguments)], dry_run: arguments.flag("dry_run") };
-        call.edit(&request).map(Reply::Change)
-    },
-};
-
-pub(super) const MULTI_TOOL: Tool = Tool {
-    name: "multi_edit",
-    description: "Several edits, in order, all or none.",
-    parameters: &[Parameter::required("edits", Kind::List(&[FILE, OLD, NEW, REPLACE_ALL]), ""), DRY_RUN],
-    effect: Effect::Changes,
-    run: |call, mut arguments| {
-        let request = MultiEditRequest {
-            edits: arguments.items.iter_mut().map(edit_of).collect(),
-            dry_run: arguments.flag("dry_run"),
-        };
-        call.edit(&request).map(Reply::Change)
-    },
-};
-
-const FILE: Parameter = Parameter::required("file_path", Kind::Path, "");
-const OLD: Parameter = Parameter::required("old_string", Kind::Text, "");
-const NEW: Parameter = Parameter::required("new_string", Kind::Text, "");
-const REPLACE_ALL: Parameter = Parameter::optional("replace_all", Kind::Flag, "");
-const DRY_RUN: Parameter = Parameter::optional("dry_run", Kind::Flag, "");
-
-pub(super) const MOST_EDITS: usize = 10_000;
 /// Trying to make edits together costs about as much as making this many in turn.
 const EDITS_PER_TRY: usize = 256;
 
@@ -207,19 +172,4 @@ pub(super) fn require_none_above_another<T>(files: &HashMap<PathBuf, T>) -> Resu
     above
         .find(|dir| files.contains_key(*dir))
         .map_or(Ok(()), |path| Err(Problem::NotADirectory { path }.into()))
-}
-
-fn edit_of(arguments: &mut Arguments) -> (PathBuf, TextEdit) {
-    let [path, old, new] =
-        ["file_path", "old_string", "new_string"].map(|name| arguments.take_text(name).unwrap_or_default());
-    (path.into(), TextEdit::new(old, new).replace_all(arguments.flag("replace_all")))
-}
-
-/// What a refusal begins with, when there are several edits that it could be about.
-pub(super) fn heading(index: usize, count: usize) -> String {
-    if count > 1 {
-        format!("edit {} of {count} failed, so none was made: ", index + 1)
-    } else {
-        String::new()
-    }
 }

@@ -4,31 +4,13 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::Reader;
-use super::arguments::{Kind, Parameter};
-use super::listing::{INCLUDE_IGNORED, OFFSET, PAGE, PATH, Summary, row_for, skips};
-use super::{Effect, Tool};
+use super::listing::{PAGE, Summary, row_for, skips};
 use crate::access::search::{NamePattern, Scope, Tally, TopN, WalkEntry};
+use crate::base::content::{Content, Found, FoundFile, Next};
 use crate::base::refusal::Refusal;
+use crate::base::request::GlobRequest;
 use crate::disk::{self, Status};
-use crate::reply::content::{Content, Found, FoundFile, Next};
-use crate::reply::{Reading, Reply};
-use crate::tools::request::GlobRequest;
-
-pub(super) const TOOL: Tool = Tool {
-    name: "glob",
-    description: "Find files like src/**/*.ts, newest first.",
-    parameters: &[Parameter::required("pattern", Kind::Name, ""), PATH, INCLUDE_IGNORED, OFFSET],
-    effect: Effect::Reads,
-    run: |call, mut arguments| {
-        let request = GlobRequest {
-            pattern: arguments.take_text("pattern").unwrap_or_default(),
-            path: arguments.take_text("path").map(PathBuf::from),
-            include_ignored: arguments.flag("include_ignored"),
-            offset: arguments.count("offset"),
-        };
-        call.reader().glob(&request).map(Reply::Reading)
-    },
-};
+use crate::reply::Reading;
 
 impl Scope for NamePattern {
     fn wants(&self, entry: &WalkEntry<'_>) -> bool {

@@ -5,14 +5,14 @@ use std::path::Path;
 use crate::api::call::Call;
 use crate::base::permission::Act;
 use crate::base::refusal::Refusal;
+use crate::base::request::TextEdit;
 use crate::change::ChangeSet;
 use crate::reply::Change;
 use crate::store::ledger::Purpose;
-use crate::tools::request::TextEdit;
 
 impl Call<'_> {
     /// Line 0 stands for the top.
-    pub(super) fn insert(&self, path: &Path, line: usize, text: String) -> Result<Change, Refusal> {
+    pub(crate) fn insert(&self, path: &Path, line: usize, text: String) -> Result<Change, Refusal> {
         let file = self.roots.writable(path, Act::Edit)?;
         let locks = self.committer().lock(&[file.path()])?;
         let base = self.unchanged(file, Purpose::Insert)?;

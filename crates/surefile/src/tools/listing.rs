@@ -1,16 +1,11 @@
-//! What `glob` and `grep` share: their parameters, and the line that ends their replies.
+//! What `glob` and `grep` share: the line that ends their replies.
 
 use std::path::Path;
 
-use super::arguments::{Kind, Parameter};
 use crate::access::path::Roots;
 use crate::access::search::{Passed, Skips};
 use crate::base::lookalikes::listed_name;
 use crate::base::refusal::counted;
-
-pub(super) const PATH: Parameter = Parameter::optional("path", Kind::Path, "");
-pub(super) const INCLUDE_IGNORED: Parameter = Parameter::optional("include_ignored", Kind::Flag, "");
-pub(super) const OFFSET: Parameter = Parameter::optional("offset", Kind::Count, "");
 
 /// More is seldom wanted. A caller that gets this many does better to narrow its search.
 pub(super) const PAGE: u64 = 500;

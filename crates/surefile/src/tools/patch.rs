@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use surefile_text::Target;
 use surefile_text::patch::{Chunk, Operation, Section};
 
-use super::edit::{Inodes, MOST_EDITS, require_none_above_another};
+use super::edit::{Inodes, require_none_above_another};
 use crate::access::path::{Location, OpenDirs, Writable};
 use crate::api::call::Call;
 use crate::base::changed_file::Action;
@@ -15,13 +15,13 @@ use crate::base::limits::LARGEST_FILE;
 use crate::base::permission::Act;
 use crate::base::permission::{ApprovalNeeded, ApprovalReason};
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
+use crate::base::request::{MOST_EDITS, TextEdit};
 use crate::change::plan::{Plan, UNCHANGED};
 use crate::change::{ChangeSet, entries};
 use crate::config::settings::ReadGuard;
 use crate::disk::Kind;
 use crate::reply::Change;
 use crate::store::ledger::{Ledger, Purpose};
-use crate::tools::request::TextEdit;
 
 /// A patch sorted by what is done, in the order in which that happens. Every name in it is permitted.
 #[derive(Default)]
@@ -50,7 +50,7 @@ enum Role {
 }
 
 impl Call<'_> {
-    pub(super) fn patch(&self, sections: &[Section]) -> Result<Change, Refusal> {
+    pub(crate) fn patch(&self, sections: &[Section]) -> Result<Change, Refusal> {
         let mut agenda = Agenda::default();
         let edits = |section: &Section| match &section.operation {
             Operation::Update { chunks, .. } => chunks.len().max(1),

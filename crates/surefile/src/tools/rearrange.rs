@@ -1,41 +1,14 @@
 //! `move` and `delete`, and making a directory.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::arguments::{Kind, Parameter};
-use super::{Effect, Tool};
 use crate::api::call::Call;
 use crate::base::refusal::{Problem, Refusal};
 use crate::change::entries;
 use crate::commit::Committed;
 use crate::disk;
-use crate::reply::{Change, Reply};
+use crate::reply::Change;
 use crate::store::ledger::Purpose;
-
-pub(super) const MOVE_TOOL: Tool = Tool {
-    name: "move",
-    description: "Move or rename a file or directory.",
-    parameters: &[
-        Parameter::required("source", Kind::Path, ""),
-        Parameter::required("destination", Kind::Path, ""),
-    ],
-    effect: Effect::Changes,
-    run: |call, mut arguments| {
-        let [source, destination] = ["source", "destination"]
-            .map(|name| PathBuf::from(arguments.take_text(name).unwrap_or_default()));
-        call.move_entry(&source, &destination).map(Reply::Change)
-    },
-};
-
-pub(super) const DELETE_TOOL: Tool = Tool {
-    name: "delete",
-    description: "Delete a file you read, or an empty directory.",
-    parameters: &[Parameter::required("file_path", Kind::Path, "")],
-    effect: Effect::Changes,
-    run: |call, mut arguments| {
-        call.delete(arguments.take_text("file_path").unwrap_or_default().as_ref()).map(Reply::Change)
-    },
-};
 
 impl Call<'_> {
     pub(crate) fn move_entry(&self, source: &Path, destination: &Path) -> Result<Change, Refusal> {

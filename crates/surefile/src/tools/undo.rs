@@ -2,23 +2,11 @@
 
 use std::path::Path;
 
-use super::arguments::{Kind, Parameter};
 use super::report::name_steps;
-use super::{Effect, Tool};
 use crate::api::call::Call;
 use crate::base::refusal::Refusal;
 use crate::commit::undo::Undone;
-use crate::reply::{Change, Replies, Reply};
-
-pub(super) const TOOL: Tool = Tool {
-    name: "undo",
-    description: "Take back your latest change, or that file's.",
-    parameters: &[Parameter::optional("file_path", Kind::Path, "")],
-    effect: Effect::Changes,
-    run: |call, mut arguments| {
-        call.undo(arguments.take_text("file_path").as_deref().map(Path::new)).map(Reply::Change)
-    },
-};
+use crate::reply::{Change, Replies};
 
 impl Call<'_> {
     pub(crate) fn undo(&self, path: Option<&Path>) -> Result<Change, Refusal> {

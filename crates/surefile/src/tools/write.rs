@@ -2,41 +2,14 @@
 
 use surefile_text::{Target, count_lines};
 
-use super::arguments::{Kind, Parameter};
-use super::{Effect, Tool};
 use crate::api::call::Call;
 use crate::base::permission::Act;
 use crate::base::refusal::{Refusal, counted, display_path};
+use crate::base::request::{LineEnding, WriteRequest};
 use crate::change::ChangeSet;
 use crate::format::{encoding_named, encoding_trait, endings_trait};
-use crate::reply::{Change, Reply};
+use crate::reply::Change;
 use crate::store::ledger::Purpose;
-use crate::tools::request::{LineEnding, WriteRequest};
-
-pub(super) const TOOL: Tool = Tool {
-    name: "write",
-    description: "Create a file, or replace one you read in full.",
-    parameters: &[
-        Parameter::required("file_path", Kind::Path, ""),
-        Parameter::required("content", Kind::Text, ""),
-        Parameter::optional("line_ending", Kind::Choice(&["lf", "crlf"]), "Only to convert."),
-        Parameter::optional("encoding", Kind::Name, "Only to convert."),
-    ],
-    effect: Effect::Changes,
-    run: |call, mut arguments| {
-        let [path, content] =
-            ["file_path", "content"].map(|name| arguments.take_text(name).unwrap_or_default());
-        let line_ending = arguments
-            .take_text("line_ending")
-            .map(|word| if word == "lf" { LineEnding::Lf } else { LineEnding::Crlf });
-        let request = WriteRequest {
-            line_ending,
-            encoding: arguments.take_text("encoding"),
-            ..WriteRequest::new(path, content)
-        };
-        call.write(&request).map(Reply::Change)
-    },
-};
 
 impl Call<'_> {
     pub(crate) fn write(&self, request: &WriteRequest) -> Result<Change, Refusal> {

@@ -4,12 +4,12 @@ mod queue;
 
 use std::path::PathBuf;
 
-pub(crate) use queue::{Claim, Queue};
+pub(crate) use queue::Queue;
 use serde_json::Value;
 
 use crate::base::names::folded;
 use crate::base::refusal::{Problem, Refusal};
-use crate::tools::Invocation;
+use crate::base::request::{Claim, DeleteRequest, MoveRequest, Request, UndoRequest};
 use crate::{
     CancelToken, Change, EditRequest, FileTools, GlobRequest, GrepRequest, MultiEditRequest,
     NotebookEditRequest, ReadRequest, Reading, Reply, WriteRequest,
@@ -38,17 +38,22 @@ impl AsyncFileTools {
         &self.0
     }
 
+    /// See [`FileTools::execute`].
+    pub fn execute<R: Into<Request>>(&self, request: R) -> impl Future<Output = Reply> + Send + use<R> {
+        self.start_request(request.into(), std::convert::identity)
+    }
+
     /// See [`FileTools::read`].
     pub fn read(
         &self,
         request: ReadRequest,
     ) -> impl Future<Output = Result<Reading, Refusal>> + Send + use<> {
-        self.start(Claim::to_read([request.path.clone()]), move |tools| tools.read(request))
+        self.start_request(request.into(), Reply::into_reading)
     }
 
     /// See [`FileTools::edit`].
     pub fn edit(&self, request: EditRequest) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
-        self.multi_edit(request.into_list())
+        self.start_request(request.into(), Reply::into_change)
     }
 
     /// See [`FileTools::multi_edit`].
@@ -56,8 +61,7 @@ impl AsyncFileTools {
         &self,
         request: MultiEditRequest,
     ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
-        let claim = Claim::to_change(request.edits.iter().map(|(path, _)| path.clone()));
-        self.start(claim, move |tools| tools.multi_edit(request))
+        self.start_request(request.into(), Reply::into_change)
     }
 
     /// See [`FileTools::write`].
@@ -65,7 +69,7 @@ impl AsyncFileTools {
         &self,
         request: WriteRequest,
     ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
-        self.start(Claim::to_change([request.path.clone()]), move |tools| tools.write(request))
+        self.start_request(request.into(), Reply::into_change)
     }
 
     /// See [`FileTools::notebook_edit`].
@@ -73,7 +77,7 @@ impl AsyncFileTools {
         &self,
         request: NotebookEditRequest,
     ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
-        self.start(Claim::to_change([request.path.clone()]), move |tools| tools.notebook_edit(request))
+        self.start_request(request.into(), Reply::into_change)
     }
 
     /// See [`FileTools::glob`].
@@ -81,7 +85,7 @@ impl AsyncFileTools {
         &self,
         request: GlobRequest,
     ) -> impl Future<Output = Result<Reading, Refusal>> + Send + use<> {
-        self.start(Claim::SEARCH, move |tools| tools.glob(request))
+        self.start_request(request.into(), Reply::into_reading)
     }
 
     /// See [`FileTools::grep`].
@@ -89,7 +93,7 @@ impl AsyncFileTools {
         &self,
         request: GrepRequest,
     ) -> impl Future<Output = Result<Reading, Refusal>> + Send + use<> {
-        self.start(Claim::SEARCH, move |tools| tools.grep(request))
+        self.start_request(request.into(), Reply::into_reading)
     }
 
     /// See [`FileTools::move_path`].
@@ -98,14 +102,12 @@ impl AsyncFileTools {
         source: PathBuf,
         destination: PathBuf,
     ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
-        self.start(Claim::to_change([source.clone(), destination.clone()]), move |tools| {
-            tools.move_path(source, destination)
-        })
+        self.start_request(MoveRequest::new(source, destination).into(), Reply::into_change)
     }
 
     /// See [`FileTools::delete`].
     pub fn delete(&self, path: PathBuf) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
-        self.start(Claim::to_change([path.clone()]), move |tools| tools.delete(path))
+        self.start_request(DeleteRequest::new(path).into(), Reply::into_change)
     }
 
     /// See [`FileTools::undo`].
@@ -113,25 +115,28 @@ impl AsyncFileTools {
         &self,
         path: Option<PathBuf>,
     ) -> impl Future<Output = Result<Change, Refusal>> + Send + use<> {
-        self.start(Claim::ANY_CHANGE, move |tools| tools.undo(path.as_deref()))
+        self.start_request(UndoRequest::latest(path).into(), Reply::into_change)
     }
 
     /// See [`FileTools::call`].
     pub fn call(&self, tool: &str, arguments: Value) -> impl Future<Output = Reply> + Send + use<> {
-        let invocation = Invocation::new(tool, arguments, &self.0.workspace.0.settings);
-        let claim = invocation.as_ref().map_or_else(|_| Claim::to_read([]), Invocation::claim);
-        let running = self.start(claim, move |tools| Ok(tools.invoke(invocation)));
-        async { running.await.unwrap_or_else(Reply::Refusal) }
+        let invocation = self.0.parse(tool, arguments);
+        let claim = invocation.as_ref().map_or(Claim::to_read([]), |invocation| invocation.request.claim());
+        self.start(claim, move |tools| tools.invoke(invocation))
     }
 
-    fn start<T, W>(
+    fn start_request<T>(
         &self,
-        claim: Claim,
-        work: W,
-    ) -> impl Future<Output = Result<T, Refusal>> + Send + use<T, W>
+        request: Request,
+        narrow: fn(Reply) -> T,
+    ) -> impl Future<Output = T> + Send + use<T> {
+        let running = self.start(request.claim(), move |tools| tools.execute(request));
+        async move { narrow(running.await) }
+    }
+
+    fn start<W>(&self, claim: Claim, work: W) -> impl Future<Output = Reply> + Send + use<W>
     where
-        T: Send + 'static,
-        W: FnOnce(&FileTools) -> Result<T, Refusal> + Send + 'static,
+        W: FnOnce(&FileTools) -> Reply + Send + 'static,
     {
         let cancel = CancelOnDrop(CancelToken::new());
         let tools = self.0.with_cancel(cancel.0.clone());
@@ -145,7 +150,7 @@ impl AsyncFileTools {
         tokio::task::spawn_blocking(move || ticket.run(move || drop(sender.send(work(&tools)))));
         async move {
             let _cancel = cancel;
-            result.await.unwrap_or_else(|_| Err(Problem::Panicked.into()))
+            result.await.unwrap_or_else(|_| Reply::Refusal(Problem::Panicked.into()))
         }
     }
 }
@@ -169,10 +174,10 @@ mod tests {
         let tools = AsyncFileTools::new(
             Workspace::builder([dir.path()]).state_dir(dir.path().join("state")).build().unwrap().tools(),
         );
-        let claim = Claim::to_change([dir.path().into()]);
-        let failed = tools.start(claim, |_| -> Result<(), Refusal> { panic!("on purpose") });
+        let claim = Claim::to_change([&dir.path().into()]);
+        let failed = tools.start(claim, |_| panic!("on purpose"));
         let next = tools.read(ReadRequest::new(dir.path()));
-        assert_eq!(failed.await.unwrap_err().code(), Code::Io);
+        assert_eq!(failed.await.into_change().unwrap_err().code(), Code::Io);
         assert!(next.await.is_ok());
     }
 }

@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use tokio::runtime::Handle;
 
 use crate::base::lock_ignoring_poison;
+use crate::base::request::Claim;
 
 #[derive(Default)]
 pub(crate) struct Queue {
@@ -23,14 +24,6 @@ struct Slot {
 
 /// Resolving a claim's paths touches the disk, so it is left until there is another call to compare with.
 type Resolved = LazyLock<Claim, Box<dyn FnOnce() -> Claim + Send>>;
-
-/// What a call touches.
-#[derive(Clone, Debug)]
-pub(crate) struct Claim {
-    /// Files and directories. `None` if they are not known until its turn has come.
-    pub(crate) paths: Option<BTreeSet<PathBuf>>,
-    pub(crate) is_read_only: bool,
-}
 
 /// A place in the queue, given up when dropped.
 pub(super) struct Ticket {
@@ -96,17 +89,6 @@ fn is_clear(calls: &BTreeMap<u64, Slot>, number: u64) -> bool {
 }
 
 impl Claim {
-    pub(super) const SEARCH: Self = Self { paths: None, is_read_only: true };
-    pub(super) const ANY_CHANGE: Self = Self { paths: None, is_read_only: false };
-
-    pub(super) fn to_read(paths: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { paths: Some(paths.into_iter().collect()), is_read_only: true }
-    }
-
-    pub(super) fn to_change(paths: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { is_read_only: false, ..Self::to_read(paths) }
-    }
-
     /// Even two reads of one file keep their order, since the second may get a stub.
     fn conflicts_with(&self, other: &Self) -> bool {
         match (self.paths.as_ref().zip(other.paths.as_ref()), self.is_read_only && other.is_read_only) {
@@ -134,8 +116,8 @@ mod tests {
         assert!(claim("/r/a", false).conflicts_with(&claim("/r", true)));
         assert!(!claim("/r", true).conflicts_with(&claim("/r/a", true)));
         assert!(!claim("/r/a", false).conflicts_with(&claim("/r/ab", false)));
-        assert!(Claim::SEARCH.conflicts_with(&claim(r"c:\r", false)));
+        assert!(Claim::ANY_READ.conflicts_with(&claim(r"c:\r", false)));
         assert!(Claim::ANY_CHANGE.conflicts_with(&claim(r"c:\r", true)));
-        assert!(!Claim::SEARCH.conflicts_with(&Claim::SEARCH));
+        assert!(!Claim::ANY_READ.conflicts_with(&Claim::ANY_READ));
     }
 }

@@ -24,6 +24,8 @@ pub(crate) use doubt::Doubt;
 pub(crate) use matching::{describe_differences, describe_slips};
 pub(crate) use problem::Problem;
 pub(crate) use secrets::SecretProblem;
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
 use surefile_text::Budget;
 pub(crate) use tool_problem::ToolProblem;
 pub(crate) use wording::{counted, display_path, secret_warning};
@@ -55,10 +57,10 @@ struct Parts {
 macro_rules! codes {
     ($($(#[doc = $doc:literal])* $variant:ident = $name:literal,)*) => {
         /// The kind of a [`Refusal`]. Later releases add to these.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
         #[non_exhaustive]
         pub enum Code {
-            $($(#[doc = $doc])* $variant,)*
+            $($(#[doc = $doc])* #[serde(rename = $name)] $variant,)*
         }
 
         impl Code {
@@ -229,6 +231,16 @@ impl From<Problem<'_>> for Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.text())
+    }
+}
+
+impl Serialize for Refusal {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Refusal", 3)?;
+        fields.serialize_field("kind", "refusal")?;
+        fields.serialize_field("code", &self.code())?;
+        fields.serialize_field("text", self.text())?;
+        fields.end()
     }
 }
 

@@ -14,6 +14,10 @@ pub(crate) enum Problem<'a> {
         known: Vec<&'static str>,
     },
     NotUnicode,
+    JsonTooDeep,
+    NotJson {
+        cause: String,
+    },
     NotAnObject {
         tool: &'a str,
     },

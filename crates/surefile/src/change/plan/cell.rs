@@ -10,11 +10,11 @@ use super::{Miss, Outcome, Plan};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::lookalikes::{escaped_lines, unescaped_lines};
 use crate::base::refusal::{Problem, Refusal};
+use crate::base::request::{CellChange, CellType, NotebookEditRequest};
 use crate::change::encoding;
 use crate::change::losses;
 use crate::config::settings::Settings;
 use crate::store::ledger::{Purpose, Unchanged};
-use crate::tools::request::{CellChange, CellType, NotebookEditRequest};
 
 /// An `unseen` refusal shows a source of up to this many bytes itself.
 const SHORT_SOURCE: usize = 2000;

@@ -4,8 +4,8 @@
 
 use surefile_media::notebook::Notebook;
 
+use crate::base::request::{CellChange, NotebookEditRequest, TextEdit};
 use crate::store::ledger::OwnEdits;
-use crate::tools::request::{CellChange, NotebookEditRequest, TextEdit};
 
 /// The edits that stand for a request, by which a repeat of it is noticed.
 pub(super) fn request_as_edits(request: &NotebookEditRequest, source: &str) -> Vec<TextEdit> {

@@ -12,11 +12,11 @@ use surefile_text::{
 use super::miss::{EditContext, Miss, near_matches_warning};
 use super::{Outcome, Plan, require_within_limit};
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
+use crate::base::request::TextEdit;
 use crate::change::encoding;
 use crate::change::losses;
 use crate::config::settings::Settings;
 use crate::store::ledger::Unchanged;
-use crate::tools::request::TextEdit;
 
 const PROSE_EXTENSIONS: [&str; 12] =
     ["adoc", "asciidoc", "markdown", "md", "mdx", "org", "qmd", "rmd", "rst", "text", "textile", "txt"];

@@ -6,7 +6,7 @@ use surefile_text::{Replacement, count_lines, line_span};
 use super::edit::{Draft, tolerance};
 use super::miss::{EditContext, Miss};
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
-use crate::tools::request::TextEdit;
+use crate::base::request::TextEdit;
 
 impl<'a> Draft<'a> {
     /// Puts `edit.new`, as whole lines, after the line with this number.

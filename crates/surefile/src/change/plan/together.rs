@@ -4,7 +4,7 @@ use surefile_text::{Endings, Replacement, Undo, independent_places, marker};
 
 use super::Outcome;
 use super::edit::{Draft, made_lately};
-use crate::tools::request::TextEdit;
+use crate::base::request::TextEdit;
 
 impl Draft<'_> {
     /// How many of the first edits can be made as one, if that is two or more, and their outcome.

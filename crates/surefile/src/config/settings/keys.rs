@@ -10,11 +10,11 @@ use super::values::{
     AtLeast, Choice, Flag, Parsed, ValueKind, aliases, encodings, pattern_lines, patterns, rules, tools,
 };
 use super::{Dedup, ForcedEncoding, HardLinks, Lsp, Mode, ReadGuard, lsp};
+use crate::base::request::Served;
 use crate::config::host_terms::HostTerms;
 use crate::config::patterns::Patterns;
 use crate::config::restriction_patterns::RestrictionPatterns;
 use crate::config::rules::{Restriction, Restrictions, Rule};
-use crate::tools::Served;
 
 pub(super) struct Key {
     pub(super) name: &'static str,

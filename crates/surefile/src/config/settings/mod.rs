@@ -17,9 +17,9 @@ use surefile_text::names::escaped;
 use surefile_text::{Budget, Encoding};
 use toml::Value;
 
+use crate::base::request::Served;
 use crate::config::patterns::Patterns;
 use crate::disk;
-use crate::tools::Served;
 pub(crate) use report::Given;
 use report::Source;
 

@@ -4,8 +4,8 @@ use surefile_text::Encoding;
 use toml::Value;
 
 use super::ForcedEncoding;
+use crate::base::request::Served;
 use crate::config::patterns::Patterns;
-use crate::tools::Served;
 
 /// One of these words, each with its meaning.
 pub(super) struct Choice<T: 'static>(pub(super) &'static [(&'static str, T)]);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use surefile_text::{Undo, with_lf};
 
 use crate::base::fingerprint::Fingerprint;
-use crate::tools::request::TextEdit;
+use crate::base::request::TextEdit;
 
 const MOST_EDITS: usize = 32;
 const MOST_BYTES: usize = 32 << 10;

@@ -1,6 +1,4 @@
-//! The tool shapes that models and users already know. Each only translates: arguments into requests of the
-//! engine, and its results into the words that the original has.
+//! Results in the words of the tools that the dialects imitate. Their arguments are parsed in `base::request`.
 
-pub(super) mod apply_patch;
-pub(super) mod filesystem;
-pub(super) mod text_editor;
+pub(crate) mod filesystem;
+pub(crate) mod text_editor;

@@ -6,10 +6,10 @@ use surefile_text::names::{look, nearest};
 use crate::access::path::Roots;
 use crate::access::search::{NamePattern, NamedDirs, Scope, WalkEntry, composed};
 use crate::base::refusal::{Problem, Refusal};
+use crate::base::request::GrepRequest;
 use crate::config::pattern_list::{unrooted, with_slashes};
 use crate::config::patterns::Patterns;
 use crate::disk::Kind;
-use crate::tools::request::GrepRequest;
 
 #[derive(Default)]
 pub(super) struct Filter {

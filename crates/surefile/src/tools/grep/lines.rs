@@ -8,13 +8,13 @@ use surefile_text::{Budget, Position, Window};
 
 use super::finder::{FURTHER_PART, Hit, LONGEST_ROW};
 use super::scanner::Scanner;
+use crate::base::content::{FoundFile, FoundLine};
 use crate::base::refusal::Refusal;
+use crate::base::request::GrepRequest;
 use crate::format::{Section, Source, TextScan};
 use crate::reply::Writer;
-use crate::reply::content::{FoundFile, FoundLine};
 use crate::tools::Reader;
 use crate::tools::listing::row_for;
-use crate::tools::request::GrepRequest;
 
 const CUTS: &str = "……";
 

@@ -9,48 +9,19 @@ mod scanner;
 mod stepwise;
 mod view;
 
-use std::path::PathBuf;
-
 use filter::{Filter, FilterScope};
 use lines::Matches;
 use pattern::Pattern;
 use scanner::Scanner;
 
 use super::Reader;
-use super::arguments::{Arguments, Kind, Parameter};
-use super::listing::{INCLUDE_IGNORED, OFFSET, PAGE, PATH, Summary, row_for, skips};
-use super::{Effect, Tool};
+use super::listing::{PAGE, Summary, row_for, skips};
 use crate::access::search::{Tally, TopN, WalkEntry};
+use crate::base::content::{Content, Found, FoundFile, Next};
 use crate::base::refusal::{Code, Refusal, counted};
+use crate::base::request::{GrepRequest, OutputMode};
 use crate::disk;
-use crate::reply::content::{Content, Found, FoundFile, Next};
-use crate::reply::{Reading, Reply};
-use crate::tools::request::{GrepRequest, OutputMode};
-
-pub(super) const TOOL: Tool = Tool {
-    name: "grep",
-    description: "Search files by ripgrep regex. Lines shown can be edited at once.",
-    parameters: &[
-        Parameter::required("pattern", Kind::Text, ""),
-        PATH,
-        Parameter::optional("glob", Kind::Name, ""),
-        Parameter::optional("type", Kind::Name, ""),
-        Parameter::optional("output_mode", Kind::Choice(&["files_with_matches", "content", "count"]), ""),
-        Parameter::optional("ignore_case", Kind::Flag, ""),
-        Parameter::optional("context", Kind::Count, ""),
-        Parameter::optional("multiline", Kind::Flag, ""),
-        INCLUDE_IGNORED,
-        Parameter::optional("head_limit", Kind::Count, ""),
-        OFFSET,
-        Parameter::unlisted("-i", Kind::Flag),
-        Parameter::unlisted("-n", Kind::Flag),
-        Parameter::unlisted("-A", Kind::Place),
-        Parameter::unlisted("-B", Kind::Place),
-        Parameter::unlisted("-C", Kind::Count),
-    ],
-    effect: Effect::Reads,
-    run: |call, arguments| call.reader().grep(&request_of(arguments)).map(Reply::Reading),
-};
+use crate::reply::Reading;
 
 impl Reader<'_> {
     pub(crate) fn grep(&self, request: &GrepRequest) -> Result<Reading, Refusal> {
@@ -133,32 +104,5 @@ impl Reader<'_> {
             (is_counted.then_some(all_lines), summary.next_offset(shown).map(Next::after));
         let found = Found { files, total_files: ranked.total_finds, total_lines, next };
         Ok(writer.into_reading(starts[0].path(), Content::Found(found)))
-    }
-}
-
-fn request_of(mut arguments: Arguments) -> GrepRequest {
-    let context = arguments.count("context").max(arguments.count("-C"));
-    let [before, after] =
-        ["-B", "-A"].map(|name| if arguments.has(name) { arguments.count(name) } else { context });
-    let output_mode = match arguments.text("output_mode") {
-        Some("content") => OutputMode::Content,
-        Some("count") => OutputMode::Count,
-        // Whoever asks for context wants lines.
-        None if before > 0 || after > 0 => OutputMode::Content,
-        _ => OutputMode::FilesWithMatches,
-    };
-    GrepRequest {
-        pattern: arguments.take_text("pattern").unwrap_or_default(),
-        path: arguments.take_text("path").map(PathBuf::from),
-        glob: arguments.take_text("glob"),
-        file_type: arguments.take_text("type"),
-        include_ignored: arguments.flag("include_ignored"),
-        offset: arguments.count("offset"),
-        ignore_case: arguments.flag("ignore_case") || arguments.flag("-i"),
-        multiline: arguments.flag("multiline"),
-        head_limit: arguments.count("head_limit"),
-        output_mode,
-        before,
-        after,
     }
 }

@@ -9,7 +9,7 @@ use regex_syntax::hir::{Hir, HirKind};
 use surefile_text::names::{composed, decomposed};
 
 use crate::base::refusal::{Problem, Refusal};
-use crate::tools::request::GrepRequest;
+use crate::base::request::GrepRequest;
 
 pub(super) const REGEX_MEMORY: usize = 32 << 20;
 /// A regex engine cannot be interrupted, so one call of it gets at most this many bytes times states.

@@ -14,10 +14,10 @@ use crate::access::path::Location;
 use crate::access::search::WalkEntry;
 use crate::base::cancel::Cancel;
 use crate::base::refusal::Code;
+use crate::base::request::{GrepRequest, OutputMode};
 use crate::disk::File;
 use crate::format::{SearchCost, Source, TextScan, extension_of};
 use crate::tools::Reader;
-use crate::tools::request::{GrepRequest, OutputMode};
 
 /// A piece of this size stays in a core's cache.
 const PIECE: usize = 64 << 10;

@@ -6,12 +6,12 @@ use surefile_text::Encoding;
 
 use super::Reader;
 use crate::access::secrets::mask_of;
+use crate::base::content::{Blob, Content};
 use crate::base::refusal::{Problem, Refusal, counted};
+use crate::base::request::ReadRequest;
 use crate::config::settings::Dedup;
 use crate::format::{PICTURE_BYTES, extension_of};
 use crate::reply::Reading;
-use crate::reply::content::{Blob, Content};
-use crate::tools::request::ReadRequest;
 
 const MEDIA_TYPES: [(&str, &str); 5] = [
     ("flac", "audio/flac"),
@@ -23,7 +23,7 @@ const MEDIA_TYPES: [(&str, &str); 5] = [
 
 impl Reader<'_> {
     /// An image is decoded first, as `read` does it, since a bad one would break the rest of a conversation.
-    pub(in crate::tools) fn read_media(&self, asked: &Path) -> Result<Reading, Refusal> {
+    pub(crate) fn read_media(&self, asked: &Path) -> Result<Reading, Refusal> {
         let opened = self.open(self.access.readable(asked)?)?;
         let source = self.source(&opened);
         let path = source.path();

@@ -4,11 +4,11 @@ use std::ffi::OsString;
 
 use super::Reader;
 use crate::access::path::Location;
+use crate::base::content::{Content, DirectoryEntry, Listing};
 use crate::base::lookalikes::listed_name;
 use crate::base::refusal::{Refusal, display_path};
+use crate::base::request::ReadRequest;
 use crate::reply::Reading;
-use crate::reply::content::{Content, DirectoryEntry, Listing};
-use crate::tools::request::ReadRequest;
 
 impl Reader<'_> {
     /// Entries are not numbered, because only a file's text is. `offset` and `limit` count them all the same.

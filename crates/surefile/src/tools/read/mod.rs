@@ -7,43 +7,16 @@ use std::path::Path;
 
 use surefile_text::Budget;
 
-use super::arguments::{Kind, Parameter};
-use super::{Effect, Tool};
 use crate::access::Access;
 use crate::access::path::Readable;
 use crate::base::refusal::Refusal;
+use crate::base::request::ReadRequest;
 use crate::config::settings::Dedup;
 use crate::disk::{File, Status};
 use crate::format::{self, Formats, Snapshot, Source};
 use crate::reply::skills::skills_near;
-use crate::reply::{Reading, Replies, Reply};
+use crate::reply::{Reading, Replies};
 use crate::store::ledger::Mark;
-use crate::tools::request::ReadRequest;
-
-pub(super) const TOOL: Tool = Tool {
-    name: "read",
-    description: "Show a file, each line after its number and a tab, or an image, PDF, notebook or directory.",
-    parameters: &[
-        Parameter::required("file_path", Kind::Path, ""),
-        Parameter::optional("offset", Kind::Integer, "Negative: from the end."),
-        Parameter::optional("limit", Kind::Count, ""),
-        Parameter::optional("column", Kind::Count, ""),
-        Parameter::optional("pages", Kind::Name, "Of a PDF: 1,4-6"),
-        Parameter::optional("text_only", Kind::Flag, "No PDF pictures or cell outputs."),
-        Parameter::optional("encoding", Kind::Name, "Only if text is garbled."),
-    ],
-    effect: Effect::Reads,
-    run: |call, mut arguments| {
-        let request = ReadRequest::new(arguments.take_text("file_path").unwrap_or_default())
-            .offset(arguments.integer("offset"))
-            .limit(arguments.integer("limit").unsigned_abs())
-            .column(arguments.integer("column").unsigned_abs())
-            .pages(arguments.take_text("pages").unwrap_or_default())
-            .encoding(arguments.take_text("encoding").unwrap_or_default())
-            .text_only(arguments.flag("text_only"));
-        call.reader().read(&request).map(Reply::Reading)
-    },
-};
 
 /// Runs the tools that only look at files.
 #[derive(Clone, Copy)]

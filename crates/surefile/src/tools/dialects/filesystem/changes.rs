@@ -4,55 +4,33 @@ use std::path::Path;
 
 use surefile_text::{Budget, git_diff};
 
-use super::path_of;
 use crate::api::call::Call;
 use crate::base::refusal::{Refusal, display_path};
+use crate::base::request::{MoveRequest, MultiEditRequest, WriteRequest};
 use crate::change::ChangeSet;
 use crate::change::plan::Plan;
-use crate::reply::Writer;
-use crate::reply::{Change, Reply};
-use crate::tools::arguments::Arguments;
-use crate::tools::request::{MultiEditRequest, TextEdit, WriteRequest};
+use crate::reply::{Change, Writer};
 
 const CONTEXT: usize = 4;
 const CUT: &str = "[The rest of the diff is left out.]";
 
-pub(super) fn write_file(call: &Call<'_>, mut arguments: Arguments) -> Result<Reply, Refusal> {
-    let content = arguments.take_text("content").unwrap_or_default();
-    let path = path_of(&arguments);
-    Ok(restated(
-        call,
-        call.write(&WriteRequest::new(path, content))?,
-        1,
-        &format!("wrote to {}", display_path(path)),
-    ))
+pub(crate) fn write_file(call: &Call<'_>, request: &WriteRequest) -> Result<Change, Refusal> {
+    Ok(restated(call, call.write(request)?, 1, &format!("wrote to {}", display_path(&request.path))))
 }
 
-pub(super) fn create_directory(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let path = path_of(&arguments);
+pub(crate) fn create_directory(call: &Call<'_>, path: &Path) -> Result<Change, Refusal> {
     Ok(restated(call, call.make_directory(path)?, 0, &format!("created directory {}", display_path(path))))
 }
 
-pub(super) fn move_file(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let [source, destination] =
-        ["source", "destination"].map(|name| Path::new(arguments.text(name).unwrap_or_default()));
-    let done = format!("moved {} to {}", display_path(source), display_path(destination));
-    Ok(restated(call, call.move_entry(source, destination)?, 1, &done))
+pub(crate) fn move_file(call: &Call<'_>, request: &MoveRequest) -> Result<Change, Refusal> {
+    let done = format!("moved {} to {}", display_path(&request.source), display_path(&request.destination));
+    Ok(restated(call, call.move_entry(&request.source, &request.destination)?, 1, &done))
 }
 
-pub(super) fn edit_file(call: &Call<'_>, mut arguments: Arguments) -> Result<Reply, Refusal> {
-    let path = path_of(&arguments).to_owned();
-    let edit_of = |item: &mut Arguments| {
-        let [old, new] = ["oldText", "newText"].map(|name| item.take_text(name).unwrap_or_default());
-        (path.clone(), TextEdit::new(old, new))
-    };
-    let request = MultiEditRequest {
-        edits: arguments.items.iter_mut().map(edit_of).collect(),
-        dry_run: arguments.flag("dryRun"),
-    };
-    let (plans, locks) = call.plan_edits(&request)?;
+pub(crate) fn edit_file(call: &Call<'_>, request: &MultiEditRequest) -> Result<Change, Refusal> {
+    let (plans, locks) = call.plan_edits(request)?;
     let diff = String::from_iter(plans.iter().map(|plan| diff_of(plan, call.settings.budget())));
-    Ok(Reply::Change(match locks {
+    Ok(match locks {
         Some(locks) => {
             let committed = call.committer().commit("edit", ChangeSet::from_plans(plans), locks)?;
             call.report_each(committed, |frame, _| fence(frame, &diff))
@@ -64,7 +42,7 @@ pub(super) fn edit_file(call: &Call<'_>, mut arguments: Arguments) -> Result<Rep
             let (text, warnings) = frame.finish();
             Change { text, warnings, ..change }
         }
-    }))
+    })
 }
 
 fn diff_of(plan: &Plan, budget: Budget) -> String {
@@ -88,9 +66,9 @@ fn fence(frame: &mut Writer<'_>, diff: &str) {
 }
 
 /// The change with this server's sentence in place of its own first lines. Notes and warnings stay.
-fn restated(call: &Call<'_>, change: Change, own_lines: usize, done: &str) -> Reply {
+fn restated(call: &Call<'_>, change: Change, own_lines: usize, done: &str) -> Change {
     let rest = String::from_iter(change.text.lines().skip(own_lines).flat_map(|line| ["\n", line]));
     let sentence = format!("Successfully {done}");
     let text = call.settings.budget().less(&rest).prefix(&sentence).to_owned() + &rest;
-    Reply::Change(Change { text, ..change })
+    Change { text, ..change }
 }

@@ -3,32 +3,36 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use surefile_text::names::printable;
 
-use super::{path_of, request_of};
 use crate::access::path::Readable;
 use crate::access::search::{NamePattern, Skips, TopN, WalkEntry};
 use crate::api::call::Call;
+use crate::base::content::Content;
 use crate::base::refusal::{Problem, Refusal};
+use crate::base::request::ReadRequest;
 use crate::disk::Kind;
-use crate::reply::Reply;
-use crate::reply::content::Content;
-use crate::tools::arguments::Arguments;
+use crate::reply::Reading;
 
 /// As Unicode's collation has them, before digits and letters.
 const PUNCTUATION: &str = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
 
-pub(super) fn list_directory(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let (dir, entries) = entries_at(call, &arguments)?;
+pub(crate) fn list_directory(call: &Call<'_>, request: &ReadRequest) -> Result<Reading, Refusal> {
+    let (dir, entries) = entries_at(call, &request.path)?;
     let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
     let rows = entries.iter().map(|(name, is_dir)| format!("{} {}", label(*is_dir), printable(name)));
-    frame.entries(entries.len(), rows, &request_of(&arguments), call.tool_names);
-    Ok(Reply::Reading(frame.into_reading(dir.path(), Content::Other)))
+    frame.entries(entries.len(), rows, request, call.tool_names);
+    Ok(frame.into_reading(dir.path(), Content::Other))
 }
 
-pub(super) fn list_directory_with_sizes(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let (dir, entries) = entries_at(call, &arguments)?;
+pub(crate) fn list_directory_with_sizes(
+    call: &Call<'_>,
+    request: &ReadRequest,
+    by_size: bool,
+) -> Result<Reading, Refusal> {
+    let (dir, entries) = entries_at(call, &request.path)?;
     let len_of = |name: &OsStr| match dir.location().dir().status(name).ok()?? {
         status if status.kind == Kind::Symlink => {
             Some(call.roots.locate(&dir.path().join(name)).ok()?.found().ok()?.len)
@@ -38,9 +42,10 @@ pub(super) fn list_directory_with_sizes(call: &Call<'_>, arguments: Arguments) -
     let mut entries = Vec::from_iter(
         entries.iter().map(|(name, is_dir)| (printable(name), *is_dir, len_of(name).unwrap_or(0))),
     );
-    match arguments.text("sortBy") {
-        Some("size") => entries.sort_by_key(|(.., len)| Reverse(*len)),
-        _ => entries.sort_by_cached_key(|(name, ..)| (collated(name), Reverse(name.clone()))),
+    if by_size {
+        entries.sort_by_key(|(.., len)| Reverse(*len));
+    } else {
+        entries.sort_by_cached_key(|(name, ..)| (collated(name), Reverse(name.clone())));
     }
     let files = Vec::from_iter(entries.iter().filter(|(_, is_dir, _)| !is_dir).map(|(.., len)| *len));
     let (dirs, size) = (entries.len() - files.len(), size(files.iter().sum()));
@@ -54,20 +59,24 @@ pub(super) fn list_directory_with_sizes(call: &Call<'_>, arguments: Arguments) -
             if *is_dir { String::new() } else { format!("{:>10}", self::size(*len)) }
         )
     };
-    frame.entries(entries.len(), entries.iter().map(row), &request_of(&arguments), call.tool_names);
+    frame.entries(entries.len(), entries.iter().map(row), request, call.tool_names);
     frame.push(&totals);
-    Ok(Reply::Reading(frame.into_reading(dir.path(), Content::Other)))
+    Ok(frame.into_reading(dir.path(), Content::Other))
 }
 
-pub(super) fn search_files(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let (request, starts) = (request_of(&arguments), call.access.starts(Some(path_of(&arguments)))?);
+pub(crate) fn search_files(
+    call: &Call<'_>,
+    request: &ReadRequest,
+    pattern: &str,
+    patterns: &[String],
+) -> Result<Reading, Refusal> {
+    let starts = call.access.starts(Some(&request.path))?;
     if !starts[0].is_directory() {
         return Err(Problem::NotADirectory { path: starts[0].path() }.into());
     }
-    let pattern = arguments.text("pattern").unwrap_or_default();
     let (is_negated, pattern) =
         (pattern.starts_with('!'), NamePattern::new(pattern.trim_start_matches('!'), "pattern")?);
-    let excluded = excluded(&arguments, |pattern| pattern.into())?;
+    let excluded = excluded(patterns, |pattern| pattern.into())?;
     // No reply has room for more rows than it has bytes.
     let top_n =
         TopN::new(0, request.offset.unsigned_abs().saturating_add(call.settings.max_bytes as u64 / 2));
@@ -89,29 +98,22 @@ pub(super) fn search_files(call: &Call<'_>, arguments: Arguments) -> Result<Repl
         0 => frame.line("No matches found"),
         total => {
             let rows = ranked.finds.iter().map(|(path, _)| printable(path.as_os_str()).into_owned());
-            frame.entries(total as usize, rows, &request, call.tool_names);
+            frame.entries(total as usize, rows, request, call.tool_names);
         }
     }
-    Ok(Reply::Reading(frame.into_reading(starts[0].path(), Content::Other)))
+    Ok(frame.into_reading(starts[0].path(), Content::Other))
 }
 
-pub(super) fn entries_at(
-    call: &Call<'_>,
-    arguments: &Arguments,
-) -> Result<(Readable, Vec<(OsString, bool)>), Refusal> {
-    let dir = call.access.readable(path_of(arguments))?;
+pub(super) fn entries_at(call: &Call<'_>, path: &Path) -> Result<(Readable, Vec<(OsString, bool)>), Refusal> {
+    let dir = call.access.readable(path)?;
     call.roots.entries_of(dir.location()).map(|entries| (dir, entries))
 }
 
 pub(super) fn excluded(
-    arguments: &Arguments,
+    patterns: &[String],
     meaning: fn(&str) -> String,
 ) -> Result<Vec<NamePattern>, Refusal> {
-    arguments
-        .texts("excludePatterns")
-        .into_iter()
-        .map(|pattern| NamePattern::new(&meaning(pattern), "excludePatterns"))
-        .collect()
+    patterns.iter().map(|pattern| NamePattern::new(&meaning(pattern), "excludePatterns")).collect()
 }
 
 fn label(is_dir: bool) -> &'static str {

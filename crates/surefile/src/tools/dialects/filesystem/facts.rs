@@ -1,17 +1,16 @@
 //! The tools that tell of a file, and of the roots.
 
+use std::path::Path;
 use std::time::SystemTime;
 
-use super::path_of;
 use crate::api::call::Call;
+use crate::base::content::Content;
 use crate::base::refusal::{Refusal, display_path};
 use crate::disk::Kind;
-use crate::reply::Reply;
-use crate::reply::content::Content;
-use crate::tools::arguments::Arguments;
+use crate::reply::Reading;
 
-pub(super) fn get_file_info(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let starts = call.access.starts(Some(path_of(&arguments)))?;
+pub(crate) fn get_file_info(call: &Call<'_>, path: &Path) -> Result<Reading, Refusal> {
+    let starts = call.access.starts(Some(path))?;
     let (file, failed) = (&starts[0], |error| starts[0].cannot_read(error));
     let status = file.found().map_err(failed)?;
     let [created, accessed] =
@@ -27,15 +26,15 @@ pub(super) fn get_file_info(call: &Call<'_>, arguments: Arguments) -> Result<Rep
     ];
     let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
     facts.iter().for_each(|(key, value)| frame.line(&format!("{key}: {value}")));
-    Ok(Reply::Reading(frame.into_reading(file.path(), Content::Other)))
+    Ok(frame.into_reading(file.path(), Content::Other))
 }
 
-pub(super) fn list_allowed_directories(call: &Call<'_>, _: Arguments) -> Result<Reply, Refusal> {
+pub(crate) fn list_allowed_directories(call: &Call<'_>) -> Reading {
     let (roots, mut frame) =
         (call.roots.granted(), call.replies().bare_writer(call.settings.budget(), Vec::new()));
     frame.line("Allowed directories:");
     roots.iter().for_each(|root| frame.line(&display_path(root)));
-    Ok(Reply::Reading(frame.into_reading(&roots.into_iter().next().unwrap_or_default(), Content::Other)))
+    frame.into_reading(&roots.into_iter().next().unwrap_or_default(), Content::Other)
 }
 
 /// As JavaScript prints one in UTC. For a time that the system does not keep, it prints the start of 1970.

@@ -1,48 +1,37 @@
 //! The tools that read text.
 
+use std::path::PathBuf;
+
 use surefile_text::Budget;
 
-use super::request_of;
 use crate::api::call::Call;
+use crate::base::content::Content;
 use crate::base::refusal::{Code, Problem, Refusal, display_path};
-use crate::reply::content::Content;
-use crate::reply::{Reading, Reply};
-use crate::tools::arguments::Arguments;
-use crate::tools::request::ReadRequest;
+use crate::base::request::ReadRequest;
+use crate::reply::Reading;
 
 const PARTING: &str = "\n---\n";
 /// With less, a file's part could not even say how to go on.
 const LEAST_ROOM: usize = 250;
 const LEAST_TOKENS: u64 = 80;
 
-pub(super) fn read_text_file(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let request = request_of(&arguments)
-        .column(arguments.count("column"))
-        .encoding(arguments.text("encoding").unwrap_or_default());
-    let request = match (arguments.integer("head"), arguments.integer("tail")) {
-        (0, 0) => request,
-        (head, 0) if request.limit == 0 => request.limit(head.unsigned_abs()),
-        (0, tail) if request.offset == 0 => request.offset(-tail),
-        (_, 0) => return Err(Problem::BadValue { name: "head", wanted: "left out if limit is sent" }.into()),
-        _ => {
-            return Err(
-                Problem::BadValue { name: "tail", wanted: "left out if head or offset is sent" }.into()
-            );
-        }
-    };
-    read(call, &request, arguments.integer("head") > 0, call.settings.budget()).map(Reply::Reading)
+pub(crate) fn read_text_file(
+    call: &Call<'_>,
+    request: &ReadRequest,
+    is_head: bool,
+) -> Result<Reading, Refusal> {
+    read(call, request, is_head, call.settings.budget())
 }
 
-pub(super) fn read_multiple_files(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
-    let paths = arguments.texts("paths");
+pub(crate) fn read_multiple_files(call: &Call<'_>, paths: &[PathBuf]) -> Result<Reading, Refusal> {
     let first =
         paths.first().ok_or(Problem::BadValue { name: "paths", wanted: "a list of at least one path" })?;
     let left_out =
         |count: usize| format!("[No room for the last {count} of the paths. Ask for those again.]");
-    let len_of = |path: &&str| {
-        let status = call.roots.locate(path.as_ref()).ok().and_then(|file| file.status());
+    let len_of = |path: &PathBuf| {
+        let status = call.roots.locate(path).ok().and_then(|file| file.status());
         (status.map_or(LEAST_ROOM as u64, |status| status.len).min(u32::MAX.into()) as usize)
-            + path.len()
+            + path.as_os_str().len()
             + 2 * PARTING.len()
     };
     let lens = Vec::from_iter(paths.iter().map(len_of));
@@ -50,7 +39,7 @@ pub(super) fn read_multiple_files(call: &Call<'_>, arguments: Arguments) -> Resu
         (Vec::new(), call.settings.budget().less(&left_out(paths.len())).less(PARTING));
     for (index, path) in paths.iter().enumerate() {
         call.cancel.check()?;
-        let name = display_path(path.as_ref());
+        let name = display_path(path);
         let free = room.less(&name).less(":\n\n").less(PARTING);
         if index > 0 && (free.bytes() < LEAST_ROOM.min(lens[index]) || free.tokens() < LEAST_TOKENS) {
             parts.push(left_out(paths.len() - index));
@@ -74,14 +63,8 @@ pub(super) fn read_multiple_files(call: &Call<'_>, arguments: Arguments) -> Resu
         parts.push(part);
     }
     let text = call.settings.budget().prefix(&parts.join(PARTING)).to_owned();
-    let path = call.roots.locate(first.as_ref()).map_or_else(|_| first.into(), |file| file.path().into());
-    Ok(Reply::Reading(Reading {
-        text,
-        path,
-        content: Content::Other,
-        pictures: Vec::new(),
-        warnings: Vec::new(),
-    }))
+    let path = call.roots.locate(first).map_or_else(|_| first.into(), |file| file.path().into());
+    Ok(Reading { text, path, content: Content::Other, pictures: Vec::new(), warnings: Vec::new() })
 }
 
 fn read(call: &Call<'_>, request: &ReadRequest, is_head: bool, room: Budget) -> Result<Reading, Refusal> {

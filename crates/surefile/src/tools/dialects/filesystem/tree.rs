@@ -9,13 +9,11 @@ use surefile_text::Budget;
 use surefile_text::names::printable;
 
 use super::directories::{entries_at, excluded};
-use super::path_of;
 use crate::access::search::NamePattern;
 use crate::api::call::Call;
+use crate::base::content::Content;
 use crate::base::refusal::Refusal;
-use crate::reply::Reply;
-use crate::reply::content::Content;
-use crate::tools::arguments::Arguments;
+use crate::reply::Reading;
 
 /// Each level is two of JSON, and parsers stop at 128.
 const DEEPEST: usize = 60;
@@ -36,20 +34,20 @@ struct Node {
     is_complete: bool,
 }
 
-pub(super) fn directory_tree(call: &Call<'_>, arguments: Arguments) -> Result<Reply, Refusal> {
+pub(crate) fn directory_tree(call: &Call<'_>, path: &Path, patterns: &[String]) -> Result<Reading, Refusal> {
     let excluded =
         excluded(
-            &arguments,
+            patterns,
             |pattern| if pattern.contains('*') { pattern.into() } else { format!("**/{pattern}") },
         )?;
-    let (dir, entries) = entries_at(call, &arguments)?;
+    let (dir, entries) = entries_at(call, path)?;
     let rest = json!({"name": "…", "type": "truncated", "next": "list_directory"});
     let room = call.settings.budget().less(&printed(&rest, 0)).less("[\n]\n");
     let mut tree = Tree { nodes: vec![Node::default()], excluded, room, unlisted: VecDeque::new() };
     let mut has_room = tree.list(0, entries);
     while let Some(index) = tree.unlisted.pop_front().filter(|_| has_room) {
         call.cancel.check()?;
-        let inner = call.roots.locate(&path_of(&arguments).join(&tree.nodes[index].within));
+        let inner = call.roots.locate(&path.join(&tree.nodes[index].within));
         let entries = inner
             .ok()
             .filter(|inner| !inner.asks_to_read)
@@ -59,7 +57,7 @@ pub(super) fn directory_tree(call: &Call<'_>, arguments: Arguments) -> Result<Re
     let top = tree.children(0).chain((!tree.nodes[0].is_complete).then_some(rest));
     let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
     frame.push(&format!("{:#}\n", Value::from_iter(top)));
-    Ok(Reply::Reading(frame.into_reading(dir.path(), Content::Other)))
+    Ok(frame.into_reading(dir.path(), Content::Other))
 }
 
 impl Tree {

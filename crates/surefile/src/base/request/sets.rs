@@ -3,7 +3,7 @@
 use surefile_text::names::nearest;
 
 use super::dialects::{apply_patch, filesystem, text_editor};
-use super::{Tool, edit, glob, grep, notebook_edit, read, rearrange, undo, write};
+use super::{Tool, ToolDefinition, native};
 use crate::base::dialect::{Dialect, ToolNames};
 use crate::base::refusal::Problem;
 
@@ -17,23 +17,7 @@ struct Set {
 }
 
 const SETS: &[Set] = &[
-    Set {
-        name: "native",
-        dialect: Dialect::Native,
-        tools: &[
-            read::TOOL,
-            edit::TOOL,
-            write::TOOL,
-            edit::MULTI_TOOL,
-            notebook_edit::TOOL,
-            glob::TOOL,
-            grep::TOOL,
-            rearrange::MOVE_TOOL,
-            rearrange::DELETE_TOOL,
-            undo::TOOL,
-        ],
-        unlisted: &[],
-    },
+    Set { name: "native", dialect: Dialect::Native, tools: native::TOOLS, unlisted: &[] },
     Set { name: "filesystem", dialect: Dialect::Filesystem, tools: filesystem::TOOLS, unlisted: &[] },
     Set {
         name: "text-editor",
@@ -87,11 +71,21 @@ impl Served {
         ToolNames {
             dialect,
             reader: readers.map(|set| set.dialect).min_by_key(|reader| *reader != dialect),
-            has_cells: dialect == Dialect::Native && self.lists(&SETS[0], &notebook_edit::TOOL),
+            has_cells: dialect == Dialect::Native && self.lists(&SETS[0], &native::NOTEBOOK_EDIT),
         }
     }
 
-    pub(super) fn listed(&self) -> impl Iterator<Item = (Dialect, &'static Tool)> {
+    /// The tools that are listed, described for a model.
+    pub(crate) fn definitions(&self, lists_agent: bool) -> Vec<ToolDefinition> {
+        self.listed().map(|(dialect, tool)| tool.definition(dialect, lists_agent)).collect()
+    }
+
+    /// Whether any tool of the dialect is listed.
+    pub(crate) fn has(&self, dialect: Dialect) -> bool {
+        self.listed().any(|(listed, _)| listed == dialect)
+    }
+
+    fn listed(&self) -> impl Iterator<Item = (Dialect, &'static Tool)> {
         SETS.iter().flat_map(move |set| {
             set.tools.iter().filter(move |tool| self.lists(set, tool)).map(|tool| (set.dialect, tool))
         })
@@ -116,8 +110,13 @@ impl Served {
     }
 }
 
-/// The name and parameters of each, listed or not.
+/// Whether the tool with this name takes a patch, or one file's part of a patch.
+pub fn is_patch_tool(name: &str) -> bool {
+    matches!(Served::default().find(name), Ok((Dialect::Patch, _)))
+}
+
+/// Every tool of every set, listed or not.
 #[cfg(all(test, unix))]
-pub(crate) fn every_tool() -> impl Iterator<Item = (&'static str, &'static [super::Parameter])> {
-    SETS.iter().flat_map(|set| set.tools.iter().chain(set.unlisted)).map(|tool| (tool.name, tool.parameters))
+pub(crate) fn every_tool() -> impl Iterator<Item = &'static Tool> {
+    SETS.iter().flat_map(|set| set.tools.iter().chain(set.unlisted))
 }

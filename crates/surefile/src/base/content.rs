@@ -5,9 +5,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use serde::Serialize;
+
+use super::serialize;
+
 /// What a read found.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Content {
     /// Lines of a text file.
     Lines(Lines),
@@ -30,10 +35,11 @@ pub enum Content {
 }
 
 /// Lines of a text file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Lines {
     /// The lines, without numbers, and with LF for any ending. The first and the last may be parts of longer ones.
+    #[serde(rename = "lines", serialize_with = "serialize::lines")]
     pub text: String,
     /// The number of the first, from 1.
     pub first_line: u64,
@@ -44,6 +50,7 @@ pub struct Lines {
     /// How many of the file's bytes the lines cover.
     pub read_bytes: u64,
     /// When the file was last changed, if the system knows.
+    #[serde(serialize_with = "serialize::optional_time")]
     pub modified: Option<SystemTime>,
     /// The name of the file's encoding.
     pub encoding: &'static str,
@@ -52,19 +59,22 @@ pub struct Lines {
 }
 
 /// The arguments that ask for what follows. Those that the tool has no use for are `None`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Next {
     /// For lines, cells and searches.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u64>,
     /// For lines, cells and pages.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<u64>,
     /// For a PDF.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub pages: Option<String>,
 }
 
 /// Names in a directory, in order.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Listing {
     /// The entries that fit the reply.
@@ -76,17 +86,18 @@ pub struct Listing {
 }
 
 /// A name in a directory.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct DirectoryEntry {
     /// The name.
+    #[serde(serialize_with = "serialize::name")]
     pub name: OsString,
     /// Whether it is a directory. A symbolic link never is.
     pub is_directory: bool,
 }
 
 /// A page of what a search found.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Found {
     /// The files that fit the reply, in its order.
@@ -100,10 +111,11 @@ pub struct Found {
 }
 
 /// A file that a search found.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct FoundFile {
     /// Its absolute path.
+    #[serde(serialize_with = "serialize::path")]
     pub path: PathBuf,
     /// How many of its lines match, if they were counted.
     pub count: Option<u64>,
@@ -112,7 +124,7 @@ pub struct FoundFile {
 }
 
 /// A line that a search shows.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct FoundLine {
     /// From 1.
@@ -122,17 +134,18 @@ pub struct FoundLine {
 }
 
 /// The bytes of a file that is neither text nor a picture.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Blob {
     /// By the file's extension, such as `audio/wav`.
     pub media_type: String,
     /// All of the file.
+    #[serde(serialize_with = "serialize::bytes")]
     pub data: Vec<u8>,
 }
 
 /// An image file, as it is rather than as it is shown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ImageInfo {
     /// The name of its format, such as `PNG`.
@@ -146,7 +159,7 @@ pub struct ImageInfo {
 }
 
 /// Pages of a PDF.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Pages {
     /// The pages that fit the reply.
@@ -158,7 +171,7 @@ pub struct Pages {
 }
 
 /// A page of a PDF.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PdfPage {
     /// Its number, from 1.
@@ -170,7 +183,7 @@ pub struct PdfPage {
 }
 
 /// Cells of a notebook.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Cells {
     /// The cells that fit the reply.
@@ -184,7 +197,7 @@ pub struct Cells {
 }
 
 /// A cell of a notebook.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct NotebookCell {
     /// Its id, or `cell-N` by its index if it has none.
@@ -196,11 +209,12 @@ pub struct NotebookCell {
     /// Its outputs, as the reply's text shows them.
     pub outputs: String,
     /// The indices of its pictures among the reply's.
+    #[serde(serialize_with = "serialize::numbers")]
     pub picture_indices: Range<usize>,
 }
 
 /// An image for the model. It was decoded whole before it was passed on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Picture {
     /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
@@ -210,6 +224,7 @@ pub struct Picture {
     /// In pixels.
     pub height: u32,
     /// The encoded image.
+    #[serde(serialize_with = "serialize::bytes")]
     pub data: Vec<u8>,
 }
 
