@@ -5,6 +5,8 @@
 //! Images and PDF are decoded by large third-party parsers, so that work is done by a [`worker`], which can be a
 //! process of its own. The only files that this crate ever opens are the system's fonts.
 
+#[cfg(feature = "documents")]
+mod document;
 mod image;
 pub mod notebook;
 #[cfg(feature = "pdf")]

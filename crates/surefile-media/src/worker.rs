@@ -24,6 +24,9 @@ pub enum Request {
     OpenPdf(#[serde(skip)] Vec<u8>),
     /// Read the page with this index, from 0.
     Page(usize, Option<Limits>),
+    /// Extract the text of a document, which has this file name.
+    #[cfg(feature = "documents")]
+    Document(#[serde(skip)] Vec<u8>, String),
 }
 
 /// What a worker answers.
@@ -35,6 +38,14 @@ pub enum Response {
     Opened(usize),
     /// The page.
     Page(Page),
+    /// A document's text, its kind, and the rest of its content.
+    #[cfg(feature = "documents")]
+    Document(#[serde(skip)] Vec<u8>, surefile_documents::Kind, surefile_documents::Content),
+    /// The document cannot be read.
+    #[cfg(feature = "documents")]
+    BadDocument(surefile_documents::Error),
+    /// The file is no document. It may be a plain archive, or text.
+    NoDocument,
     /// The file cannot be decoded.
     Failed(Fault),
 }
@@ -55,6 +66,10 @@ pub fn on_thread() -> io::Result<Channel> {
             let response = match request {
                 Request::Image(bytes, limits) => {
                     crate::image::read(bytes, limits).map_or_else(Response::Failed, Response::Image)
+                }
+                #[cfg(feature = "documents")]
+                Request::Document(bytes, name) => {
+                    crate::document::read(&bytes, &name).unwrap_or_else(Response::BadDocument)
                 }
                 #[cfg(feature = "pdf")]
                 Request::OpenPdf(bytes) => return crate::pdf::serve(bytes, &requests, &responses),
@@ -124,6 +139,8 @@ impl Message for Request {
     fn payload(&mut self) -> Option<&mut Vec<u8>> {
         match self {
             Self::Image(bytes, _) | Self::OpenPdf(bytes) => Some(bytes),
+            #[cfg(feature = "documents")]
+            Self::Document(bytes, _) => Some(bytes),
             Self::Page(..) => None,
         }
     }
@@ -135,7 +152,9 @@ impl Message for Response {
             Self::Image(Image { picture, .. }) | Self::Page(Page { picture, .. }) => {
                 picture.as_mut().map(|picture| &mut picture.data)
             }
-            Self::Opened(_) | Self::Failed(_) => None,
+            #[cfg(feature = "documents")]
+            Self::Document(text, ..) => Some(text),
+            _ => None,
         }
     }
 }

@@ -74,6 +74,7 @@ impl Call<'_> {
             tool_names: self.tool_names,
             cancel: self.cancel,
             renderer: self.workspace.renderer.as_ref(),
+            texts: &self.workspace.texts,
         }
     }
 

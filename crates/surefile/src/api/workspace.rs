@@ -18,6 +18,7 @@ use crate::base::request::ToolDefinition;
 use crate::commit::listen::{Hear, Listeners, Notice};
 use crate::config::patterns::Patterns;
 use crate::config::settings::{Settings, SetupError};
+use crate::format::TextCache;
 use crate::store::history;
 use crate::store::ledger::Ledger;
 use crate::store::state::StateDir;
@@ -48,6 +49,7 @@ pub(crate) struct Shared {
     pub(crate) history: history::Store,
     pub(crate) listeners: Listeners,
     pub(crate) renderer: Option<(PathBuf, Vec<OsString>)>,
+    pub(crate) texts: TextCache,
     roots: Mutex<Arc<Roots>>,
     /// What recovery found, until a reply can carry it.
     warnings: Mutex<Vec<String>>,
@@ -212,6 +214,7 @@ impl WorkspaceBuilder {
             listeners,
             approver: self.approver,
             renderer: self.renderer,
+            texts: TextCache::default(),
             warnings: Mutex::default(),
             #[cfg(feature = "tokio")]
             queue: Arc::default(),

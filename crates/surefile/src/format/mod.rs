@@ -3,6 +3,9 @@
 //! [`Formats::detect`] is the only place that decides a file's kind. To add a format, implement [`Format`] in a new
 //! file and list it in [`FORMATS`].
 
+#[cfg(feature = "documents")]
+mod document;
+mod extracted;
 mod image;
 mod layout;
 mod lines;
@@ -20,6 +23,7 @@ mod view;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+pub(crate) use extracted::TextCache;
 pub(crate) use layout::PICTURE_BYTES;
 pub(crate) use lines::{encoding_trait, endings_trait, read_plain};
 pub(crate) use request::encoding_named;
@@ -38,7 +42,13 @@ use crate::base::request::ReadRequest;
 use crate::config::settings::Settings;
 
 /// The first format that recognises a file gets it. Any other file is text, or is refused as binary.
-const FORMATS: &[&dyn Format] = &[&pdf::Pdf, &image::Image, &notebook::Notebook];
+const FORMATS: &[&dyn Format] = &[
+    &pdf::Pdf,
+    &image::Image,
+    &notebook::Notebook,
+    #[cfg(feature = "documents")]
+    &document::Document::ReadOnly,
+];
 
 /// One kind of file.
 #[allow(dead_code)]
@@ -79,6 +89,11 @@ pub(crate) trait Format: std::fmt::Debug + Sync {
         None
     }
 
+    /// Whether it is one of the kinds whose text [`Formats::extract`] gives.
+    fn is_document(&self) -> bool {
+        false
+    }
+
     /// Whether `read` shows the file only as a picture.
     fn is_picture(&self) -> bool {
         false
@@ -93,12 +108,14 @@ pub(crate) struct Formats<'a> {
     pub(crate) cancel: &'a Cancel,
     /// The program and arguments that start a worker process. Without them, decoding happens on a thread.
     pub(crate) renderer: Option<&'a (PathBuf, Vec<OsString>)>,
+    pub(crate) texts: &'a TextCache,
 }
 
 /// What is known about a file when its format is detected.
 pub(crate) struct Probe<'a> {
     /// The first kilobyte or more, or all of a shorter file.
     head: &'a [u8],
+    name: &'a str,
     extension: &'a str,
     len: u64,
     tool_names: ToolNames,
@@ -140,11 +157,22 @@ pub(crate) struct Label {
     pub(crate) heading: String,
 }
 
-impl Formats<'_> {
+impl<'a> Formats<'a> {
     /// Decides the format from the file's first bytes, its name and its length.
     pub(crate) fn detect(&self, path: &Path, head: &[u8], len: u64) -> &'static dyn Format {
-        let probe = Probe { head, extension: extension_of(path), len, tool_names: self.tool_names };
-        FORMATS.iter().copied().find(|format| format.recognises(&probe)).unwrap_or(&text::Text)
+        self.candidates(path, head, len).next().unwrap_or(&text::Text)
+    }
+
+    /// The formats that recognise the file, in order.
+    fn candidates<'p>(
+        self,
+        path: &'p Path,
+        head: &'p [u8],
+        len: u64,
+    ) -> impl Iterator<Item = &'static dyn Format> + use<'p> {
+        let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+        let probe = Probe { head, name, extension: extension_of(path), len, tool_names: self.tool_names };
+        FORMATS.iter().copied().filter(move |format| format.recognises(&probe))
     }
 
     /// Treats notebooks as cells, even for a caller whose other tools show them as JSON.

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use surefile_media::worker::{self, Channel, Request, Response};
 use surefile_media::{Fault, Image, Limits};
 
-use super::Source;
+use super::{Formats, Source};
 use crate::base::cancel::Cancel;
 use crate::base::refusal::{Problem, Refusal};
 
-/// For one image or page.
+/// For one image, page or document.
 const PATIENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);
 
@@ -28,14 +28,17 @@ pub(super) struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub(super) fn start(source: &Source<'a>) -> Result<Self, Refusal> {
-        let path = source.path();
-        let started = match source.formats.renderer {
+        Self::start_for(source.formats, source.path())
+    }
+
+    pub(super) fn start_for(formats: Formats<'a>, path: &'a Path) -> Result<Self, Refusal> {
+        let started = match formats.renderer {
             Some((program, args)) => spawn(program, args).map(|(channel, process)| (channel, Some(process))),
             None => worker::on_thread().map(|channel| (channel, None)),
         };
         let (channel, process) =
             started.map_err(|error| Problem::Io { doing: "start the renderer for", path, error })?;
-        Ok(Self { channel, process, path, cancel: source.formats.cancel })
+        Ok(Self { channel, process, path, cancel: formats.cancel })
     }
 
     /// Sends a request and waits for its answer. After a refusal the worker is gone, but after a

@@ -62,6 +62,17 @@ impl<'a> TextScan<'a> {
         Self::in_memory(Arc::new(text.into_bytes()), Encoding::Utf8, source)
     }
 
+    /// Scans a document's text. With the file's fingerprint, the lines that are shown count as seen.
+    #[cfg(feature = "documents")]
+    pub(super) fn of_extracted(
+        extracted: &super::extracted::Extracted,
+        file: Option<Fingerprint>,
+        source: &Source<'_>,
+    ) -> Self {
+        let origin = file.map(|fingerprint| Origin { fingerprint, is_encoding_named: false, stamp: None });
+        Self { origin, ..Self::in_memory(extracted.text.clone(), Encoding::Utf8, source) }
+    }
+
     /// Prepares for many small pages. A small text is searched for secrets once, and not again if it has none.
     pub(crate) fn expect_many_pages(&mut self) {
         if let (Body::Memory(content), Some(hider)) = (&self.body, &self.hider)

@@ -33,6 +33,15 @@ impl<'a> Source<'a> {
         Ok(format)
     }
 
+    /// The format of a file that looked like a document, but is none.
+    #[cfg(feature = "documents")]
+    pub(super) fn format_other_than_document(&self) -> Result<&'static dyn Format, Refusal> {
+        let mut head = [0; 1024];
+        let len = self.file.read_at(0, &mut head).map_err(|error| self.cannot_read(error))?;
+        let mut candidates = self.formats.candidates(self.path(), &head[..len], self.status.len);
+        Ok(candidates.find(|format| !format.is_document()).unwrap_or(&super::text::Text))
+    }
+
     pub(crate) fn path(&self) -> &'a Path {
         self.location.path()
     }

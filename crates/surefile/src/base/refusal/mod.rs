@@ -8,6 +8,8 @@ macro_rules! say {
 }
 
 mod dismissed;
+#[cfg(feature = "documents")]
+pub(crate) mod documents;
 mod doubt;
 pub(crate) mod encoding;
 mod loss;

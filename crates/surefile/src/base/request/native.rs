@@ -72,7 +72,7 @@ impl Request {
 const READ: Tool = Tool::new(
     "read",
     Effect::Reads,
-    "Show a file, each line after its number and a tab, or an image, PDF, notebook or directory.",
+    "Show a file, each line after its number and a tab, or an image, PDF, Office file, notebook or directory.",
     &[
         Parameter::all_of::<ReadRequest>(),
         Parameter::unlisted("start_line", Kind::Integer),
@@ -97,6 +97,8 @@ request! {
         optional text_only: bool,
         /// Only if the text is garbled, such as cp1250.
         optional encoding: String,
+        /// Show the source of mail or RTF.
+        optional raw: bool,
     }
 }
 
