@@ -5,7 +5,7 @@
 //!
 //! | line | meaning |
 //! |---|---|
-//! | `unix` | the scenario needs names or modes that Windows does not have, and is left out there |
+//! | `unix` | the scenario needs names or modes that Windows does not have, and is skipped there, with a line that says so |
 //! | `set KEY=VALUE` | a setting; before the first call |
 //! | `file PATH BYTES [ENCODING]` | write a file from outside, under its old modification time |
 //! | `lines PATH N` | the same, with the lines `line 1.` to `line N.` |
@@ -24,6 +24,8 @@ mod drivers;
 mod script;
 mod world;
 
+use std::io::Write;
+
 use drivers::Face;
 
 fn run_all(face: Face) {
@@ -32,7 +34,8 @@ fn run_all(face: Face) {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scenarios/cases")).unwrap() {
         let path = entry.unwrap().path();
         for scenario in script::parse(&std::fs::read_to_string(&path).unwrap()) {
-            if cfg!(windows) && scenario.steps.iter().any(|step| step.source == "unix") {
+            if let Some(reason) = reason_to_skip(&scenario) {
+                report(format_args!("skipped: scenario \"{}\" ({face:?}): {reason}", scenario.name));
                 continue;
             }
             count += 1;
@@ -52,8 +55,25 @@ fn run_all(face: Face) {
             }
         }
     }
+    report(format_args!("scenarios ({face:?}): {} of {count} passed", count - failures.len()));
     assert!(count > 0, "no scenario was found");
     assert!(failures.is_empty(), "{} of {count} failed:\n\n{}", failures.len(), failures.join("\n\n"));
+}
+
+fn reason_to_skip(scenario: &script::Scenario) -> Option<&'static str> {
+    let has_step = |word| scenario.steps.iter().any(|step| step.source.split(' ').next() == Some(word));
+    if cfg!(windows) && has_step("unix") {
+        Some("it needs names or modes that only Unix has")
+    } else if has_step("symlink") && !world::can_make_symlinks() {
+        Some("symbolic links cannot be made here")
+    } else {
+        None
+    }
+}
+
+/// Prints a line even if the test passes. The test harness would hide the output of `eprintln!`.
+fn report(line: std::fmt::Arguments<'_>) {
+    std::io::stderr().write_all(format!("\n{line}\n").as_bytes()).unwrap();
 }
 
 #[test]

@@ -211,6 +211,18 @@ fn neutral(text: &str) -> String {
     if cfg!(windows) { text.replace('\\', "/") } else { text.into() }
 }
 
+/// Windows allows them only in Developer Mode or to an administrator. Wine reports success and makes nothing.
+pub(crate) fn can_make_symlinks() -> bool {
+    #[cfg(unix)]
+    return true;
+    #[cfg(windows)]
+    {
+        let dir = tempfile::tempdir().unwrap();
+        let link = dir.path().join("link");
+        std::os::windows::fs::symlink_file("target", &link).is_ok() && link.is_symlink()
+    }
+}
+
 fn symlink(target: &str, path: &Path) {
     #[cfg(unix)]
     std::os::unix::fs::symlink(target, path).unwrap();

@@ -146,7 +146,16 @@ impl WholePath {
         let written = start.join(PathBuf::from_iter(plain));
         // Rules are tried on resolved paths, and the home directory or `/tmp` may be a link.
         let resolved = if windows_names::is_remote(&written) { None } else { disk::real_path(&written).ok() };
-        let mut prefixes = Vec::from_iter([written].into_iter().chain(resolved));
+        // In WSL's `/mnt/c/Users`, a Windows user means `C:\Users`.
+        let with_drive = if cfg!(windows) {
+            windows_names::from_unix_shell(&format!("/{}", plain.join("/")))
+        } else {
+            None
+        };
+        let with_drive = with_drive
+            .filter(|_| start == Path::new("/"))
+            .and_then(|path| disk::real_path(path.as_ref()).ok());
+        let mut prefixes = Vec::from_iter([written].into_iter().chain(resolved).chain(with_drive));
         prefixes.dedup();
         let pattern = |prefix: &PathBuf| {
             let prefix = escaped(&String::from_utf8_lossy(&pattern_path(&unrooted(prefix))));

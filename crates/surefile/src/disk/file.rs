@@ -1,4 +1,4 @@
-//! An open file. Nothing is mapped into memory: a mapped file that shrinks kills the process.
+//! An open file. It is never mapped into memory, because the process would crash if a mapped file shrank.
 
 use std::fs::TryLockError;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use surefile_text::CHUNK;
 
-use super::{Metadata, Status, Step, Unrestored, is_unsupported, platform, step};
+use super::{Metadata, Status, Step, Unrestored, default_if_unsupported, platform, step};
 use crate::base::fingerprint::{Fingerprint, Hasher};
 
 #[derive(Debug)]
@@ -48,13 +48,13 @@ impl File {
 
     /// Whether any program has the file open for writing, as far as the system can tell. This handle must be read-only.
     pub(crate) fn has_writer(&self) -> bool {
-        platform::has_writer(&self.handle)
+        platform::has_writer(&self.handle, &self.path)
     }
 
     /// The id of a process that would go on writing at its own offset if the file's length changed.
     /// This handle must be read-only.
     pub(crate) fn non_appending_writer(&self) -> Option<u32> {
-        self.has_writer().then(|| platform::non_appending_writer(&self.path))?
+        if self.has_writer() { platform::non_appending_writer(&self.path) } else { None }
     }
 
     /// Sets the modification time to now.
@@ -68,8 +68,8 @@ impl File {
         platform::file_status(&self.handle)
     }
 
-    /// When it last changed in any way, since 1970. `None` if that was so lately that another change could get the
-    /// same time: a disk's clock ticks every few milliseconds, or every two seconds if it gives only whole ones.
+    /// When the file last changed in any way, as time since 1970. `None` if that was so recent that another change
+    /// could get the same timestamp: a disk's clock ticks every few milliseconds, or every two seconds on FAT.
     pub(crate) fn settled_change_time(&self) -> io::Result<Option<Duration>> {
         step(Step::Look, &self.path)?;
         let is_settled = |time: &Duration| {
@@ -79,16 +79,16 @@ impl File {
         Ok(platform::change_time(&self.handle)?.filter(is_settled))
     }
 
-    /// The whole content, or `None` if it is longer than `most`. `expected` is only a hint: files grow.
-    pub(crate) fn read_all(&self, expected: u64, most: u64) -> io::Result<Option<Vec<u8>>> {
-        if expected > most {
+    /// The whole content, or `None` if it is longer than `max_len`. `expected` is only a hint: files grow.
+    pub(crate) fn read_all(&self, expected: u64, max_len: u64) -> io::Result<Option<Vec<u8>>> {
+        if expected > max_len {
             return Ok(None);
         }
         let mut bytes = Vec::new();
-        // Room to spare, so that a small edit can be made in this same memory.
+        // The spare capacity lets a small edit be made without reallocating.
         bytes.try_reserve_exact(expected as usize + 256).map_err(|_| io::ErrorKind::OutOfMemory)?;
-        self.read_into(0, most.saturating_add(1), &mut bytes)?;
-        Ok((bytes.len() as u64 <= most).then_some(bytes))
+        self.read_into(0, max_len.saturating_add(1), &mut bytes)?;
+        Ok((bytes.len() as u64 <= max_len).then_some(bytes))
     }
 
     /// Appends the bytes at `offset`: `len` of them, or fewer where the file ends.
@@ -98,7 +98,7 @@ impl File {
         (&self.handle).take(len).read_to_end(bytes).map(drop)
     }
 
-    /// Fills `buffer` from `offset`, or as much of it as the file has, and says how much that was.
+    /// Fills `buffer` from `offset`, or up to the end of the file. Returns the number of bytes read.
     pub(crate) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         step(Step::Read, &self.path)?;
         let mut filled = 0;
@@ -135,16 +135,16 @@ impl File {
         self.handle.set_len(len)
     }
 
-    /// Whether this new file matches `model` in all that [`File::copy_metadata`] cannot give it.
-    pub(crate) fn is_alike(&self, model: &Self) -> io::Result<bool> {
+    /// Whether this new file already equals `original` in the metadata that [`File::copy_metadata`] cannot copy.
+    pub(crate) fn is_alike(&self, original: &Self) -> io::Result<bool> {
         step(Step::Look, &self.path)?;
-        platform::is_alike(&model.handle, &self.handle)
+        platform::is_alike(&original.handle, &self.handle)
     }
 
-    /// Gives this file the owner, extended attributes, ACL and mode of `model`.
-    pub(crate) fn copy_metadata(&self, model: &Self, status: &Status) -> io::Result<()> {
+    /// Gives this file the owner, attributes, ACL and mode of `original`, and its creation time where that can be set.
+    pub(crate) fn copy_metadata(&self, original: &Self, status: &Status) -> io::Result<()> {
         step(Step::SetMetadata, &self.path)?;
-        platform::copy_metadata(&model.handle, status.access, &self.handle)
+        platform::copy_metadata(&original.handle, status.access, &self.handle)
     }
 
     /// Sets the mode again if writing cleared a part of it.
@@ -155,10 +155,7 @@ impl File {
 
     /// Makes the content durable, where the file system has a way to.
     pub(crate) fn sync(&self) -> io::Result<()> {
-        match step(Step::Sync, &self.path).and_then(|()| platform::sync(&self.handle)) {
-            Err(error) if is_unsupported(&error) => Ok(()),
-            other => other,
-        }
+        default_if_unsupported(step(Step::Sync, &self.path).and_then(|()| platform::sync(&self.handle)))
     }
 
     /// Takes the kernel's lock on the file, if it is free. It lasts until the file is dropped.
@@ -167,13 +164,13 @@ impl File {
         is_taken(self.handle.try_lock())
     }
 
-    /// The same for a lock that others may hold too, unless one holds it alone.
+    /// Takes a shared lock, unless someone holds the exclusive one.
     pub(crate) fn try_lock_shared(&self) -> io::Result<bool> {
         step(Step::Lock, &self.path)?;
         is_taken(self.handle.try_lock_shared())
     }
 
-    /// For a file that was opened to append. It is one write, so that those of two processes do not mix.
+    /// Appends with a single write, so that the output of two processes does not mix. The file must be in append mode.
     pub(super) fn append(&self, bytes: &[u8]) -> io::Result<()> {
         platform::check_size_limit(self.status()?.len + bytes.len() as u64)?;
         step(Step::Write, &self.path)?;

@@ -1,9 +1,11 @@
-//! What a file, directory or link has besides its content and mode. It is kept when one is deleted, for an undo.
+//! The metadata of a deleted file, directory or link, which is kept so that an undo can restore it.
+
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 /// History and journals store this as JSON.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Metadata {
     pub(super) owner: u32,
     pub(super) group: u32,
@@ -13,6 +15,19 @@ pub(crate) struct Metadata {
     /// On macOS, the ACL as text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) acl: Option<String>,
+    /// On Windows and macOS, the creation time, as time since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) created: Option<Duration>,
+    /// On Windows, attributes such as "hidden".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) windows_attributes: Option<u32>,
+}
+
+#[cfg(any(windows, target_os = "macos"))]
+impl Metadata {
+    pub(super) fn creation_time(&self) -> Option<std::time::SystemTime> {
+        std::time::UNIX_EPOCH.checked_add(self.created?)
+    }
 }
 
 /// The parts of a [`Metadata`] that the system did not let this user restore.
@@ -25,7 +40,7 @@ pub(crate) struct Unrestored {
 }
 
 impl Unrestored {
-    /// What to call each part in a warning.
+    /// The names of those parts, for a warning.
     pub(crate) fn names(&self) -> Vec<&'static str> {
         let parts = [
             (self.owner, "owner"),

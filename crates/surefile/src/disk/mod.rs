@@ -1,11 +1,12 @@
-//! The one seam to the disk.
+//! All file operations go through this module.
 //!
-//! Every operation announces itself as a [`Step`] first, so that a test can fail it, or act as another program
-//! just before it. A [`Dir`] takes single names and never follows a link, so it cannot be led elsewhere.
+//! Each one first reports a [`Step`] to the test hook, so that a test can make it fail, or act as another program just
+//! before it. A [`Dir`] takes single names and never follows a link, so an operation cannot leave that directory.
 
-#![allow(clippy::disallowed_methods, reason = "this is the seam")]
+#![allow(clippy::disallowed_methods, reason = "this is the one module that may use them")]
 
 mod dir;
+mod dir_handle;
 mod file;
 #[cfg(test)]
 pub(crate) mod hook;
@@ -15,6 +16,7 @@ mod metadata;
 mod platform;
 pub(crate) mod windows_names;
 
+use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -26,16 +28,16 @@ pub(crate) use platform::{
     Access, file_id, file_id_unless_empty, is_refused, is_unsupported, path_from_bytes,
 };
 
-/// Whether the usual disk takes several spellings of a name for the same one, and can tell which is its own.
+/// Whether this system's default file system ignores letter case, and can tell how a name is stored.
 pub(crate) const HAS_SPELLINGS: bool = cfg!(any(windows, target_os = "macos"));
 
-/// How long to go on trying while another program, such as a virus scanner, holds a file.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long to retry while another program, such as a virus scanner, holds a file.
+const RETRY_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// An operation on the disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
-    /// Finding out what a name is, or what a directory holds.
+    /// Reading a status or other metadata, or listing a directory.
     Look,
     Open,
     Read,
@@ -56,36 +58,36 @@ pub(crate) enum Kind {
     File,
     Directory,
     Symlink,
-    /// Neither of those. Holds what to call it, such as "a socket".
+    /// Anything else, with its description for messages, such as "a socket".
     #[cfg_attr(windows, allow(dead_code))]
     Special(&'static str),
 }
 
-/// What the disk says of a file. Equal statuses make a change unlikely, not impossible: clocks are coarse.
+/// The result of `stat`. A file can change and keep an equal status, because timestamps are coarse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Status {
     pub(crate) kind: Kind,
     pub(crate) len: u64,
     pub(crate) modified: Option<SystemTime>,
-    /// The device and the file's number on it.
+    /// The device and inode numbers.
     pub(crate) identity: (u64, u64),
     pub(crate) links: u64,
     pub(crate) access: Access,
 }
 
 #[derive(Clone, Copy)]
-enum Opening {
+enum OpenMode {
     Read,
-    /// To read and write, with nothing truncated.
+    /// Read and write, without truncating.
     Update,
     Append,
-    /// A file that must not exist yet.
-    New(#[cfg_attr(windows, allow(dead_code))] Visibility),
-    /// A private file, to write.
-    NewOrOld,
+    /// Create a file that must not exist yet.
+    CreateNew(#[cfg_attr(windows, allow(dead_code))] Visibility),
+    /// Write a private file, which is created if it is missing.
+    OpenOrCreate,
 }
 
-/// The path with every link resolved, as far as it exists.
+/// Resolves every link in the part of the path that exists, and appends the rest unchanged.
 pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     step(Step::Look, path)?;
     let path = std::path::absolute(path)?;
@@ -97,14 +99,14 @@ pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(resolved.unwrap_or(path))
 }
 
-/// Where a link outside the roots leads; `None` for anything else, so that nothing there can be probed.
+/// The target of a link outside the roots. Every failure is `None`, so a caller cannot learn what else exists there.
 pub(crate) fn link_target(path: &Path) -> Option<PathBuf> {
     std::fs::read_link(path).ok().map(|target| plain(&target))
 }
 
-/// What a path names, with a link at its end not followed. It finds rule files and `.git`, also above the roots.
+/// The kind of entry at a path, without following a final link. This finds rule files and `.git`, also above the roots.
 pub(crate) fn kind_at(path: &Path) -> io::Result<Kind> {
-    let kind = std::fs::symlink_metadata(path)?.file_type();
+    let kind = std::fs::symlink_metadata(literal(path))?.file_type();
     Ok(match kind {
         _ if kind.is_symlink() => Kind::Symlink,
         _ if kind.is_dir() => Kind::Directory,
@@ -113,21 +115,21 @@ pub(crate) fn kind_at(path: &Path) -> io::Result<Kind> {
     })
 }
 
-/// A path as people write it, which on Windows is not how the system gives it.
+/// Removes the `\\?\` prefix that Windows puts on resolved paths.
 pub(crate) fn plain(path: &Path) -> PathBuf {
     if cfg!(windows) { windows_names::plain(path) } else { path.into() }
 }
 
-/// Tries again for a moment while another program holds the file. That is common only on Windows.
+/// Retries for up to a second while another program holds the file, which is common on Windows.
 pub(crate) fn patiently<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     let mut deadline = None;
     loop {
         match attempt() {
             Err(error)
                 if error.kind() == io::ErrorKind::WouldBlock
-                    && Instant::now() < *deadline.get_or_insert_with(|| Instant::now() + PATIENCE) =>
+                    && Instant::now() < *deadline.get_or_insert_with(|| Instant::now() + RETRY_TIMEOUT) =>
             {
-                std::thread::sleep(PATIENCE / 50)
+                std::thread::sleep(RETRY_TIMEOUT / 50)
             }
             other => return other,
         }
@@ -135,11 +137,11 @@ pub(crate) fn patiently<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Re
 }
 
 /// Reads one of the user's settings files, which may be a pipe from the shell.
-pub(crate) fn read_settings(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+pub(crate) fn read_settings(path: &Path, max_len: u64) -> io::Result<Vec<u8>> {
     step(Step::Read, path)?;
     let mut bytes = Vec::new();
-    io::Read::read_to_end(&mut io::Read::take(std::fs::File::open(path)?, most + 1), &mut bytes)?;
-    if bytes.len() as u64 > most { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+    io::Read::read_to_end(&mut io::Read::take(std::fs::File::open(path)?, max_len + 1), &mut bytes)?;
+    if bytes.len() as u64 > max_len { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
 }
 
 /// `len` bytes of `storage` that begin on a cache line. The allocator puts a large buffer 16 bytes into a page, and
@@ -151,18 +153,39 @@ pub(crate) fn aligned_buffer(storage: &mut Vec<u8>, len: usize) -> &mut [u8] {
     &mut storage[start..start + len]
 }
 
-/// The same for a file that a project brings, where a pipe would be a trap.
-pub(crate) fn read_if_regular(path: &Path, most: u64) -> io::Result<Option<Vec<u8>>> {
+/// Reads a project's settings or ignore file. Anything but a regular file is `None`, since a pipe could block forever.
+pub(crate) fn read_if_regular(path: &Path, max_len: u64) -> io::Result<Option<Vec<u8>>> {
+    let path = &*literal(path);
     let is_regular = if_exists(std::fs::metadata(path))?.is_some_and(|metadata| metadata.is_file());
-    if is_regular { if_exists(read_settings(path, most)) } else { Ok(None) }
+    if is_regular { if_exists(read_settings(path, max_len)) } else { Ok(None) }
 }
 
-/// `None` in place of the error for a name that does not exist.
+/// Turns a "not found" error into `None`.
 pub(crate) fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
     }
+}
+
+/// Turns an "unsupported" error into the default value.
+fn default_if_unsupported<T: Default>(result: io::Result<T>) -> io::Result<T> {
+    match result {
+        Err(error) if is_unsupported(&error) => Ok(T::default()),
+        other => other,
+    }
+}
+
+/// The path in a form that the system does not rewrite. Windows would take `C:\a.\b` for `C:\a\b`.
+fn literal(path: &Path) -> Cow<'_, Path> {
+    if !cfg!(windows) || !path.is_absolute() {
+        return path.into();
+    }
+    // A push onto a verbatim path resolves `.` and `..`.
+    let mut components = path.components();
+    let mut literal = windows_names::verbatim(&PathBuf::from_iter(components.by_ref().take(2)));
+    literal.extend(components);
+    literal.into()
 }
 
 #[cfg(test)]

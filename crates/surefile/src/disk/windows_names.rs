@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 const DEVICES: [&str; 6] = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"];
 const NUMBERED_DEVICES: [&str; 2] = ["COM", "LPT"];
 
-/// Why Windows would refuse a name in this path, or take it for another: the cause, then the next step.
-pub(crate) fn flaw(path: &str) -> Option<&'static str> {
+/// Why Windows would refuse a name in this path, or take it for another name. The text is the cause and the next step.
+pub(crate) fn path_problem(path: &str) -> Option<&'static str> {
     let names = match path.as_bytes() {
         [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => &path[2..],
         [drive, b':', ..] if drive.is_ascii_alphabetic() => {
@@ -16,10 +16,10 @@ pub(crate) fn flaw(path: &str) -> Option<&'static str> {
         }
         _ => path,
     };
-    names.split(['\\', '/']).filter(|name| !matches!(*name, "." | "..")).find_map(flaw_of_name)
+    names.split(['\\', '/']).filter(|name| !matches!(*name, "." | "..")).find_map(name_problem)
 }
 
-fn flaw_of_name(name: &str) -> Option<&'static str> {
+fn name_problem(name: &str) -> Option<&'static str> {
     if name.contains(':') {
         Some("holds a colon, which on Windows names a hidden stream of a file. Send a name without one")
     } else if name.contains(|letter| letter < ' ' || "<>\"|?*".contains(letter)) {
@@ -42,7 +42,31 @@ fn is_device(name: &str) -> bool {
         || NUMBERED_DEVICES.iter().any(|device| stem.strip_prefix(device).is_some_and(is_digit))
 }
 
-/// Whether it begins as a UNC or a device path does. Merely looking at one can make Windows log in to its host.
+/// Turns a drive as Unix shells on Windows write it into Windows' own form, so that `/c/app` becomes `C:/app`.
+///
+/// Git Bash writes `/c`, WSL `/mnt/c`, Cygwin `/cygdrive/c`, and the path of a file URI has `/c:`.
+pub(crate) fn from_unix_shell(path: &str) -> Option<String> {
+    let rest = ["/mnt/", "/cygdrive/", "/"].iter().find_map(|prefix| path.strip_prefix(prefix))?;
+    let (drive, below) = rest.split_once(['/', '\\']).unwrap_or((rest, ""));
+    match drive.as_bytes() {
+        [letter] | [letter, b':'] if letter.is_ascii_alphabetic() => {
+            Some(format!("{}:/{below}", char::from(letter.to_ascii_uppercase())))
+        }
+        _ => None,
+    }
+}
+
+/// Where WSL mounts a path that begins with a drive: `C:\app` is `/mnt/c/app`.
+pub(crate) fn in_wsl(path: &str) -> Option<String> {
+    match path.as_bytes() {
+        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
+            Some(format!("/mnt/{}", in_rules(path)))
+        }
+        _ => None,
+    }
+}
+
+/// Whether this is a UNC or device path. Merely looking one up can make Windows log in to its host.
 pub(crate) fn is_remote(path: &Path) -> bool {
     matches!(
         path.as_os_str().as_encoded_bytes(),
@@ -60,12 +84,12 @@ pub(crate) fn plain(path: &Path) -> PathBuf {
     }
 }
 
-/// The reverse, for a path that is absolute and normal.
+/// The reverse of [`plain`]. The path must be absolute, with backslashes and no `.` or `..`.
 pub(super) fn verbatim(path: &Path) -> PathBuf {
     let Some(text) = path.to_str() else { return path.into() };
     match text.as_bytes() {
         [b'\\', b'\\', b'?' | b'.', b'\\', ..] => path.into(),
-        [b'\\', b'\\', ..] => format!(r"\\?\UNC{}", &text[1..]).into(),
+        [b'\\' | b'/', b'\\' | b'/', ..] => format!(r"\\?\UNC{}", text[1..].replace('/', "\\")).into(),
         _ => format!(r"\\?\{text}").into(),
     }
 }
@@ -81,13 +105,13 @@ pub(crate) fn in_rules(path: &str) -> String {
     }
 }
 
-/// Whether a pattern has a backslash that can only be meant to part names, since it escapes nothing that a name can hold.
+/// Whether a pattern has a backslash that must be meant as a separator, since what follows it needs no escape.
 pub(crate) fn parts_names_by_backslash(pattern: &str) -> bool {
     pattern.split('\\').skip(1).any(|after| !after.starts_with(['[', ']', '{', '}', '!', '#', ' ']))
 }
 
-/// From the bytes of an `OsStr`, which are UTF-8 but may hold lone surrogates, back to its UTF-16 units.
-pub(super) fn units_of(mut bytes: &[u8]) -> Vec<u16> {
+/// Converts the bytes of an `OsStr` back to UTF-16. They are UTF-8, but may hold lone surrogates.
+pub(super) fn utf16_units(mut bytes: &[u8]) -> Vec<u16> {
     let mut units = Vec::new();
     while let Some(chunk) = bytes.utf8_chunks().next() {
         units.extend(chunk.valid().encode_utf16());
@@ -111,7 +135,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_that_windows_reads_as_something_else_are_flawed() {
+    fn names_that_windows_reads_as_something_else_are_refused() {
         let cases = [
             ("stream", r".env::$DATA a.txt:hidden C:\app\.git::$INDEX_ALLOCATION\config C:a.txt"),
             ("dot or a space", r".env. dir./a.txt C:\app\... a\b.\c"),
@@ -120,17 +144,21 @@ mod tests {
         ];
         for (why, paths) in cases {
             for path in paths.split(' ') {
-                assert!(flaw(path).is_some_and(|flaw| flaw.contains(why)), "{path}: {:?}", flaw(path));
+                assert!(
+                    path_problem(path).is_some_and(|problem| problem.contains(why)),
+                    "{path}: {:?}",
+                    path_problem(path)
+                );
             }
         }
-        assert!(flaw(".env ").is_some() && flaw("nul .txt").is_some());
+        assert!(path_problem(".env ").is_some() && path_problem("nul .txt").is_some());
     }
 
     #[test]
-    fn ordinary_names_are_not() {
+    fn ordinary_names_are_accepted() {
         let paths = r"a.txt .\a ..\b/../c C:\app\a.txt c:/app/ \\host\c$\a .env null console.log com10 lpt a.nul ~$a é";
         for path in paths.split(' ').chain([" a", "my file.txt"]) {
-            assert_eq!(flaw(path), None, "{path}");
+            assert_eq!(path_problem(path), None, "{path}");
         }
     }
 
@@ -142,6 +170,19 @@ mod tests {
             assert_eq!(plain(usual.as_ref()).as_os_str(), usual);
             assert_eq!(verbatim(exact.as_ref()).as_os_str(), exact);
         }
+    }
+
+    #[test]
+    fn drives_are_read_as_unix_shells_write_them() {
+        for path in ["/c/app/a", "/C/app/a", "/mnt/c/app/a", "/cygdrive/c/app/a", "/c:/app/a"] {
+            assert_eq!(from_unix_shell(path).as_deref(), Some("C:/app/a"), "{path}");
+        }
+        assert_eq!(from_unix_shell("/mnt/d").as_deref(), Some("D:/"));
+        for path in ["c/app", "/app/c", "/mnt/wsl/a", "/mnt", "//c/app", "/1/a", "/é/a", "/"] {
+            assert_eq!(from_unix_shell(path), None, "{path}");
+        }
+        assert_eq!(in_wsl(r"C:\app/a").as_deref(), Some("/mnt/c/app/a"));
+        assert_eq!(in_wsl("C:a"), None);
     }
 
     #[test]
@@ -165,8 +206,8 @@ mod tests {
 
     #[test]
     fn a_lone_surrogate_survives_being_stored() {
-        assert_eq!(units_of("aé😀".as_bytes()), Vec::from_iter("aé😀".encode_utf16()));
-        assert_eq!(units_of(b"a\xED\xA0\xBDb\xED\xBF\xBF"), [0x61, 0xD83D, 0x62, 0xDFFF]);
-        assert_eq!(units_of(b"\xFFa"), [0xFFFD, 0x61]);
+        assert_eq!(utf16_units("aé😀".as_bytes()), Vec::from_iter("aé😀".encode_utf16()));
+        assert_eq!(utf16_units(b"a\xED\xA0\xBDb\xED\xBF\xBF"), [0x61, 0xD83D, 0x62, 0xDFFF]);
+        assert_eq!(utf16_units(b"\xFFa"), [0xFFFD, 0x61]);
     }
 }

@@ -4,6 +4,7 @@
 
 mod batches;
 mod changes;
+mod closed_directories;
 mod commit;
 #[cfg(unix)]
 mod confinement;
@@ -18,6 +19,8 @@ mod recovery;
 mod rewinds;
 mod searches;
 mod watchers;
+#[cfg(windows)]
+mod windows;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};

@@ -11,7 +11,9 @@ const THEIRS: &str = "FIRST\nthe old line\nlast\n";
 fn overwrite(path: &Path) {
     let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
     fs::write(path, THEIRS).unwrap();
-    modified.into_iter().for_each(|time| fs::File::open(path).unwrap().set_modified(time).unwrap());
+    if let Ok(time) = modified {
+        fs::File::options().read(true).write(cfg!(windows)).open(path).unwrap().set_modified(time).unwrap();
+    }
 }
 
 fn replace(path: &Path) {

@@ -117,7 +117,7 @@ impl Roots {
         let mut roots: Vec<Root> = Vec::new();
         for given in paths {
             let open = || {
-                let path = disk::real_path(&spelling::with_home(given))?;
+                let path = disk::real_path(&spelling::root_path(given))?;
                 Ok(Root {
                     identity: Dir::at(&path)?.own_status()?.identity,
                     path,
@@ -234,9 +234,7 @@ impl Roots {
     /// Whether a file's directory is still at its path. An open handle follows a directory that is moved, even out
     /// of the roots.
     pub(crate) fn is_in_place(&self, file: &Location) -> Result<bool, Refusal> {
-        let identity = |dir: &Dir| {
-            dir.own_status().map(|status| status.identity).map_err(|error| file.cannot_read(error))
-        };
+        let identity = |dir: &Dir| dir.identity().map_err(|error| file.cannot_read(error));
         let Some(now) = self.find_dir_again(file.dir.path())? else { return Ok(false) };
         Ok(identity(&now)? == identity(&file.dir)?)
     }

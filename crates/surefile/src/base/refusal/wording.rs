@@ -241,6 +241,11 @@ impl Problem<'_> {
             Self::Unrecovered { path, journal } => say!(Io,
                 "an interrupted change to {} and other files cannot be rolled back from within these roots.", display_path(path)
                 => "Ask the user to start surefile once with roots that hold every file named in {}.", display_path(&journal)),
+            Self::Io { error, .. } | Self::StateUnusable { error, .. } if is_too_many_open_files(&error) => {
+                say!(Io,
+                "this process has as many files open as the system allows."
+                => "Repeat the call with fewer files, or ask the user to raise the limit with `ulimit -n`.")
+            }
             Self::Io { doing, path, error } => {
                 let next_step = match error.kind() {
                     ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
@@ -249,6 +254,9 @@ impl Problem<'_> {
                     ErrorKind::FileTooLarge => "Write less, or ask the user to raise the file-size limit.",
                     ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
                         "Ask the user for access, or use another path."
+                    }
+                    ErrorKind::WouldBlock => {
+                        "Repeat the call once; if it fails again, ask the user to close it there."
                     }
                     ErrorKind::InvalidFilename => "Use a shorter or plainer name.",
                     _ => "Repeat the call once; if it fails again, tell the user.",
@@ -301,4 +309,9 @@ pub(super) fn quoted(text: &str) -> String {
 
 fn listed(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| display_path(path)).collect::<Vec<_>>().join(", ")
+}
+
+/// `ENFILE` and `EMFILE`, for which the standard library has no `ErrorKind`.
+fn is_too_many_open_files(error: &std::io::Error) -> bool {
+    cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24))
 }

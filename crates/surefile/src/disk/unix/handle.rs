@@ -13,7 +13,7 @@ use rustix::io::Errno;
 
 use super::restore::{is_allowed, read_metadata};
 use super::{network, restore_metadata, restore_mode, status};
-use crate::disk::{Kind, Metadata, Opening, Status, Unrestored, Visibility};
+use crate::disk::{Kind, Metadata, OpenMode, Status, Unrestored, Visibility};
 
 #[derive(Debug)]
 pub(in crate::disk) struct Handle(Dir);
@@ -31,7 +31,7 @@ impl Handle {
         Ok(status(&self.0.symlink_metadata(name)?))
     }
 
-    /// Only macOS tells. Elsewhere a disk that ignores case is rare.
+    /// Only macOS reports the stored name. On Linux, a file system that ignores case is rare.
     pub(in crate::disk) fn own_spelling(&self, name: &OsStr) -> io::Result<OsString> {
         #[cfg(target_os = "macos")]
         if let Some(spelled) = super::macos::own_spelling(&self.0, name) {
@@ -50,7 +50,7 @@ impl Handle {
                 Ok(kind) if kind.is_file() => Kind::File,
                 Ok(kind) if kind.is_dir() => Kind::Directory,
                 Ok(kind) if kind.is_symlink() => Kind::Symlink,
-                // Some file systems tell only when they are asked.
+                // Some file systems leave the kind out of a listing, so it takes a `stat`.
                 _ => entry.metadata().map_or(Kind::Special("gone"), |found| status(&found).kind),
             };
             (entry.file_name(), kind)
@@ -64,17 +64,14 @@ impl Handle {
             .map(|time| time.ok().map(cap_std::time::SystemTime::into_std)))
     }
 
-    pub(in crate::disk) fn metadata(&self, name: &OsStr) -> io::Result<Option<Metadata>> {
+    pub(in crate::disk) fn metadata(&self, name: &OsStr) -> io::Result<Metadata> {
         let Status { kind, access, .. } = self.status(name)?;
         match kind {
-            Kind::File => read_metadata(&self.open(name, Opening::Read)?),
-            Kind::Directory => read_metadata(&self.readable(name)?),
-            Kind::Symlink | Kind::Special(_) => Ok(Some(Metadata {
-                owner: access.owner,
-                group: access.group,
-                attributes: Vec::new(),
-                acl: None,
-            })),
+            Kind::File => read_metadata(&self.open(name, OpenMode::Read)?),
+            Kind::Directory => read_metadata(&self.open_dir_for_reading(name)?),
+            Kind::Symlink | Kind::Special(_) => {
+                Ok(Metadata { owner: access.owner, group: access.group, ..Metadata::default() })
+            }
         }
     }
 
@@ -83,7 +80,7 @@ impl Handle {
     }
 
     pub(in crate::disk) fn may_write(&self, name: &OsStr) -> bool {
-        // Any other error is left for the write itself to meet.
+        // The write itself will report any other error.
         let answer = rustix::fs::accessat(&self.0, name, rustix::fs::Access::WRITE_OK, AtFlags::EACCESS);
         !matches!(answer, Err(Errno::ACCESS | Errno::PERM | Errno::ROFS))
     }
@@ -92,17 +89,17 @@ impl Handle {
         self.0.open_dir_nofollow(name).map(Self)
     }
 
-    pub(in crate::disk) fn open(&self, name: &OsStr, opening: Opening) -> io::Result<File> {
+    pub(in crate::disk) fn open(&self, name: &OsStr, mode: OpenMode) -> io::Result<File> {
         let mut options = OpenOptions::new();
-        match opening {
-            Opening::Read => options.read(true),
-            Opening::Update => options.read(true).write(true),
-            Opening::Append => options.append(true),
-            Opening::New(Visibility::Private) => options.write(true).create_new(true).mode(0o600),
-            Opening::New(Visibility::Usual) => options.write(true).create_new(true).mode(0o666),
-            Opening::NewOrOld => options.write(true).create(true).mode(0o600),
+        match mode {
+            OpenMode::Read => options.read(true),
+            OpenMode::Update => options.read(true).write(true),
+            OpenMode::Append => options.append(true),
+            OpenMode::CreateNew(Visibility::Private) => options.write(true).create_new(true).mode(0o600),
+            OpenMode::CreateNew(Visibility::Usual) => options.write(true).create_new(true).mode(0o666),
+            OpenMode::OpenOrCreate => options.write(true).create(true).mode(0o600),
         };
-        // Without `nonblock`, a FIFO put in a file's place would stall the open for good.
+        // Without `nonblock`, a FIFO put in a file's place would block the open forever.
         Ok(self.0.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std())
     }
 
@@ -114,7 +111,7 @@ impl Handle {
     ) -> io::Result<Unrestored> {
         let Some(mode) = mode else { return self.0.create_dir(name).map(|()| Unrestored::default()) };
         rustix::fs::mkdirat(&self.0, name, Mode::RWXU)?;
-        let dir = self.readable(name)?;
+        let dir = self.open_dir_for_reading(name)?;
         match metadata {
             Some(metadata) => restore_metadata(&dir, metadata, mode),
             None => restore_mode(&dir, mode).map(|()| Unrestored::default()),
@@ -154,6 +151,8 @@ impl Handle {
     }
 
     pub(in crate::disk) fn exchange(&self, temp: &OsStr, name: &OsStr) -> io::Result<()> {
+        #[cfg(target_os = "macos")]
+        super::macos::require_swap_support(&self.0)?;
         // The order matters to file watchers. inotify reports a move from the first name to the second, and then one
         // back. If `name` came second, it would seem to have appeared and gone, and an editor would not reload it.
         Ok(rustix::fs::renameat_with(&self.0, name, &self.0, temp, RenameFlags::EXCHANGE)?)
@@ -169,10 +168,10 @@ impl Handle {
 
     pub(in crate::disk) fn sync(&self) -> io::Result<()> {
         // On Linux the handle is an O_PATH one, which cannot be synced.
-        super::sync(&self.readable(".".as_ref())?)
+        super::sync(&self.open_dir_for_reading(".".as_ref())?)
     }
 
-    fn readable(&self, dir: &OsStr) -> io::Result<File> {
+    fn open_dir_for_reading(&self, dir: &OsStr) -> io::Result<File> {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         Ok(rustix::fs::openat(&self.0, dir, flags, Mode::empty())?.into())
     }

@@ -1,50 +1,66 @@
-//! What macOS keeps beside a file's mode and attributes, and the spelling of a name.
+//! What differs on macOS: ACLs, file flags, the creation time, swapping names, and the letter case of a name.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
+use std::fs::{File, FileTimes};
 use std::io;
 use std::os::fd::AsFd;
-use std::os::macos::fs::MetadataExt;
+use std::os::macos::fs::{FileTimesExt, MetadataExt};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use rustix::fs::{Mode, OFlags};
 
-use super::is_unsupported;
 use crate::base::names::folded;
+use crate::disk::default_if_unsupported;
 
-/// `UF_NODUMP` and `UF_HIDDEN`. The other flags either forbid a write or are the system's own business.
-const OWNERS_FLAGS: u32 = 0x1 | 0x8000;
+/// `UF_NODUMP` and `UF_HIDDEN`. The other flags either forbid a write or are managed by the system.
+const USER_FLAGS: u32 = 0x1 | 0x8000;
 
-/// An ACL is no extended attribute here, and neither it nor the flags can be set through a descriptor.
-pub(super) fn is_alike(model: &File, file: &File) -> io::Result<bool> {
-    let marks = |file: &File| {
-        let acl = match exacl::getfacl(path_of(file)?, None) {
-            Err(error) if is_unsupported(&error) => Vec::new(),
-            other => other?,
-        };
-        Ok::<_, io::Error>((file.metadata()?.st_flags() & OWNERS_FLAGS, acl))
-    };
-    Ok(marks(model)? == marks(file)?)
+/// Whether two files have the same ACL and flags. Neither is an extended attribute here, so neither is copied.
+pub(super) fn has_same_acl_and_flags(original: &File, file: &File) -> io::Result<bool> {
+    let flags = |file: &File| file.metadata().map(|metadata| metadata.st_flags() & USER_FLAGS);
+    Ok(flags(original)? == flags(file)? && read_acl(original)? == read_acl(file)?)
 }
 
-/// The ACL as text, if there is one.
+/// The ACL as text. `None` if the file has none, or its volume has no ACLs.
 pub(super) fn read_acl(file: &File) -> io::Result<Option<String>> {
-    match exacl::getfacl(path_of(file)?, None) {
-        Ok(entries) if entries.is_empty() => Ok(None),
-        Ok(entries) => exacl::to_string(&entries).map(Some),
-        Err(error) if is_unsupported(&error) => Ok(None),
-        Err(error) => Err(error),
+    // `exacl` drops the error number, so its `ENOTSUP` could not be told from a real failure.
+    if !default_if_unsupported(surefile_macos::has_acl(file))? {
+        return Ok(None);
     }
+    let entries = exacl::getfacl(path_of(file)?, None)?;
+    if entries.is_empty() { Ok(None) } else { exacl::to_string(&entries).map(Some) }
 }
 
 pub(super) fn set_acl(file: &File, acl: &str) -> io::Result<()> {
+    // On a volume with no ACLs, this fails with an error that callers can recognize.
+    surefile_macos::has_acl(file)?;
     exacl::setfacl(&[path_of(file)?], &exacl::from_str(acl)?, None)
 }
 
+/// Sets the creation time. A volume that cannot store one is no reason to fail a save.
+pub(super) fn set_creation_time(file: &File, created: SystemTime) {
+    if let Err(error) = file.set_times(FileTimes::new().set_created(created)) {
+        tracing::debug!(%error, "could not keep a file's creation time");
+    }
+}
+
+/// Fails as "unsupported" unless the volume declares that it can swap two names.
+///
+/// The swap cannot simply be tried. The FAT driver is reported to do a plain rename, which destroys one of the files.
+pub(super) fn require_swap_support(dir: impl AsFd) -> io::Result<()> {
+    let can_swap = surefile_macos::volume_can_swap(dir)
+        .inspect_err(|error| tracing::debug!(%error, "could not read a volume's capabilities"));
+    if can_swap.unwrap_or(false) { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) }
+}
+
+/// The name as the disk stores it.
 pub(super) fn own_spelling(dir: impl AsFd, name: &OsStr) -> Option<OsString> {
     let flags = OFlags::RDONLY | OFlags::SYMLINK | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let path = path_of(rustix::fs::openat(dir, name, flags, Mode::empty()).ok()?).ok()?;
+    let path = rustix::fs::openat(dir, name, flags, Mode::empty()).map_err(io::Error::from).and_then(path_of);
+    let path =
+        path.inspect_err(|error| tracing::debug!(%error, ?name, "could not read a stored name")).ok()?;
     // For a hard link, the system may give any of its names.
     path.file_name().filter(|own| folded(own.as_ref()) == folded(name.as_ref())).map(OsString::from)
 }

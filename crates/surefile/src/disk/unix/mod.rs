@@ -1,4 +1,4 @@
-//! What Linux and macOS do in their own way.
+//! The disk operations of Linux and macOS.
 
 mod handle;
 #[cfg(target_os = "macos")]
@@ -24,12 +24,12 @@ use rustix::io::Errno;
 pub(super) use writers::non_appending_writer;
 use xattr::FileExt;
 
-use super::{Kind, Status};
+use super::{Kind, Status, default_if_unsupported};
 
 /// The kernel derives these from a file's content or its writer, so the old file's would be wrong for the new.
 const DERIVED_ATTRIBUTES: [&str; 3] = ["security.ima", "security.evm", "com.apple.provenance"];
 
-/// Who may do what with a file.
+/// A file's mode, owner and group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Access {
     mode: u32,
@@ -42,7 +42,7 @@ impl Access {
         self.mode
     }
 
-    /// Whether someone has marked the file read-only. That binds root too.
+    /// Whether someone has marked the file read-only. surefile respects that even when it runs as root.
     pub(crate) fn is_read_only(self) -> bool {
         self.mode & 0o222 == 0
     }
@@ -51,7 +51,7 @@ impl Access {
 /// Whether the file system has no such operation.
 pub(crate) fn is_unsupported(error: &io::Error) -> bool {
     // EINVAL: Linux, for a rename flag or a sync that the file system lacks. ENOSYS: old kernels and FUSE.
-    // The last two differ on macOS.
+    // ENOTSUP and EOPNOTSUPP are different numbers on macOS.
     error.kind() == io::ErrorKind::Unsupported
         || Errno::from_io_error(error).is_some_and(|errno| {
             [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP].contains(&errno)
@@ -69,7 +69,7 @@ pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
     OsString::from_vec(bytes).into()
 }
 
-/// Tells a file from another that later takes its name. `None` if the name is free.
+/// An id that changes when another file takes this path. `None` if nothing is there.
 pub(crate) fn file_id(path: &Path) -> Option<(u64, u64)> {
     std::fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
@@ -80,15 +80,15 @@ pub(crate) fn file_id_unless_empty(path: &Path) -> Option<(u64, u64)> {
     (metadata.len() > 0).then(|| (metadata.dev(), metadata.ino()))
 }
 
-/// Only Linux can tell, on a local disk. NFS and SMB refuse a lease for reasons of their own.
+/// Only Linux can tell, and only on a local disk. NFS and SMB refuse a lease for other reasons too.
 #[cfg(target_os = "linux")]
-pub(super) fn has_writer(file: &File) -> bool {
+pub(super) fn has_writer(file: &File, _: &Path) -> bool {
     surefile_linux::probe_read_lease(file).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
         && !network::is_on_network(file)
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn has_writer(_: &File) -> bool {
+pub(super) fn has_writer(_: &File, _: &Path) -> bool {
     false
 }
 
@@ -101,7 +101,7 @@ pub(super) fn file_status(file: &File) -> io::Result<Status> {
     Ok(status(&Metadata::from_file(file)?))
 }
 
-/// Unlike the time of modification, no program can set this one back.
+/// The `ctime`. Unlike the modification time, no program can set it back.
 pub(super) fn change_time(file: &File) -> io::Result<Option<Duration>> {
     let metadata = file.metadata()?;
     Ok(u64::try_from(metadata.ctime()).ok().map(|whole| Duration::new(whole, metadata.ctime_nsec() as u32)))
@@ -134,21 +134,26 @@ pub(super) fn create_private_dirs(path: &Path) -> io::Result<()> {
     std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// For when the old owner is not known. The new one may be another, so set-user-id does not come back.
+/// Restores a mode when the old owner is unknown. Set-user-id is left off, since the owner may have changed.
 pub(super) fn restore_mode(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(mode & !0o4000))
 }
 
 pub(super) fn sync(file: &File) -> io::Result<()> {
     match file.sync_all() {
-        // That is F_FULLFSYNC, which a network share lacks.
+        // On macOS `sync_all` is `F_FULLFSYNC`, which network shares do not support.
         Err(error) if cfg!(target_os = "macos") && is_unsupported(&error) => Ok(rustix::fs::fsync(file)?),
         other => other,
     }
 }
 
-/// A write past the file-size limit raises SIGXFSZ, which kills. A library must not take over its host's
-/// signals, so it never makes that write.
+/// How many files this process may have open.
+pub(super) fn open_file_limit() -> u64 {
+    rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX)
+}
+
+/// A write past the file-size limit raises SIGXFSZ, which kills the process. A library must not handle its host's
+/// signals, so it checks first.
 pub(super) fn check_size_limit(end: u64) -> io::Result<()> {
     match rustix::process::getrlimit(rustix::process::Resource::Fsize).current {
         Some(limit) if end > limit => Err(Errno::FBIG.into()),
@@ -156,31 +161,33 @@ pub(super) fn check_size_limit(end: u64) -> io::Result<()> {
     }
 }
 
-/// Whether a new file matches the model in all that [`copy_metadata`] cannot give it.
-pub(super) fn is_alike(model: &File, file: &File) -> io::Result<bool> {
-    #[cfg(target_os = "macos")]
-    return macos::is_alike(model, file);
-    #[cfg(not(target_os = "macos"))]
-    {
-        let _ = (model, file);
-        Ok(true)
-    }
+/// On Linux, [`copy_metadata`] copies everything.
+#[cfg(not(target_os = "macos"))]
+pub(super) fn is_alike(_original: &File, _file: &File) -> io::Result<bool> {
+    Ok(true)
 }
 
-/// In this order, because a new owner clears capabilities and the set-id bits, and an ACL rewrites the mode.
-pub(super) fn copy_metadata(model: &File, access: Access, file: &File) -> io::Result<()> {
+#[cfg(target_os = "macos")]
+pub(super) fn is_alike(original: &File, file: &File) -> io::Result<bool> {
+    macos::has_same_acl_and_flags(original, file)
+}
+
+/// The order matters: a new owner clears capabilities and the set-id bits, and an ACL rewrites the mode.
+pub(super) fn copy_metadata(original: &File, access: Access, file: &File) -> io::Result<()> {
+    #[cfg(target_os = "macos")]
+    macos::set_creation_time(file, original.metadata()?.created()?);
     let now = file.metadata()?;
     if (now.uid(), now.gid()) != (access.owner, access.group) {
         std::os::unix::fs::fchown(file, Some(access.owner), Some(access.group))?;
     }
-    let wanted = attribute_names(model)?;
-    // Such as an ACL inherited from the directory.
+    let wanted = attribute_names(original)?;
+    // The new file may have more than the original, such as an ACL that it inherited from its directory.
     for extra in attribute_names(file)?.iter().filter(|name| !wanted.contains(name)) {
         file.remove_xattr(extra)?;
     }
     for name in &wanted {
-        // A security label that is right already may not be ours to set.
-        if let Some(value) = model.get_xattr(name)?
+        // Skip a value that is already right, since this user may not be allowed to set a security label.
+        if let Some(value) = original.get_xattr(name)?
             && file.get_xattr(name)?.as_ref() != Some(&value)
         {
             file.set_xattr(name, &value)?;
@@ -195,16 +202,11 @@ pub(super) fn set_mode(file: &File, access: Access) -> io::Result<()> {
         return Ok(());
     }
     file.set_permissions(Permissions::from_mode(access.mode))?;
-    // Linux drops set-group-id in silence for a group that the caller is not in.
+    // Linux silently drops set-group-id for a group that the caller is not in.
     if is_right()? { Ok(()) } else { Err(Errno::PERM.into()) }
 }
 
 fn attribute_names(file: &File) -> io::Result<Vec<OsString>> {
-    match file.list_xattr() {
-        Ok(names) => {
-            Ok(names.filter(|name| !DERIVED_ATTRIBUTES.iter().any(|derived| name == derived)).collect())
-        }
-        Err(error) if is_unsupported(&error) => Ok(Vec::new()),
-        Err(error) => Err(error),
-    }
+    let is_copied = |name: &OsString| !DERIVED_ATTRIBUTES.iter().any(|derived| name == derived);
+    default_if_unsupported(file.list_xattr().map(|names| names.filter(is_copied).collect()))
 }

@@ -1,4 +1,4 @@
-//! Telling a local disk from one that other machines may share.
+//! Tells a local disk from one that other machines may share.
 
 use std::os::fd::AsFd;
 

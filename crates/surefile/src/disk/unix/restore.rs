@@ -1,4 +1,4 @@
-//! Reading the owner, ACL and extended attributes of what is deleted, and giving them to what is made in its place.
+//! Reads the owner, ACL and extended attributes of an entry that is deleted, and restores them in an undo.
 
 use std::ffi::OsStr;
 use std::fs::{File, Permissions};
@@ -15,7 +15,7 @@ const SET_USER_ID: u32 = 0o4000;
 const SET_GROUP_ID: u32 = 0o2000;
 const GROUP_AND_OTHERS: u32 = 0o077;
 
-pub(super) fn read_metadata(file: &File) -> io::Result<Option<Metadata>> {
+pub(super) fn read_metadata(file: &File) -> io::Result<Metadata> {
     let mut attributes = Vec::new();
     for name in attribute_names(file)? {
         if let Some(value) = file.get_xattr(&name)? {
@@ -24,12 +24,17 @@ pub(super) fn read_metadata(file: &File) -> io::Result<Option<Metadata>> {
     }
     // ACLs go last, since one can take away the owner's right to set the other attributes.
     attributes.sort_by_key(|(name, _)| is_acl(name));
-    #[cfg(target_os = "macos")]
-    let acl = super::macos::read_acl(file)?;
-    #[cfg(not(target_os = "macos"))]
-    let acl = None;
     let status = file.metadata()?;
-    Ok(Some(Metadata { owner: status.uid(), group: status.gid(), attributes, acl }))
+    Ok(Metadata {
+        owner: status.uid(),
+        group: status.gid(),
+        attributes,
+        #[cfg(target_os = "macos")]
+        acl: super::macos::read_acl(file)?,
+        #[cfg(target_os = "macos")]
+        created: status.created()?.duration_since(std::time::UNIX_EPOCH).ok(),
+        ..Metadata::default()
+    })
 }
 
 /// Gives a new, private file or directory as much of `metadata` as the system allows, and then its mode.
@@ -40,6 +45,10 @@ pub(in crate::disk) fn restore_metadata(
     metadata: &Metadata,
     mode: u32,
 ) -> io::Result<Unrestored> {
+    #[cfg(target_os = "macos")]
+    if let Some(created) = metadata.creation_time() {
+        super::macos::set_creation_time(file, created);
+    }
     // The owner goes first, because a new owner clears capabilities and the set-id bits.
     let now = file.metadata()?;
     let mut lost = Unrestored {
@@ -58,7 +67,7 @@ pub(in crate::disk) fn restore_metadata(
     for (name, value) in &metadata.attributes {
         let set = || {
             let name = OsStr::from_bytes(name);
-            // A security label that is right already may not be ours to set.
+            // Skip a value that is already right, since this user may not be allowed to set a security label.
             if file.get_xattr(name)?.as_ref() == Some(value) { Ok(()) } else { file.set_xattr(name, value) }
         };
         if is_acl(name) {

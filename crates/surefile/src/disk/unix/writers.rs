@@ -1,4 +1,4 @@
-//! Asking Linux how other programs have a file open.
+//! Finds out from Linux's `/proc` how other programs have a file open.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -12,7 +12,7 @@ pub(in crate::disk) fn non_appending_writer(path: &Path) -> Option<u32> {
     fs::read_dir("/proc").ok()?.flatten().find_map(|process| {
         let id = process.file_name().to_str()?.parse().ok()?;
         let dir = process.path();
-        // Links are read and not followed, since another of them may lead to a network disk that hangs.
+        // Links are read and not followed, since one of them may lead to a network disk that hangs.
         let mut descriptors = fs::read_dir(dir.join("fd"))
             .ok()?
             .flatten()
@@ -21,7 +21,7 @@ pub(in crate::disk) fn non_appending_writer(path: &Path) -> Option<u32> {
     })
 }
 
-/// A program that also reads the file is taken to seek before it writes, so it does not count.
+/// A program that also reads the file is assumed to seek before it writes, so it does not count.
 fn is_mid_stream(process: &Path, descriptor: &OsStr) -> Option<bool> {
     let info = fs::read_to_string(process.join("fdinfo").join(descriptor)).ok()?;
     let field = |name| info.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);

@@ -1,24 +1,21 @@
-//! What Windows does in its own way.
+//! The disk operations of Windows.
 
+mod attributes;
 mod handle;
 
 use std::ffi::OsString;
-use std::fs::{File, FileTimes};
+use std::fs::File;
 use std::io;
 use std::os::windows::ffi::OsStringExt;
-use std::os::windows::fs::{FileExt, FileTimesExt, MetadataExt};
+use std::os::windows::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-pub(super) use handle::Handle;
+pub(super) use attributes::{copy_metadata, is_alike, restore_metadata, restore_mode};
+pub(super) use handle::{Handle, has_writer};
 
-use super::{Kind, Metadata, Status, Unrestored, windows_names};
-
-const READ_ONLY: u32 = 0x1;
-/// Set by every write, and cleared by backups.
-const ARCHIVE: u32 = 0x20;
-/// Stands for having no other.
-const NORMAL: u32 = 0x80;
+use self::attributes::{ARCHIVE, NORMAL, READ_ONLY};
+use super::{Kind, Status, windows_names};
 
 const ERROR_INVALID_FUNCTION: i32 = 1;
 const ERROR_NOT_SUPPORTED: i32 = 50;
@@ -60,10 +57,10 @@ pub(crate) fn is_refused(error: &io::Error) -> bool {
 }
 
 pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
-    OsString::from_wide(&windows_names::units_of(&bytes)).into()
+    OsString::from_wide(&windows_names::utf16_units(&bytes)).into()
 }
 
-/// Only whether the name is taken. Windows lets nobody delete or replace a database that is open.
+/// Only tells whether the path exists. That is enough, since Windows lets nobody replace a database that is open.
 pub(crate) fn file_id(path: &Path) -> Option<(u64, u64)> {
     path.exists().then_some((0, 0))
 }
@@ -77,22 +74,13 @@ pub(super) fn non_appending_writer(_: &Path) -> Option<u32> {
     None
 }
 
-/// There is no need to ask. Windows refuses the rename of a file that a program holds, so it is written in place.
-pub(super) fn has_writer(_: &File) -> bool {
-    false
-}
-
-/// A file that is made anew takes its directory's access list.
-pub(super) fn restore_metadata(file: &File, _: &Metadata, mode: u32) -> io::Result<Unrestored> {
-    restore_mode(file, mode).map(|()| Unrestored::default())
-}
-
 pub(super) fn file_status(file: &File) -> io::Result<Status> {
-    let (metadata, numbers) = (file.metadata()?, winapi_util::file::information(file)?);
-    let (kind, attributes) =
-        (kind_of(metadata.file_type()), metadata.file_attributes() & !(ARCHIVE | NORMAL));
+    let metadata = file.metadata()?;
+    let numbers = winapi_util::file::information(file)?;
+    let kind = kind_of(metadata.file_type());
+    let attributes = metadata.file_attributes() & !(ARCHIVE | NORMAL);
     let mode = match kind {
-        // On a directory, the read-only attribute only marks one that Explorer shows in a way of its own.
+        // On a directory, the read-only attribute only tells Explorer to look for a custom icon or view.
         Kind::Directory | Kind::Symlink => 0o777,
         _ if attributes & READ_ONLY != 0 => 0o444,
         _ => 0o666,
@@ -116,45 +104,25 @@ pub(super) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result
     file.seek_read(buffer, offset)
 }
 
-/// They inherit the access list of the directory above, which in the user's profile admits no other user.
+/// New directories inherit their parent's ACL. Inside the user's profile, that admits no other user.
 pub(super) fn create_private_dirs(path: &Path) -> io::Result<()> {
     std::fs::create_dir_all(path)
-}
-
-pub(super) fn restore_mode(file: &File, mode: u32) -> io::Result<()> {
-    if mode & 0o222 != 0 {
-        return Ok(());
-    }
-    let mut permissions = file.metadata()?.permissions();
-    permissions.set_readonly(true);
-    file.set_permissions(permissions)
 }
 
 pub(super) fn sync(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 
+/// Windows allows millions of open handles.
+pub(super) fn open_file_limit() -> u64 {
+    u64::MAX
+}
+
 pub(super) fn check_size_limit(_end: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// Whether a new file has, by inheritance alone, the model's owner, access list, attributes and streams. Most have.
-pub(super) fn is_alike(model: &File, file: &File) -> io::Result<bool> {
-    let marks = |file: &File| {
-        let security = or_default(surefile_windows::security_descriptor(file))?;
-        let has_streams = or_default(surefile_windows::has_other_streams(file))?;
-        Ok::<_, io::Error>((file_status(file)?.access, security, has_streams))
-    };
-    Ok(marks(model)? == marks(file)?)
-}
-
-/// All the rest is alike already.
-pub(super) fn copy_metadata(model: &File, _: Access, file: &File) -> io::Result<()> {
-    let Ok(created) = model.metadata()?.created() else { return Ok(()) };
-    or_default(file.set_times(FileTimes::new().set_created(created)))
-}
-
-/// A write clears nothing here.
+/// On Windows, a write clears no attribute.
 pub(super) fn set_mode(_: &File, _: Access) -> io::Result<()> {
     Ok(())
 }
@@ -165,12 +133,5 @@ fn kind_of(kind: std::fs::FileType) -> Kind {
         _ if kind.is_symlink() => Kind::Symlink,
         _ if kind.is_dir() => Kind::Directory,
         _ => Kind::File,
-    }
-}
-
-fn or_default<T: Default>(result: io::Result<T>) -> io::Result<T> {
-    match result {
-        Err(error) if is_unsupported(&error) => Ok(T::default()),
-        other => other,
     }
 }
