@@ -53,11 +53,36 @@ class Lines:
 
 
 @dataclass(kw_only=True)
+class Definition:
+    """A definition in code, a key in a data file, or a heading with its section."""
+
+    name: str
+    """With the names of the definitions that hold it, such as `Shop.open`."""
+    signature: str
+    depth: int
+    first_line: int
+    last_line: int
+    text: str
+    """As much of it as the reply shows, without line numbers. It is empty in an outline."""
+
+
+@dataclass(kw_only=True)
+class Outline:
+    """The definitions or headings that a read with `outline` or `symbol` found."""
+
+    definitions: list[Definition]
+    total_lines: int
+    next: Next | None
+
+
+@dataclass(kw_only=True)
 class DirectoryEntry:
     """A name in a directory. A symbolic link is never a directory."""
 
     name: str
     is_directory: bool
+    size: int | None = None
+    """A file's size in bytes, unless reading it needs approval."""
 
 
 @dataclass(kw_only=True)
@@ -126,6 +151,8 @@ class FoundLine:
 
     number: int
     text: str
+    definition: str | None = None
+    """The name of the definition or section that holds it."""
 
 
 @dataclass(kw_only=True)
@@ -162,7 +189,7 @@ class Unchanged:
     """An earlier read showed this content. Asking again returns it, unless `dedup` is "always"."""
 
 
-Content: TypeAlias = Lines | Listing | ImageInfo | Pages | Cells | Found | Blob | Unchanged
+Content: TypeAlias = Lines | Outline | Listing | ImageInfo | Pages | Cells | Found | Blob | Unchanged
 
 
 @dataclass(kw_only=True)

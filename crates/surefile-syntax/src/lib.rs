@@ -13,7 +13,7 @@ mod tree;
 mod validate;
 
 pub use language::Language;
-pub use outline::{Definition, Heading, Outline, has_outline, outline};
+pub use outline::{Definition, Heading, Outline, has_outline, outline, quick_outline};
 #[cfg(feature = "grammars")]
 pub use tree::{MAX_PARSED_BYTES, ParseError, Tree};
 #[cfg(feature = "grammars")]

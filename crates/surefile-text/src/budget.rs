@@ -79,6 +79,16 @@ impl Budget {
         }
     }
 
+    /// What is left after setting aside `part`, which came from [`Budget::share`].
+    pub fn less_share(self, part: Self) -> Self {
+        Self {
+            bytes: self.bytes.saturating_sub(part.bytes),
+            token_parts: self.token_parts.saturating_sub(part.token_parts),
+            lines: if self.lines == UNLIMITED { UNLIMITED } else { self.lines.saturating_sub(part.lines) },
+            ..self
+        }
+    }
+
     /// What is left after `text`. The result is empty if `text` does not fit.
     pub fn less(self, text: &str) -> Self {
         Self {

@@ -70,8 +70,8 @@ pub use api::workspace::{Workspace, WorkspaceBuilder};
 pub use base::cancel::CancelToken;
 pub use base::changed_file::{Action, ChangedFile};
 pub use base::content::{
-    Blob, Cells, Content, DirectoryEntry, Found, FoundFile, FoundLine, ImageInfo, Lines, Listing, Next,
-    NotebookCell, Pages, PdfPage, Picture,
+    Blob, Cells, Content, Definition, DirectoryEntry, Found, FoundFile, FoundLine, ImageInfo, Lines, Listing,
+    Next, NotebookCell, Outline, Pages, PdfPage, Picture,
 };
 pub use base::refusal::{Code, Refusal};
 pub use base::request::ToolDefinition;

@@ -76,6 +76,16 @@ pub fn has_outline(path: &Path) -> bool {
 
 /// Outlines a file. Returns `None` only if [`has_outline`] is false: a file with syntax errors gets an outline too.
 pub fn outline(path: &Path, text: &str) -> Option<Outline> {
+    outline_with(path, text, code_items)
+}
+
+/// Like [`outline`], but code is read by its keywords and indentation instead of being parsed. That is many times
+/// faster, and misses definitions in unusual layouts. `text` may be only the start of a file.
+pub fn quick_outline(path: &Path, text: &str) -> Option<Outline> {
+    outline_with(path, text, |language, text| layout::Layout::new(language, text).items())
+}
+
+fn outline_with(path: &Path, text: &str, code_items: fn(Language, &str) -> Vec<Item>) -> Option<Outline> {
     let language = Language::of(path)?;
     let items = match language {
         Language::Markdown => return Some(markdown::outline(text)),
@@ -118,6 +128,12 @@ impl Outline {
         let started = self.definitions.partition_point(|definition| *definition.lines.start() <= line);
         let last = self.definitions[..started].last();
         std::iter::successors(last, |inner| self.parent_of(inner)).find(|outer| outer.lines.contains(&line))
+    }
+
+    /// The innermost definition that has a line in its body, which is the part below its signature's first line.
+    pub fn holder(&self, line: u64) -> Option<&Definition> {
+        std::iter::successors(self.enclosing(line), |inner| self.parent_of(inner))
+            .find(|outer| outer.line < line)
     }
 
     fn parent_of(&self, definition: &Definition) -> Option<&Definition> {

@@ -16,6 +16,8 @@ use super::serialize;
 pub enum Content {
     /// Lines of a text file.
     Lines(Lines),
+    /// Definitions or headings, from a read with `outline` or `symbol`.
+    Outline(Outline),
     /// Names in a directory.
     Directory(Listing),
     /// An image. Its picture is in [`Reading::pictures`](crate::Reading::pictures).
@@ -58,6 +60,36 @@ pub struct Lines {
     pub next: Option<Next>,
 }
 
+/// Definitions or headings of a file, in order.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Outline {
+    /// For `outline`, those that fit the reply. For `symbol` alone, all that have the name.
+    pub definitions: Vec<Definition>,
+    /// How many lines the file has.
+    pub total_lines: u64,
+    /// Where the outline or a cut definition goes on.
+    pub next: Option<Next>,
+}
+
+/// A definition in code, a key in a data file, or a heading with its section.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Definition {
+    /// Its name, after those of the definitions that hold it, such as `Shop.open`.
+    pub name: String,
+    /// Its header, on one line.
+    pub signature: String,
+    /// How many definitions hold it.
+    pub depth: usize,
+    /// From 1. Its comments and decorators are included.
+    pub first_line: u64,
+    /// From 1.
+    pub last_line: u64,
+    /// As much of its text as the reply shows, without line numbers. It is empty in an outline.
+    pub text: String,
+}
+
 /// The arguments that ask for what follows. Those that the tool has no use for are `None`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -94,6 +126,8 @@ pub struct DirectoryEntry {
     pub name: OsString,
     /// Whether it is a directory. A symbolic link never is.
     pub is_directory: bool,
+    /// A file's size in bytes. `None` for anything else, and for a file that needs approval to be read.
+    pub size: Option<u64>,
 }
 
 /// A page of what a search found.
@@ -131,6 +165,8 @@ pub struct FoundLine {
     pub number: u64,
     /// Without its ending. Of a long line, only a part.
     pub text: String,
+    /// The name of the definition or section that holds it.
+    pub definition: Option<String>,
 }
 
 /// The bytes of a file that is neither text nor a picture.

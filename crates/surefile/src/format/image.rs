@@ -44,7 +44,7 @@ impl Format for Image {
         let text = format!("{}\n", room.less("\n").prefix(&line));
         let content = Content::Image(ImageInfo { format, width, height, is_animated });
         let pictures = picture.into_iter().map(Picture::new).collect();
-        Ok(Shown { text, content, pictures, snapshot: Snapshot::opaque(fingerprint) })
+        Ok(Shown { text, content, pictures, snapshot: Some(Snapshot::opaque(fingerprint)) })
     }
 
     fn search<'a>(&self, source: &Source<'a>) -> Result<Vec<Section<'a>>, Refusal> {

@@ -1,20 +1,23 @@
 //! Showing a page of a text's lines, with a notice of how to go on.
 
 use std::io;
+use std::path::Path;
 
 use surefile_text::{Budget, Encoding, Endings, Form, Page, Position, Window};
 
 use super::layout::ended;
-use super::{ReadRequest, Shown, Snapshot, Source, TextScan};
+use super::outline::{self, LARGEST_OUTLINED_UNASKED};
+use super::{ReadRequest, Shown, Source, TextScan};
 use crate::base::content::{Content, Lines, Next};
-use crate::base::dialect::ToolNames;
-use crate::base::fingerprint::Fingerprint;
+use crate::base::dialect::{Dialect, ToolNames};
 use crate::base::refusal::{Refusal, counted};
 
-const MARKERS: &str = "[Secrets are hidden. To keep one in this file, send its marker as it is.]\n";
+pub(super) const MARKERS: &str =
+    "[Secrets are hidden. To keep one in this file, send its marker as it is.]\n";
 
 /// Lays out one page of a scanned text.
-struct Pager<'a> {
+pub(super) struct Pager<'a> {
+    path: &'a Path,
     scan: &'a TextScan<'a>,
     request: &'a ReadRequest,
     tool_names: ToolNames,
@@ -36,6 +39,9 @@ pub(super) fn read<'a>(
     room: Budget,
 ) -> Result<Shown, Refusal> {
     let requested = request.requested_encoding()?;
+    if request.goes_by_structure() {
+        return outline::read(source, scan()?, request, room);
+    }
     show(source, scan, request, |pager| pager.numbered(room, requested))
 }
 
@@ -90,9 +96,8 @@ fn show<'a>(
     let mut tries_left = 3;
     loop {
         let mut scan = scan()?;
-        let total = scan.index.total_lines();
-        let start = Position { line: request.first_of(total), column: request.column.max(1) };
-        let pager = Pager { scan: &scan, request, tool_names: source.formats.tool_names, start, total };
+        let pager = Pager::new(source, &scan, request);
+        let Pager { start, total, .. } = pager;
         tries_left -= 1;
         let LaidOut { text, page } = match lay_out(&pager) {
             Ok(laid_out) => laid_out,
@@ -116,12 +121,18 @@ fn show<'a>(
             lines.next = (page.next.line <= total).then(|| Next::at((page.next.line, page.next.column)));
             lines.text = page.text;
         }
-        let snapshot = scan.into_snapshot(bytes).unwrap_or_else(|| Snapshot::opaque(Fingerprint::of(b"")));
+        let snapshot = scan.into_snapshot(bytes);
         return Ok(Shown { text, content: Content::Lines(lines), pictures: Vec::new(), snapshot });
     }
 }
 
-impl Pager<'_> {
+impl<'a> Pager<'a> {
+    pub(super) fn new(source: &Source<'a>, scan: &'a TextScan<'a>, request: &'a ReadRequest) -> Self {
+        let total = scan.index.total_lines();
+        let start = Position { line: request.first_of(total), column: request.column.max(1) };
+        Self { path: source.path(), scan, request, tool_names: source.formats.tool_names, start, total }
+    }
+
     fn numbered(&self, room: Budget, requested: Option<Encoding>) -> io::Result<LaidOut> {
         let ignored = match requested {
             Some(named) if named.for_reading() != self.scan.form.encoding.for_reading() => {
@@ -131,24 +142,30 @@ impl Pager<'_> {
         };
         let room = room.less(&self.longest_notice()).less(&ignored);
         let page_in = |room| self.page(self.request.most(), room, true);
-        let mut page = page_in(room)?;
-        let mut markers = "";
-        if let Ok(Page { hidden: 1.., rows, .. }) = &page
-            && room.share(4).fits(MARKERS)
+        let mut page = match page_in(room)? {
+            Ok(page) => page,
+            Err(notice) => return Ok(LaidOut { text: ignored + &ended(&notice), page: None }),
+        };
+        let markers = if page.hidden > 0 && room.share(4).fits(MARKERS) { MARKERS } else { "" };
+        let room = room.less(markers);
+        if !markers.is_empty()
+            && !room.fits(&page.rows)
+            && let Ok(shorter) = page_in(room)?
         {
-            markers = MARKERS;
-            if !room.less(rows).fits(MARKERS) {
-                page = page_in(room.less(MARKERS))?;
-            }
+            page = shorter;
         }
-        Ok(match page {
-            Ok(mut page) => {
-                let mut text = std::mem::take(&mut page.rows);
-                text.extend([markers, &ignored, &ended(&self.notice(&page))]);
-                LaidOut { text, page: Some(page) }
-            }
-            Err(notice) => LaidOut { text: ignored + &ended(&notice), page: None },
-        })
+        let mut rest = String::new();
+        // Only the native `read` takes the arguments that an outline leads to.
+        let wants_rest = self.tool_names.dialect == Dialect::Native && !self.request.names_a_range();
+        if wants_rest
+            && page.next.line <= self.total
+            && let Some(outline) = self.scan.outline(self.path, LARGEST_OUTLINED_UNASKED)?
+        {
+            (page, rest) = outline::with_rest(page, &outline, self.total, room, page_in)?;
+        }
+        let mut text = std::mem::take(&mut page.rows);
+        text.extend([markers, &ignored, &rest, &self.notice(&page, self.way_on(&page))]);
+        Ok(LaidOut { text, page: Some(page) })
     }
 
     fn plain(&self, room: Budget, is_head: bool) -> io::Result<LaidOut> {
@@ -182,7 +199,12 @@ impl Pager<'_> {
     }
 
     /// The page, or the notice that the request starts past the end.
-    fn page(&self, lines: u64, budget: Budget, is_numbered: bool) -> io::Result<Result<Page, String>> {
+    pub(super) fn page(
+        &self,
+        lines: u64,
+        budget: Budget,
+        is_numbered: bool,
+    ) -> io::Result<Result<Page, String>> {
         let Position { line, column } = self.start;
         if self.total == 0 {
             return Ok(Err("[The file is empty.]".into()));
@@ -200,8 +222,8 @@ impl Pager<'_> {
         }))
     }
 
-    /// What is unusual about the lines, and how to go on. Empty if there is nothing to say.
-    fn notice(&self, page: &Page) -> String {
+    /// The line that says what is unusual about the page, and how to go on. Empty if there is nothing to say.
+    pub(super) fn notice(&self, page: &Page, way_on: Option<String>) -> String {
         let mut traits = Vec::from_iter(encoding_trait(self.scan.form));
         traits.extend(endings_trait(page.endings).map(str::to_owned));
         if page.invalid > 0 {
@@ -214,12 +236,12 @@ impl Pager<'_> {
         if !traits.is_empty() {
             sentences.push(format!("File has {}.", traits.join(", ")));
         }
-        sentences.extend(self.way_on(page));
-        if sentences.is_empty() { String::new() } else { format!("[{}]", sentences.join(" ")) }
+        sentences.extend(way_on);
+        if sentences.is_empty() { String::new() } else { format!("[{}]\n", sentences.join(" ")) }
     }
 
     /// Where the page stopped and how to go on, unless the file ends there.
-    fn way_on(&self, page: &Page) -> Option<String> {
+    pub(super) fn way_on(&self, page: &Page) -> Option<String> {
         let Self { total, start, .. } = *self;
         let Position { line, column } = page.next;
         let rest = Some(self.request.limit.saturating_sub(line - start.line)).filter(|&rest| rest > 0);
@@ -231,7 +253,7 @@ impl Pager<'_> {
     }
 
     /// A text that is at least as long as any notice for this request, so that room can be kept for it.
-    fn longest_notice(&self) -> String {
+    pub(super) fn longest_notice(&self) -> String {
         let total = self.total;
         let bytes = self.scan.index.total_bytes();
         let encoding = encoding_trait(self.scan.form).unwrap_or_default();

@@ -10,6 +10,7 @@ mod image;
 mod layout;
 mod lines;
 mod notebook;
+mod outline;
 mod page_set;
 mod pdf;
 mod renderer;
@@ -138,8 +139,8 @@ pub(crate) struct Shown {
     pub(crate) text: String,
     pub(crate) content: Content,
     pub(crate) pictures: Vec<Picture>,
-    /// The file as it is now, and the part of it that `text` shows.
-    pub(crate) snapshot: Snapshot,
+    /// The file as it is now, and the part of it that `text` shows. `None` if the file does not count as read.
+    pub(crate) snapshot: Option<Snapshot>,
 }
 
 /// One of a file's searchable texts. Most files have only one.

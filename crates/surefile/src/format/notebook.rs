@@ -116,6 +116,9 @@ impl Format for Notebook {
         let Some(notebook) = notebook::Notebook::parse(document.text()) else {
             return Text.read(source, request, room);
         };
+        if request.goes_by_structure() {
+            return Err(Refusal::no_outline_of_parts(source.path(), "cells"));
+        }
 
         let total = notebook.cells.len() as u64;
         let first = request.first_of(total);
@@ -168,7 +171,7 @@ impl Format for Notebook {
             ..Snapshot::opaque(fingerprint)
         };
         let cells = Cells { cells, first_cell: first, total_cells: total, next: next.map(Next::at) };
-        Ok(Shown { text, content: Content::Cells(cells), pictures, snapshot })
+        Ok(Shown { text, content: Content::Cells(cells), pictures, snapshot: Some(snapshot) })
     }
 }
 

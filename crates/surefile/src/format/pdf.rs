@@ -43,6 +43,9 @@ impl Format for Pdf {
 
     fn read(&self, source: &Source<'_>, request: &ReadRequest, room: Budget) -> Result<Shown, Refusal> {
         let path = source.path();
+        if request.goes_by_structure() {
+            return Err(Refusal::no_outline_of_parts(path, "pages"));
+        }
         let Stored { bytes, fingerprint } = source.whole()?;
         let mut renderer = Renderer::start(source)?;
         let total = match renderer.ask(Request::OpenPdf(bytes))? {
@@ -133,7 +136,7 @@ impl Format for Pdf {
             text,
             content: Content::Pages(Pages { pages, total_pages: total, next }),
             pictures,
-            snapshot: Snapshot::opaque(fingerprint),
+            snapshot: Some(Snapshot::opaque(fingerprint)),
         })
     }
 }

@@ -29,6 +29,20 @@ impl ReadRequest {
         if self.limit == 0 { DEFAULT_LIMIT } else { self.limit }
     }
 
+    /// Whether it asks for an outline or a symbol, rather than for lines.
+    pub(super) fn goes_by_structure(&self) -> bool {
+        self.outline || self.has_symbol()
+    }
+
+    pub(super) fn has_symbol(&self) -> bool {
+        !self.symbol.trim().is_empty()
+    }
+
+    /// Whether it asks for a certain part of the file.
+    pub(super) fn names_a_range(&self) -> bool {
+        !(0..=1).contains(&self.offset) || self.limit > 0 || self.column > 1
+    }
+
     /// The text from `column` on.
     pub(super) fn past_column<'a>(&self, text: &'a str) -> &'a str {
         let skipped = usize::try_from(self.column.saturating_sub(1)).unwrap_or(usize::MAX);

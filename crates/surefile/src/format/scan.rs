@@ -4,6 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
+use surefile_syntax::Heading;
 use surefile_text::{
     Basis, CHUNK, Detected, Detector, Encoding, Form, Hider, Hints, LineIndex, Page, RangeSet, Window,
 };
@@ -24,6 +25,8 @@ pub(crate) struct TextScan<'a> {
     pub(crate) form: Form,
     /// `None` if the text's secrets are shown, or if it is known to have none.
     pub(crate) hider: Option<Hider>,
+    /// The headings, sheets or slides of a text that was extracted. Any other text is outlined by its language.
+    pub(super) headings: Option<Vec<Heading>>,
     /// `None` if changes cannot be made to this text, so that its lines never count as seen.
     origin: Option<Origin>,
 }
@@ -137,12 +140,26 @@ impl<'a> TextScan<'a> {
     fn in_memory(content: Arc<Vec<u8>>, encoding: Encoding, source: &Source<'_>) -> Self {
         let index = LineIndex::of(&content, encoding);
         let form = index.form(encoding);
-        Self { body: Body::Memory(content), index, form, hider: source.hider.clone(), origin: None }
+        Self {
+            body: Body::Memory(content),
+            index,
+            form,
+            hider: source.hider.clone(),
+            headings: None,
+            origin: None,
+        }
     }
 
     fn on_disk(source: &Source<'a>, index: LineIndex, encoding: Encoding, origin: Origin) -> Self {
         let form = index.form(encoding);
-        Self { body: Body::File(source.file), index, form, hider: source.hider.clone(), origin: Some(origin) }
+        Self {
+            body: Body::File(source.file),
+            index,
+            form,
+            hider: source.hider.clone(),
+            headings: None,
+            origin: Some(origin),
+        }
     }
 
     fn of_large_file(source: &Source<'a>, requested: Option<Encoding>) -> Result<Self, Refusal> {

@@ -241,7 +241,7 @@ impl Writer<'_> {
             before.own_edits = before.own_edits.only_recent();
             let _ = self.replies.ledger.put(path, Some(before));
         }
-        if self.record_read(path, snapshot, &text, dedup) {
+        if snapshot.is_some_and(|snapshot| self.record_read(path, snapshot, &text, dedup)) {
             let again = if dedup == Dedup::Once { " Repeat the call if you need it again." } else { "" };
             self.line(&format!(
                 "[This part of {} is unchanged since you read it.{again}]",

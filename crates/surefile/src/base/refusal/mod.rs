@@ -14,6 +14,7 @@ mod doubt;
 pub(crate) mod encoding;
 mod loss;
 mod matching;
+mod outline;
 mod problem;
 mod secrets;
 mod tool_problem;

@@ -85,6 +85,10 @@ request! {
     /// Reads a file or lists a directory. Zero, for any number, is the same as leaving it out.
     pub struct ReadRequest {
         required path as "file_path": PathBuf,
+        /// Read only this function, class (Shop.open) or heading's section. Far cheaper than the whole file.
+        optional symbol: String,
+        /// Only list the definitions or headings, with their lines. Use it first on a big file.
+        optional outline: bool,
         /// First line, from 1. Negative counts from the end.
         optional offset: i64,
         /// Most lines to show.

@@ -4,6 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
+use surefile_syntax::Outline;
 use surefile_text::{Budget, Position, Window};
 
 use super::finder::{FURTHER_PART, Hit, LONGEST_ROW};
@@ -31,11 +32,14 @@ pub(super) struct Matches<'a, 'w> {
 /// The rows of one section of a file.
 struct Rows<'a> {
     text: &'a TextScan<'a>,
+    outline: Option<Outline>,
     rows: Vec<Row>,
     room: Budget,
 }
 
 struct Row {
+    /// A line above it, if it is in another definition than the row before.
+    heading: String,
     line: FoundLine,
     /// Follows the line in the reply, if some of its matches are not shown.
     note: String,
@@ -112,7 +116,9 @@ impl Matches<'_, '_> {
         // The first heading of a reply is cut, if need be, to leave room for a line.
         let mut lines = format!("{}\n", if is_first { room.share(2).prefix(&heading) } else { &heading });
 
-        let mut rows = Rows { text: &text, rows: Vec::new(), room: room.less(&lines) };
+        let last_line = hits.last().map_or(0, |hit| hit.line.saturating_add(self.request.after));
+        let outline = if label.is_none() { text.quick_outline(path, last_line)? } else { None };
+        let mut rows = Rows { text: &text, outline, rows: Vec::new(), room: room.less(&lines) };
         let fitted = rows.lay_out(hits, self.request, is_first)?;
         if fitted > 0 {
             let mut shown = Vec::new();
@@ -130,7 +136,7 @@ impl Matches<'_, '_> {
 
 impl Row {
     fn printed(&self) -> String {
-        format!("{}\t{}{}\n", self.line.number, self.line.text, self.note)
+        format!("{}{}\t{}{}\n", self.heading, self.line.number, self.line.text, self.note)
     }
 }
 
@@ -165,6 +171,25 @@ impl Rows<'_> {
             }
         }
         Ok(hits.len())
+    }
+
+    /// The heading that a line needs, and the name of the definition that holds it.
+    fn place(&self, number: u64, text: &str) -> (String, Option<String>) {
+        let Some(outline) = &self.outline else { return Default::default() };
+        let holder = outline.holder(number);
+        let name = holder.map(|holder| holder.name.clone());
+        // A blank line of context says nothing, and so changes nothing.
+        let mut above =
+            self.rows.iter().rev().map(|row| &row.line).filter(|line| !line.text.trim().is_empty());
+        let previous = above.next();
+        let follows_signature = previous.zip(holder).is_some_and(|(line, holder)| line.number == holder.line);
+        let is_same = previous.and_then(|line| line.definition.as_ref()) == name.as_ref();
+        let heading = match &name {
+            _ if is_same || follows_signature || text.trim().is_empty() => String::new(),
+            Some(name) => format!("[in {name}]\n"),
+            None => "[at the top level]\n".into(),
+        };
+        (heading, name)
     }
 
     fn add_all(&mut self, lines: Range<u64>) -> io::Result<bool> {
@@ -209,8 +234,12 @@ impl Rows<'_> {
         if next_column > 1 {
             text.push('…');
         }
-        let row =
-            Row { line: FoundLine { number: line, text }, note: note(more_at).unwrap_or_default(), bytes };
+        let (heading, definition) = self.place(line, &text);
+        let line = FoundLine { number: line, text, definition };
+        let mut row = Row { heading, line, note: note(more_at).unwrap_or_default(), bytes };
+        if is_forced && !self.room.fits(&row.printed()) {
+            row.heading.clear();
+        }
         let fits = self.room.take(&row.printed()) || is_forced;
         if fits {
             self.rows.push(row);

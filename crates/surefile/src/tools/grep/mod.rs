@@ -9,6 +9,8 @@ mod scanner;
 mod stepwise;
 mod view;
 
+use std::path::PathBuf;
+
 use filter::{Filter, FilterScope};
 use lines::Matches;
 use pattern::Pattern;
@@ -22,6 +24,9 @@ use crate::base::refusal::{Code, Refusal, counted};
 use crate::base::request::{GrepRequest, OutputMode};
 use crate::disk;
 use crate::reply::Reading;
+
+/// How many of the files that could not be searched a reply names.
+const MOST_NAMED: u64 = 10;
 
 impl Reader<'_> {
     pub(crate) fn grep(&self, request: &GrepRequest) -> Result<Reading, Refusal> {
@@ -40,6 +45,8 @@ impl Reader<'_> {
         let tallies: [Tally; 4] = Default::default();
         let ([asking, unreadable, binary, all_lines], filter, finds) = (&tallies, &filter, &top_n);
         let (needles, starts) = (&needles, &starts);
+        let failures = TopN::new(0, MOST_NAMED);
+        let unsearched = &failures;
         let new_visitor = || {
             let mut scanner = Scanner::new(&pattern, needles, request, starts);
             move |entry: &WalkEntry<'_>| {
@@ -54,7 +61,8 @@ impl Reader<'_> {
                             finds.add((entry.start, entry.listed_path.to_owned(), count), weight);
                         }
                         Err(Code::Binary) => binary.add(),
-                        Err(_) => unreadable.add(),
+                        Err(Code::Io) => unreadable.add(),
+                        Err(code) => unsearched.add((entry.listed_path.to_owned(), code.as_str()), 1),
                     },
                     _ => {}
                 }
@@ -78,6 +86,22 @@ impl Reader<'_> {
         }
         if let count @ 1.. = binary.count() {
             summary.remarks.push(format!("Skipped {}.", counted(count, "binary file")));
+        }
+        let failures = failures.ranked();
+        if failures.total_finds > 0 {
+            // The names must leave room for the results.
+            let mut room = self.access.settings.budget().share(8);
+            let name = |((path, why), _): &((PathBuf, _), _)| {
+                format!("{} ({why})", row_for(self.access.roots, path))
+            };
+            let mut names =
+                Vec::from_iter(failures.finds.iter().map(name).take_while(|name| room.take(name)));
+            match failures.total_finds - names.len() as u64 {
+                0 => {}
+                more if names.is_empty() => names.push(counted(more, "file")),
+                more => names.push(format!("and {more} more")),
+            }
+            summary.remarks.push(format!("Could not search {}.", names.join(", ")));
         }
 
         let is_counted = mode != OutputMode::FilesWithMatches;
