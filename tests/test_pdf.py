@@ -53,6 +53,31 @@ def test_chosen_pages_come_with_their_text_and_pictures(site):
     assert server.call("write", file_path="paper", content="Apricot").startswith("error[binary]")
 
 
+def test_grep_searches_pages_and_names_the_files_that_it_cannot(site):
+    site.file("a.pdf", pdf("Apricot", "Banana", "Ripe banana"))
+    site.file("cut.pdf", pdf("Banana")[:300])
+    site.file("locked.pdf", pdf("Banana", encrypt="password"))
+    site.file("scan.pdf", pdf(lambda canvas: canvas.rect(5, 5, 20, 20)))
+    server = site.serve(".")
+    unsearched = "Could not search cut.pdf (corrupt), locked.pdf (encrypted), scan.pdf (no readable text)."
+    assert server.call("grep", pattern="[Bb]anana", output_mode="content") == (
+        "a.pdf:\n[Page 2 of 3]\n1\tBanana\n[Page 3 of 3]\n1\tRipe banana\n"
+        f"[2 matching lines in 1 file. {unsearched}]"
+    )
+    second = server.call("grep", pattern="[Bb]anana", output_mode="content", offset=1)
+    assert second.startswith("a.pdf:\n[Page 3 of 3]\n1\tRipe banana\n")
+    for number in range(12):
+        site.file(f"z{number}.pdf", pdf("Banana")[:300])
+    assert server.call("grep", pattern="Cherry").endswith("(corrupt), and 5 more.]")
+
+
+def test_grep_finds_no_part_of_a_secret_in_a_page(site):
+    site.file("a.pdf", pdf("postgres://app:" + "Zk39fjq0Pw@db.internal/app", size=(600, 90)))
+    server = site.serve(".")
+    assert server.call("grep", pattern="Zk39") == "[No matches.]"
+    assert "postgres://app:[secret:" in server.call("grep", pattern="postgres", output_mode="content")
+
+
 @pytest.mark.parametrize("tokens, size", [(100, 300), (400, 40_000)])
 def test_following_the_next_call_gives_every_word_within_the_budget(site, tokens, size):
     def page(number):

@@ -95,9 +95,9 @@ impl Format for Document {
         let request = ReadRequest { encoding: String::new(), ..request.clone() };
         let mut shown = lines::read(source, scan, &request, room.less(&notice))?;
         shown.text.insert_str(0, &notice);
-        if has_source {
+        if has_source && !request.outline {
             // No line of the source was shown, but the file has been read.
-            shown.snapshot = Snapshot::opaque(fingerprint);
+            shown.snapshot = Some(Snapshot::opaque(fingerprint));
         }
         Ok(shown)
     }

@@ -1,25 +1,33 @@
 //! PDF, whose pages are shown as text and as pictures.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use surefile_media::worker::{Request, Response};
 use surefile_media::{Flaw, Limits, Media, Page, sniff};
 use surefile_text::Budget;
 
+use super::extracted::Extracted;
 use super::layout::{
     LONGEST_SIDE, ended, first_part, first_part_to_escape, fit_one_reply, picture_limits, tokens_of,
 };
 use super::page_set::PageSet;
 use super::renderer::Renderer;
 use super::view::Stored;
-use super::{Contents, Format, Probe, ReadRequest, SearchCost, Section, Shown, Snapshot, Source};
+use super::{
+    Contents, Format, Label, Probe, ReadRequest, SearchCost, Section, Shown, Snapshot, Source, TextScan,
+};
 use crate::base::content::{Content, Next, Pages, PdfPage, Picture};
+use crate::base::limits::LARGEST_MEDIA;
 use crate::base::lookalikes::{ESCAPE_REMARK, escaped_lines, has_lookalike};
 use crate::base::refusal::{Code, Problem, Refusal};
 
 /// The longest side of a page's picture when several pages are wanted. That is about 110 dots to the inch, at which
 /// footnotes can still be read.
 const SIDE_AMONG_SEVERAL: u32 = 1280;
+
+/// Follows each page in the cached text of a PDF.
+const PAGE_END: &str = "\0";
 
 #[derive(Debug)]
 pub(super) struct Pdf;
@@ -29,8 +37,19 @@ impl Format for Pdf {
         sniff(probe.head, probe.extension) == Some(Media::Pdf)
     }
 
+    /// Each page is a section.
     fn search<'a>(&self, source: &Source<'a>) -> Result<Vec<Section<'a>>, Refusal> {
-        Err(source.binary("a PDF"))
+        let extracted = text_of(source)?;
+        let text = String::from_utf8_lossy(&extracted.text);
+        let pages = Vec::from_iter(text.split_terminator(PAGE_END));
+        if pages.iter().all(|page| page.trim().is_empty()) {
+            return Err(source.binary("a PDF without text"));
+        }
+        let section = |(page, number): (&&str, u64)| Section {
+            label: Some(Label { offset: number, heading: format!("[Page {number} of {}]", pages.len()) }),
+            text: TextScan::of_text((*page).into(), source),
+        };
+        Ok(pages.iter().zip(1..).map(section).collect())
     }
 
     fn view(&self, _: &Source<'_>, stored: Stored) -> Result<Contents, Refusal> {
@@ -38,7 +57,7 @@ impl Format for Pdf {
     }
 
     fn search_cost(&self) -> SearchCost {
-        SearchCost::Nothing
+        if cfg!(feature = "pdf") { SearchCost::Decode } else { SearchCost::Nothing }
     }
 
     fn read(&self, source: &Source<'_>, request: &ReadRequest, room: Budget) -> Result<Shown, Refusal> {
@@ -47,12 +66,7 @@ impl Format for Pdf {
             return Err(Refusal::no_outline_of_parts(path, "pages"));
         }
         let Stored { bytes, fingerprint } = source.whole()?;
-        let mut renderer = Renderer::start(source)?;
-        let total = match renderer.ask(Request::OpenPdf(bytes))? {
-            Response::Opened(total) => total as u64,
-            Response::Failed(fault) => return Err(Problem::Undecodable { path, fault }.into()),
-            _ => return Err(renderer.died()),
-        };
+        let (mut renderer, total) = open(source, bytes)?;
         // Without `pages`, `offset` and `limit` count them, as they do lines and cells.
         let first = request.first_of(total);
         let is_counted = request.pages.trim().is_empty();
@@ -139,6 +153,38 @@ impl Format for Pdf {
             snapshot: Some(Snapshot::opaque(fingerprint)),
         })
     }
+}
+
+/// Starts a worker on the file, and returns it with the number of pages.
+fn open<'a>(source: &Source<'a>, bytes: Vec<u8>) -> Result<(Renderer<'a>, u64), Refusal> {
+    let mut renderer = Renderer::start(source)?;
+    match renderer.ask(Request::OpenPdf(bytes))? {
+        Response::Opened(total) => Ok((renderer, total as u64)),
+        Response::Failed(fault) => Err(Problem::Undecodable { path: source.path(), fault }.into()),
+        _ => Err(renderer.died()),
+    }
+}
+
+/// The text of all pages. It is cached, since a search first counts a file's matches and then shows them.
+fn text_of(source: &Source<'_>) -> Result<Arc<Extracted>, Refusal> {
+    let Stored { bytes, fingerprint } = source.whole()?;
+    if let Some(extracted) = source.formats.texts.get(fingerprint) {
+        return Ok(extracted);
+    }
+    let (mut renderer, total) = open(source, bytes)?;
+    let mut text = String::new();
+    for index in 0..total as usize {
+        let Response::Page(page) = renderer.ask(Request::Page(index, None))? else {
+            return Err(renderer.died());
+        };
+        text.extend([&page.text.replace(PAGE_END, " "), PAGE_END]);
+        if text.len() as u64 > LARGEST_MEDIA {
+            return Err(Problem::MediaTooLarge { path: source.path() }.into());
+        }
+    }
+    let text = Arc::new(text.into_bytes());
+    let extracted = Extracted { format: &Pdf, text, headings: Vec::new(), notes: Vec::new() };
+    Ok(source.formats.texts.put(fingerprint, extracted))
 }
 
 fn heading(page: &Page, number: u64, total: u64, picture_number: usize, lost_picture: bool) -> String {

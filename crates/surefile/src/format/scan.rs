@@ -73,7 +73,8 @@ impl<'a> TextScan<'a> {
         source: &Source<'_>,
     ) -> Self {
         let origin = file.map(|fingerprint| Origin { fingerprint, is_encoding_named: false, stamp: None });
-        Self { origin, ..Self::in_memory(extracted.text.clone(), Encoding::Utf8, source) }
+        let headings = Some(extracted.headings.clone());
+        Self { origin, headings, ..Self::in_memory(extracted.text.clone(), Encoding::Utf8, source) }
     }
 
     /// Prepares for many small pages. A small text is searched for secrets once, and not again if it has none.

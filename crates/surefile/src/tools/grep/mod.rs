@@ -14,13 +14,13 @@ use std::path::PathBuf;
 use filter::{Filter, FilterScope};
 use lines::Matches;
 use pattern::Pattern;
-use scanner::Scanner;
+use scanner::{Scanner, Skipped};
 
 use super::Reader;
 use super::listing::{PAGE, Summary, row_for, skips};
 use crate::access::search::{Tally, TopN, WalkEntry};
 use crate::base::content::{Content, Found, FoundFile, Next};
-use crate::base::refusal::{Code, Refusal, counted};
+use crate::base::refusal::{Refusal, counted};
 use crate::base::request::{GrepRequest, OutputMode};
 use crate::disk;
 use crate::reply::Reading;
@@ -60,9 +60,11 @@ impl Reader<'_> {
                             let weight = if mode == OutputMode::Content { count } else { 1 };
                             finds.add((entry.start, entry.listed_path.to_owned(), count), weight);
                         }
-                        Err(Code::Binary) => binary.add(),
-                        Err(Code::Io) => unreadable.add(),
-                        Err(code) => unsearched.add((entry.listed_path.to_owned(), code.as_str()), 1),
+                        Err(Skipped::Binary) => binary.add(),
+                        Err(Skipped::Unreadable) => unreadable.add(),
+                        Err(Skipped::Undecodable(why)) => {
+                            unsearched.add((entry.listed_path.to_owned(), why), 1)
+                        }
                     },
                     _ => {}
                 }

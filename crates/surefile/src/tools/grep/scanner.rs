@@ -13,7 +13,7 @@ use crate::access::Access;
 use crate::access::path::Location;
 use crate::access::search::WalkEntry;
 use crate::base::cancel::Cancel;
-use crate::base::refusal::Code;
+use crate::base::refusal::{Code, Refusal};
 use crate::base::request::{GrepRequest, OutputMode};
 use crate::disk::File;
 use crate::format::{SearchCost, Source, TextScan, extension_of};
@@ -32,6 +32,15 @@ pub(super) struct Scanner<'p> {
     file_names: Vec<PathBuf>,
     /// Counting stops at this many lines.
     enough: u64,
+}
+
+/// Why a file was not searched.
+pub(super) enum Skipped {
+    Binary,
+    /// The system refused to read it, or it is gone.
+    Unreadable,
+    /// Its format has text, but that could not be had for this reason.
+    Undecodable(&'static str),
 }
 
 impl<'p> Scanner<'p> {
@@ -54,32 +63,42 @@ impl<'p> Scanner<'p> {
         }
     }
 
-    /// Counts a file's matching lines. An error is only its code, since no reply quotes its words.
-    pub(super) fn count(&mut self, reader: &Reader<'_>, entry: &WalkEntry<'_>) -> Result<u64, Code> {
+    /// Counts a file's matching lines.
+    pub(super) fn count(&mut self, reader: &Reader<'_>, entry: &WalkEntry<'_>) -> Result<u64, Skipped> {
         let Reader { access, formats, .. } = *reader;
-        let (file, status) = entry.dir.open(entry.name).map_err(|_| Code::Io)?;
+        let (file, status) = entry.dir.open(entry.name).map_err(|_| Skipped::Unreadable)?;
         let hider = self.hider(access, entry.path, entry.listed_path);
         let enough = self.enough..self.enough;
         self.start(hider.clone(), enough.clone());
-        let head =
-            self.pieces.start(status.len, |at, buffer| file.read_at(at, buffer)).map_err(|_| Code::Io)?;
-        match formats.detect(entry.path, head, status.len).search_cost() {
-            SearchCost::Nothing => return Err(Code::Binary),
+        let head = self
+            .pieces
+            .start(status.len, |at, buffer| file.read_at(at, buffer))
+            .map_err(|_| Skipped::Unreadable)?;
+        let cost = formats.detect(entry.path, head, status.len).search_cost();
+        match cost {
+            SearchCost::Nothing => return Err(Skipped::Binary),
             SearchCost::Plain if !access.roots.forces_encoding(entry.path) => {
                 if may_be_utf8(entry.path, head)?
-                    && self.search_if_utf8(access.cancel, &file).map_err(|_| Code::Io)?
+                    && self.search_if_utf8(access.cancel, &file).map_err(|_| Skipped::Unreadable)?
                 {
                     return Ok(self.finder.count());
                 }
             }
             SearchCost::Plain | SearchCost::Decode => {}
         }
-        let opened = reader.open_found(entry.path).map_err(|refusal| refusal.code())?.ok_or(Code::Io)?;
+        let skipped = |refusal: Refusal| match refusal.code() {
+            Code::Binary if cost == SearchCost::Plain => Skipped::Binary,
+            Code::Binary => Skipped::Undecodable("no readable text"),
+            code @ (Code::Corrupt | Code::Encrypted | Code::TooLarge) => Skipped::Undecodable(code.as_str()),
+            _ => Skipped::Unreadable,
+        };
+        let opened = reader.open_found(entry.path).map_err(skipped)?.ok_or(Skipped::Unreadable)?;
         let source = Source { hider, ..reader.source(&opened) };
         let sections = source.format().and_then(|format| format.search(&source));
         let mut count = 0;
-        for section in sections.map_err(|refusal| refusal.code())? {
-            count += self.search(&section.text, enough.clone(), access.cancel).map_err(|_| Code::Io)?.0;
+        for section in sections.map_err(skipped)? {
+            count +=
+                self.search(&section.text, enough.clone(), access.cancel).map_err(|_| Skipped::Unreadable)?.0;
         }
         Ok(count)
     }
@@ -132,12 +151,12 @@ impl<'p> Scanner<'p> {
 }
 
 /// Whether the start of a file allows for UTF-8. It is an error if the file is plainly binary.
-fn may_be_utf8(path: &Path, head: &[u8]) -> Result<bool, Code> {
+fn may_be_utf8(path: &Path, head: &[u8]) -> Result<bool, Skipped> {
     match Detector::new(head, Hints { extension: extension_of(path), ..Hints::default() }) {
         Ok(detector) => Ok(detector.provisional() == Encoding::Utf8),
         // A log may begin with more NULs than the head holds. A scan of the file looks further.
         Err(_) if head.len() >= PIECE && head[..PIECE / 2].iter().all(|&byte| byte == 0) => Ok(false),
-        Err(_) => Err(Code::Binary),
+        Err(_) => Err(Skipped::Binary),
     }
 }
 
