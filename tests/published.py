@@ -10,9 +10,14 @@ REPOSITORY = Path(__file__).parents[1]
 MAY_WRITE = bool(os.environ.get("SUREFILE_REGENERATE"))
 
 
+def reference(site):
+    """The refusal codes, the settings, the names of the sets of tools, and the native tools' parameters."""
+    return json.loads(site.run("reference", check=True).stdout)
+
+
 def tool_sets(site):
     """The tools of each set, as a client gets them."""
-    names = re.search(r"the sets are (.*)", site.run("serve", "--tools", "?").stderr)[1].split(", ")
+    names = reference(site)["sets"]
     return {name: site.serve(".", "--tools", name).request("tools/list")["result"]["tools"] for name in names}
 
 
@@ -40,17 +45,3 @@ def commands(site):
     listed = site.run("-h").stdout.split("Commands:\n")[1].split("\n\n")[0]
     names = [name for name in re.findall(r"^  (\S+)", listed, re.MULTILINE) if name != "help"]
     return {"": described(), **{name: described(name) for name in names}}
-
-
-def settings(site):
-    """Each key's default, the words that it takes, and its least value."""
-    for entry in json.loads(site.run("config", "--json").stdout)["settings"]:
-        complaint = site.run("config", "--set", f"{entry['key']}=0.5").stderr
-        words = re.findall(r'"(.*?)"', complaint) if "must be one of" in complaint else []
-        least = re.search(r"at least (\d+)", complaint)
-        yield entry["key"], entry["value"], words, int(least[1]) if least else 0
-
-
-def error_codes():
-    source = (REPOSITORY / "crates/surefile/src/base/refusal/mod.rs").read_text()
-    return dict(re.findall(r'^    (\w+) = "(\w+)",$', source, re.MULTILINE))

@@ -4,14 +4,16 @@ import json
 import re
 
 import pytest
-from published import MAY_WRITE, REPOSITORY, commands, error_codes, parameters, settings, tool_sets
+import python_methods
+from published import MAY_WRITE, REPOSITORY, commands, parameters, reference, tool_sets
 
 NOTICE = "<!-- scripts/regenerate writes this page from the code. -->"
 
 
 def prose(text):
-    """Text that was not written as Markdown."""
-    return re.sub(r"([\\*<]|(?<!\w)_|\](?=\())", r"\\\1", text)
+    """Escapes text that was not written as Markdown, apart from what it has in backticks."""
+    special = r"`[^`]*`|([\\*<]|(?<!\w)_|\](?=\())"
+    return re.sub(special, lambda found: f"\\{found[1]}" if found[1] else found[0], text)
 
 
 def code(*words):
@@ -72,14 +74,12 @@ def commands_page(site):
 
 
 def settings_page(site):
-    source = (REPOSITORY / "crates/surefile/src/config/settings/keys.rs").read_text()
-    comments = re.findall(r'((?:    // .*\n)+)    (?:key!|list)\(\s*"([\w.]+)"', source)
-    meanings = {key: " ".join(comment.replace("    // ", "").split()) for comment, key in comments}
     rows = []
-    for key, default, words, least in settings(site):
-        assert key in meanings, f"`{key}` needs a comment above it in settings/keys.rs"
+    for setting in reference(site)["settings"]:
+        default, words, least = setting["default"], setting["choices"], setting["least"]
         others = code(*(word for word in words if word != default)) or (f"from {least}" if least else "")
-        rows.append([code(key), code(default if words else json.dumps(default)), others, meanings[key]])
+        shown = default if words else json.dumps(default)
+        rows.append([code(setting["key"]), code(shown), others, setting["description"]])
     yield "# Reference: settings"
     yield "[Running it](../running.md#settings) tells where they come from."
     yield "Patterns are in gitignore syntax, from a root."
@@ -96,17 +96,24 @@ def test_a_reference_is_up_to_date(site, name, page):
     assert path.read_text() == text, "run scripts/regenerate"
 
 
+def test_the_typed_methods_of_python_are_up_to_date(site):
+    path, text = REPOSITORY / "python/surefile/_methods.py", python_methods.module(reference(site)["tools"])
+    if MAY_WRITE:
+        path.write_text(text)
+    assert path.read_text() == text, "run scripts/regenerate"
+
+
 def test_the_manual_explains_every_argument_of_the_native_tools(site):
-    manual = "".join((REPOSITORY / f"docs/{name}.md").read_text() for name in ("tools", "search", "formats"))
+    manual = "".join(page.read_text() for page in REPOSITORY.glob("docs/*.md"))
     for tool in tool_sets(site)["native"]:
         names = [tool["name"], *tool["inputSchema"]["properties"]]
         assert [name for name in names if f"`{name}`" not in manual and f"## {name}\n" not in manual] == []
 
 
-def test_the_manual_explains_every_error_code():
+def test_the_manual_explains_every_error_code(site):
     section = (REPOSITORY / "docs/tools.md").read_text().split("## Refusals")[1]
     explained = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|.*?\|", section, re.MULTILINE)))
-    assert sorted(explained) == sorted(error_codes().values())
+    assert sorted(explained) == sorted(reference(site)["codes"])
 
 
 def test_every_link_in_the_manual_leads_somewhere():

@@ -1,5 +1,6 @@
 """`grep` and `glob` beside ripgrep, and on trees that are hard to walk."""
 
+import itertools
 import json
 import os
 import random
@@ -34,15 +35,28 @@ def pages(site, tool, **arguments):
         rest = reply["next"]
 
 
+def made_up_source(rng, count):
+    """Lines that look like code, in which each of the patterns below has both matches and near misses."""
+    words = "Budget budget Ledger Ledgers refusal Refusal entry path café … text line".split()
+    shapes = [
+        "use {}::{};", "    use {}::{};", "fn {}({}) {{", "    let {} = {}(1);", "}}", "", "// {} {}",
+        "impl Default for {} {{", "\t{}\t{}  ", "fn {} ({})",
+    ]  # fmt: skip
+    return "".join(rng.choice(shapes).format(*rng.choices(words, k=2)) + "\n" for _ in range(count))
+
+
 @pytest.fixture
 def tree(site):
-    """This project's own source, with some of it ignored and some of it saved as on Windows."""
-    for name in ("crates", "docs", "scripts"):
-        shutil.copytree(PROJECT / name, site.root / name, ignore=shutil.ignore_patterns("__pycache__"))
-    site.file(".gitignore", "/docs/*.md\n!/docs/tools.md\ntests/\n")
-    site.file("crates/surefile/.gitignore", "src/save/\n*.toml\n")
+    """A made-up project, with some of it ignored and some of it saved as on Windows."""
+    rng = random.Random(1)
+    folders = ["docs", "scripts", "core", "core/src", "core/src/save", "core/tests", "surefile-text/src"]
+    for folder, number in itertools.product(folders, range(24)):
+        extension = ["rs", "md", "py", "toml"][number % 4]
+        site.file(f"{folder}/{number}.{extension}", made_up_source(rng, rng.randrange(200)))
+    site.file(".gitignore", "/docs/*.md\n!/docs/1.md\ntests/\n")
+    site.file("core/.gitignore", "src/save/\n*.toml\n")
     site.file(".git/config", "fn main\n")
-    source = (site.root / "crates/surefile/src/commit/mod.rs").read_text()
+    source = made_up_source(rng, 300)
     site.file(".hidden/crlf.rs", source.replace("\n", "\r\n"))
     site.file("wide.rs", source.encode("utf-16"))
     site.file("long.rs", source * 40)

@@ -1,136 +1,123 @@
 """What is published is kept for good. `surface.txt` has a line for each such thing, and none may go."""
 
-import ast
+import html
+import importlib
+import inspect
 import json
+import pkgutil
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 from PIL import Image
-from published import MAY_WRITE, REPOSITORY, commands, error_codes, parameters, settings, tool_sets
+from published import MAY_WRITE, REPOSITORY, commands, parameters, reference, tool_sets
 from test_watch import Watch
 
 SNAPSHOT = REPOSITORY / "tests/surface.txt"
 
 
+def cargo(*words):
+    return subprocess.check_output(["cargo", *words, "--quiet", "--locked", "--no-deps"], cwd=REPOSITORY)
+
+
 def rust():
-    """From the source, whose layout rustfmt settles. rustdoc has no stable output for programs."""
-    source = REPOSITORY / "crates/surefile/src"
-    exports = re.findall(
-        r"^(#\[cfg.*\n)?pub use [\w:]+::\{?([^;}]*)", (source / "lib.rs").read_text(), re.MULTILINE
-    )
-    names = set()
-    for condition, listed in exports:
-        for name in re.findall(r"\w+", listed):
-            names.add(name)
-            yield f"use {name} {condition}"
-    yield from (f"Code::{variant}" for variant in error_codes())
-    for path in [*source.rglob("*.rs"), REPOSITORY / "crates/surefile-text/src/hunk.rs"]:
-        text = re.sub(r"^ *//.*\n", "", path.read_text(), flags=re.MULTILINE)
-        # The one type that a macro defines.
-        text = re.sub(
-            r"(?ms)^macro_rules! codes \{\n.*?\n(.*?)^    \};", lambda found: dedented(found[1]), text
+    """The library's exports, from the pages that rustdoc writes. Its JSON needs a nightly compiler."""
+    metadata = json.loads(cargo("metadata", "--format-version=1"))
+    [features] = [package["features"] for package in metadata["packages"] if package["name"] == "surefile"]
+    yield from (f"feature {name}" for name in features)
+    cargo("doc", "--workspace", "--lib")
+    pages = Path(metadata["target_directory"]) / "doc/surefile"
+    for kind, name in re.findall(r'<li><a href="(\w+)\.(\w+)\.html"', (pages / "all.html").read_text()):
+        yield f"{kind} {name}"
+        yield from rust_members(kind, name, (pages / f"{kind}.{name}.html").read_text())
+
+
+def rust_members(kind, name, page):
+    def headers(anchor, part):
+        """The code under each anchor whose id has this prefix."""
+        found = re.findall(
+            rf'(?s) id="{anchor}[^"]*".*?(?:class="code-header"|<code)>(.*?)</(?:h\d|code)>', part
         )
-        items = r"(?m)^((?:#\[.*\n)*)((?:pub (?:struct|enum|trait)|impl)\b[^{;]*)(?:;|\{\}|\{\n((?s:.*?))^\})"
-        for attributes, head, body in re.findall(items, text):
-            yield from rust_item(names, attributes, tidy(head), body)
-    manifest = (source.parent / "Cargo.toml").read_text().split("[features]")[1].split("\n\n")[0]
-    yield from (f"feature {name}" for name in re.findall(r"^(\w+) =", manifest, re.MULTILINE))
+        texts = (
+            " ".join(html.unescape(re.sub("<[^>]*>", " " if "where" in code else "", code)).split())
+            for code in found
+        )
+        return [re.sub(r"(?<=\() |,? (?=\))|\b(\w+::)+", "", text) for text in texts]
 
-
-def dedented(text):
-    return re.sub(r"(?m)^ {8}", "", text)
-
-
-def tidy(code):
-    return re.sub(r",\)", ")", re.sub(r"(?<=\() | (?=\))", "", " ".join(code.split())))
-
-
-def rust_item(names, attributes, head, body):
-    if defined := re.match(r"pub (\w+) (\w+)(: .*)?", head):
-        kind, name, bounds = defined.groups("")
-        if name not in names:
-            return
-        yield f"{kind} {name}{bounds}"
-        for derived in re.findall(r"\w+", "".join(re.findall(r"derive\((.*)\)", attributes))):
-            yield f"impl {derived} for {name}"
-        members = {"struct": r"^    pub (\w+: .*),", "enum": r"^    (\w.*),", "trait": r"^    (fn [^;{]*)"}[
-            kind
-        ]
-        yield from (f"{name}::{member}" for member in re.findall(members, body, re.MULTILINE))
-        # Without the attribute, a new member would break its users.
-        if kind != "trait" and "non_exhaustive" not in attributes and re.search(members, body, re.MULTILINE):
-            yield f"{name} has just {len(re.findall(members, body, re.MULTILINE))} members"
-    elif " for " in head:
-        if set(re.findall(r"\b[A-Z]\w+", head.split(" for ")[1])) & names or head.split()[-3] in names:
-            # A conversion from a type of the crate's own is no export.
-            if not (origin := re.match(r"impl.* From<(\w+)", head)) or origin[1] in names | {
-                "Result",
-                "String",
-            }:
-                yield re.sub(r"\b(\w+::)+", "", head)
-    elif (name := re.split(r"[ :]", head)[-1]) in names:
-        functions = r"(?m)^(    #\[doc\(hidden\)\]\n)?    pub ((?:const |async )?fn [^{]*)"
-        for is_hidden, signature in re.findall(functions, body):
-            if not is_hidden:
-                yield f"{name}::" + re.sub(
-                    r"\bmut (?=self[,)])(?<!&mut )|(mut )?\b[a-z_]+: ", "", tidy(signature)
-                )
+    own, _, traits = page.partition(' id="trait-implementations"')
+    traits, _, automatic = traits.partition(' id="synthetic-implementations"')
+    members = headers(r"(?:structfield|variant)\.", own)
+    yield from (f"{name}::{member}" for member in members)
+    # Without the attribute, a new member would break its users.
+    if members and "#[non_exhaustive]" not in own:
+        yield f"{name} has just {len(members)} members"
+    for signature in headers(r"(?:ty)?method\.", own):
+        yield f"{name}::" + re.sub(r"^pub |\b[a-z_]+: ", "", signature)
+    if kind != "trait":
+        yield from (line for line in headers("impl-", traits) if "StructuralPartialEq" not in line)
+        yield from headers("impl-(?:Send|Sync)-", automatic)
 
 
 def python():
-    package = REPOSITORY / "python/surefile"
-    modules = {path.stem: ast.parse(path.read_text()).body for path in package.glob("*.py")}
-
-    for module, body in modules.items():
-        if module.startswith("_") and module != "__init__":
-            continue
-        listed = [ast.literal_eval(node.value) for node in body if name_of(node) == "__all__"]
-        prefix = "surefile" if module == "__init__" else f"surefile.{module}"
-        nodes = {name_of(node): node for node in body if name_of(node)}
-        for node in body:
-            if isinstance(node, ast.ImportFrom) and node.level == 1 and node.module and listed:
-                nodes |= {
-                    name_of(other): other for other in modules[node.module] if name_of(other) not in nodes
-                }
-        for name in listed[0] if listed else filter(is_public, nodes):
-            yield from python_item(f"{prefix}.{name}", nodes.get(name))
-
-
-def name_of(node):
-    target = getattr(node, "target", None) or getattr(node, "targets", [None])[0]
-    return getattr(node, "name", None) or getattr(target, "id", None)
+    """From the package as it is imported, so its native half must have been built."""
+    sys.path.insert(0, str(REPOSITORY / "python"))
+    package = importlib.import_module("surefile")
+    names = [
+        f"surefile.{module.name}"
+        for module in pkgutil.iter_modules(package.__path__)
+        if module.name[0] != "_"
+    ]
+    for module in [package, *map(importlib.import_module, names)]:
+        defined = [
+            name for name, item in vars(module).items() if getattr(item, "__module__", "") == module.__name__
+        ]
+        for name in getattr(module, "__all__", [*defined, *inspect.get_annotations(module)]):
+            if name[0] != "_":
+                yield from python_item(f"{module.__name__}.{name}", getattr(module, name))
 
 
-def is_public(name):
-    return name and (not name.startswith("_") or name == "__init__")
+def python_item(name, item):
+    if inspect.isfunction(item):
+        yield from python_function(name, item)
+        return
+    yield name
+    if not inspect.isclass(item) or not item.__module__.startswith("surefile"):
+        return
+    public_bases = [base for base in item.__bases__ if base is not object and "._" not in base.__module__]
+    yield from (f"{name} is a {base.__name__}" for base in public_bases)
+    for owner in (owner for owner in item.__mro__ if owner is item or "._" in owner.__module__):
+        for member in {*vars(owner), *inspect.get_annotations(owner)}:
+            value = getattr(owner, member, None)
+            if member[0] != "_":
+                yield from python_item(f"{name}.{member}", value)
+            elif member == "__init__" and is_for_users(item):
+                yield from python_function(f"{name}.__init__", value)
 
 
-def python_item(name, node):
-    if isinstance(node, ast.ClassDef):
-        yield from (f"{name} is a {ast.unparse(base)}" for base in node.bases)
-        for member in node.body:
-            # A constructor that takes the engine's own objects is not for users.
-            if is_public(name_of(member)) and not re.match(r"def __init__\(.*native\.", ast.unparse(member)):
-                yield from python_item(f"{name}.{name_of(member)}", member)
-    is_property = any("property" in ast.unparse(mark) for mark in getattr(node, "decorator_list", []))
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and not is_property:
-        # So that a new keyword is a new line, and changes none.
-        keywords, defaults = node.args.kwonlyargs, node.args.kw_defaults
-        for keyword, default in zip(keywords, defaults, strict=True):
-            yield f"{name}(*, {keyword.arg}{f'={ast.unparse(default)}' if default else ''})"
-        defaults = [f"={ast.unparse(default)}" for default in node.args.defaults]
-        defaults = [""] * (len(node.args.args) - len(defaults)) + defaults
-        leading = [argument.arg + default for argument, default in zip(node.args.args, defaults, strict=True)]
-        leading += [f"**{node.args.kwarg.arg}"] if node.args.kwarg else []
-        yield f"{name}({', '.join(leading)}){' async' if isinstance(node, ast.AsyncFunctionDef) else ''}"
-    else:
-        yield name
+def is_for_users(cls):
+    """Whether users construct it themselves, and so rely on its constructor."""
+    return not hasattr(cls, "__dataclass_fields__") and "native." not in str(inspect.signature(cls.__init__))
+
+
+def python_function(name, function):
+    """Each keyword has a line of its own, so that a new one changes no line."""
+    leading = []
+    for parameter in inspect.signature(function).parameters.values():
+        text = str(parameter.replace(annotation=parameter.empty))
+        if parameter.kind == parameter.KEYWORD_ONLY:
+            yield f"{name}(*, {text})"
+        else:
+            leading.append(text)
+    yield f"{name}({', '.join(leading)}){' async' if inspect.iscoroutinefunction(function) else ''}"
 
 
 def command_lines(site):
     described = commands(site)
     for name, (_, usage, arguments) in described.items():
         yield usage.replace(" [OPTIONS]", "")
-        yield from (f"surefile {name} {flag}" for flag in arguments if flag.startswith("-"))
+        flags = (re.sub("<.*>", "<VALUE>", flag) for flag in arguments if flag.startswith("-"))
+        yield from (f"surefile {name} {flag}" for flag in flags)
 
 
 def json_fields(site):
@@ -182,14 +169,14 @@ def tools(site):
 
 
 def setting_keys(site):
-    for key, default, words, _ in settings(site):
-        yield f"{key} by default {json.dumps(default)}"
-        yield from (f"{key} may be {word}" for word in words)
+    for setting in reference(site)["settings"]:
+        yield f"{setting['key']} by default {json.dumps(setting['default'])}"
+        yield from (f"{setting['key']} may be {word}" for word in setting["choices"])
 
 
 def test_nothing_that_is_published_goes_missing(site):
     parts = {
-        "code": error_codes().values(),
+        "code": reference(site)["codes"],
         "command": command_lines(site),
         "json": json_fields(site),
         "python": python(),

@@ -1,16 +1,11 @@
 //! Messages from an MCP client and from a language server. The input is what either sends.
 
-#[path = "../../crates/surefile-check/src/lsp/wire.rs"]
-#[allow(dead_code, reason = "not all of it reads")]
-mod lsp;
-#[path = "../../crates/surefile-mcp/src/framing.rs"]
-#[allow(dead_code, reason = "not all of it reads")]
-mod mcp;
-
 use std::io::BufReader;
 
 use rmcp::model::JsonRpcMessage;
 use serde_json::Value;
+use surefile_check::wire as lsp;
+use surefile_mcp::framing as mcp;
 
 /// Whether a message of either kind was read.
 pub fn check(input: &[u8]) -> bool {

@@ -1,11 +1,8 @@
 //! Choices of a PDF's pages. The input is a choice, and a text whose length is the number of pages.
 
-#[path = "../../crates/surefile/src/format/page_set.rs"]
-mod page_set;
-
 use std::collections::BTreeSet;
 
-use page_set::PageSet;
+use surefile::host::PageSet;
 
 use crate::texts;
 

@@ -53,53 +53,7 @@ class Workspace:
 @final
 class Request:
     @staticmethod
-    def read(
-        file_path: _Path,
-        offset: int | None,
-        limit: int | None,
-        column: int | None,
-        pages: str | None,
-        text_only: bool,
-        encoding: str | None,
-    ) -> Request: ...
-    @staticmethod
-    def edit(
-        file_path: _Path, old_string: str, new_string: str, replace_all: bool, dry_run: bool
-    ) -> Request: ...
-    @staticmethod
-    def multi_edit(edits: Sequence[tuple[_Path, str, str, bool]], dry_run: bool) -> Request: ...
-    @staticmethod
-    def write(file_path: _Path, content: str, line_ending: str | None, encoding: str | None) -> Request: ...
-    @staticmethod
-    def notebook_edit(
-        notebook_path: _Path,
-        new_source: str | None,
-        cell_id: str | None,
-        cell_type: str | None,
-        edit_mode: str,
-    ) -> Request: ...
-    @staticmethod
-    def glob(pattern: str, path: _Path | None, include_ignored: bool, offset: int | None) -> Request: ...
-    @staticmethod
-    def grep(
-        pattern: str,
-        path: _Path | None,
-        glob: str | None,
-        type: str | None,
-        output_mode: str,
-        ignore_case: bool,
-        context: tuple[int, int],
-        multiline: bool,
-        include_ignored: bool,
-        head_limit: int | None,
-        offset: int | None,
-    ) -> Request: ...
-    @staticmethod
-    def move(source: _Path, destination: _Path) -> Request: ...
-    @staticmethod
-    def delete(file_path: _Path) -> Request: ...
-    @staticmethod
-    def undo(file_path: _Path | None) -> Request: ...
+    def typed(tool: str, given: dict[str, object]) -> Request: ...
     @staticmethod
     def call(tool: str, arguments: str | None) -> Request: ...
 
@@ -124,6 +78,8 @@ class Tools:
     ) -> list[types.Hunk]: ...
     def fork(self) -> Tools: ...
     def agent(self, name: str) -> Tools: ...
+    def conversation(self, id: str) -> Tools: ...
+    def for_any_conversation(self) -> Tools: ...
     def clear_ledger(self) -> None: ...
     def clear_dedup(self) -> None: ...
 

@@ -9,7 +9,8 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use surefile::{Answer, Approver, CancelToken, FileTools, Question, Refusal};
 
-use crate::{lock_anyway, records, replies, threads};
+use crate::objects::to_python;
+use crate::{lock_anyway, replies, threads};
 
 /// Taking the GIL can cost 5 ms, so a call asks Python no more often than this whether to stop.
 const POLL: Duration = Duration::from_millis(50);
@@ -115,7 +116,7 @@ impl Host {
 
     fn ask(&self, question: &Question) -> Answer {
         let answer = self.approver.as_ref().and_then(|approver| {
-            self.in_python(|py| approver.call1(py, (records::question(py, question)?,))?.extract(py))
+            self.in_python(|py| approver.call1(py, (to_python(py, question)?,))?.extract(py))
         });
         // A cancellation that came just before the answer must not be missed.
         *lock_anyway(&self.next_cancel_poll) = Instant::now();

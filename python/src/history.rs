@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use surefile::Reply;
 
 use crate::calls::{Host, Owner};
-use crate::records::{self, Object};
+use crate::objects::{Object, to_python};
 use crate::replies;
 use crate::requests::count;
 
@@ -18,29 +18,24 @@ pub(crate) struct History {
 
 #[pymethods]
 impl History {
-    fn changes<'py>(
-        &self,
-        py: Python<'py>,
-        file_path: Option<PathBuf>,
-        limit: i64,
-    ) -> PyResult<Vec<Object<'py>>> {
-        let most = count("limit", Some(limit))?.try_into().unwrap_or(usize::MAX);
+    fn changes<'py>(&self, py: Python<'py>, file_path: Option<PathBuf>, limit: i64) -> PyResult<Object<'py>> {
+        let most = count("limit", limit)?.try_into().unwrap_or(usize::MAX);
         let changes = self.owner.attempt(py, || self.history.list(file_path.as_deref(), most))?;
-        records::each(py, &changes, records::past_change)
+        to_python(py, &changes)
     }
 
-    fn show<'py>(&self, py: Python<'py>, id: i64) -> PyResult<Vec<Object<'py>>> {
-        let id = count("id", Some(id))?;
-        records::each(py, &self.owner.attempt(py, || self.history.show(id))?, records::changed_file)
+    fn show<'py>(&self, py: Python<'py>, id: i64) -> PyResult<Object<'py>> {
+        let id = count("id", id)?;
+        to_python(py, &self.owner.attempt(py, || self.history.show(id))?)
     }
 
     fn text_before(&self, py: Python<'_>, id: i64, file_path: PathBuf) -> PyResult<String> {
-        let id = count("id", Some(id))?;
+        let id = count("id", id)?;
         self.owner.attempt(py, || self.history.text_before(id, &file_path))
     }
 
     fn text_after(&self, py: Python<'_>, id: i64, file_path: PathBuf) -> PyResult<String> {
-        let id = count("id", Some(id))?;
+        let id = count("id", id)?;
         self.owner.attempt(py, || self.history.text_after(id, &file_path))
     }
 
@@ -49,7 +44,7 @@ impl History {
     }
 
     fn rewind<'py>(&self, py: Python<'py>, id: i64, approver: Option<Py<PyAny>>) -> PyResult<Object<'py>> {
-        let (id, host) = (count("id", Some(id))?, Host::blocking(approver, None));
+        let (id, host) = (count("id", id)?, Host::blocking(approver, None));
         let change = self.owner.attempt(py, || match host.approver() {
             Some(approver) => self.history.with_approver(approver).rewind(id),
             None => self.history.rewind(id),

@@ -6,7 +6,7 @@
 mod calls;
 mod history;
 mod listeners;
-mod records;
+mod objects;
 mod replies;
 mod requests;
 mod threads;

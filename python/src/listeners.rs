@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::{lock_anyway, records, threads};
+use crate::objects::to_python;
+use crate::{lock_anyway, threads};
 
 /// Empty once the listener has returned: the reply waits for the notice, and Python may keep this for good.
 #[pyclass(frozen, module = "_surefile.native")]
@@ -25,7 +26,7 @@ pub(crate) fn tell(hear: &Py<PyAny>, notice: surefile::Notice) {
         (notice.events().to_vec(), notice.agent().to_owned(), notice.roots().to_vec());
     let shared = Arc::new(Mutex::new(Some(notice)));
     threads::call_back(|py| {
-        records::each(py, &events, records::event)
+        to_python(py, &events)
             .and_then(|events| hear.call1(py, (events, agent, roots, Notice(shared.clone()))))
             .map(drop)
             .unwrap_or_else(|error| error.write_unraisable(py, None));

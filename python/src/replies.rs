@@ -6,9 +6,9 @@ use pyo3::exceptions::PyNotImplementedError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyType;
-use surefile::Reply;
+use surefile::{Content, Reply};
 
-use crate::records::{self, Object};
+use crate::objects::{Object, class, to_python, variant_to_python};
 
 const MODULE: &str = "surefile._replies";
 
@@ -28,12 +28,16 @@ impl Reading {
         self.0.warnings()
     }
 
-    fn pictures<'py>(&self, py: Python<'py>) -> PyResult<Vec<Object<'py>>> {
-        records::each(py, self.0.pictures(), records::picture)
+    fn pictures<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        to_python(py, self.0.pictures())
     }
 
     fn content<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        records::content(py, self.0.content())
+        match self.0.content() {
+            Content::Other => Ok(None),
+            Content::Unchanged => class(py, "Unchanged")?.call0().map(Some),
+            content => variant_to_python(py, content, "kind").map(Some),
+        }
     }
 }
 
@@ -47,8 +51,8 @@ impl Change {
         self.0.warnings()
     }
 
-    fn files<'py>(&self, py: Python<'py>) -> PyResult<Vec<Object<'py>>> {
-        records::each(py, self.0.files(), records::changed_file)
+    fn files<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        to_python(py, self.0.files())
     }
 }
 

@@ -1,13 +1,14 @@
 //! One agent's tools.
 
 use std::path::PathBuf;
+use std::pin::Pin;
 
 use pyo3::prelude::*;
-use surefile::{AsyncFileTools, CancelToken, FileTools, TextEdit};
+use surefile::{AsyncFileTools, CancelToken, FileTools, Reply, TextEdit};
 
 use crate::calls::{Host, Owner};
-use crate::records::{self, Object};
-use crate::requests::Request;
+use crate::objects::{Object, to_python};
+use crate::requests::{Request, Work};
 use crate::{replies, threads};
 
 #[pyclass(frozen, module = "_surefile.native")]
@@ -32,7 +33,13 @@ impl Tools {
     ) -> PyResult<Object<'py>> {
         self.owner.check()?;
         let (work, host) = (request.take()?, Host::blocking(approver, is_cancelled));
-        let reply = self.owner.detach(py, || work.run(&host.attach_to(&self.tools)));
+        let reply = self.owner.detach(py, || {
+            let tools = host.attach_to(&self.tools);
+            match work {
+                Work::Typed(request) => tools.execute(request),
+                Work::Json(tool, arguments) => tools.call(&tool, arguments),
+            }
+        });
         host.finish()?;
         match reply {
             Ok(reply) => replies::reply(py, reply),
@@ -54,7 +61,11 @@ impl Tools {
         let runtime = threads::runtime()?;
         self.owner.detach(py, || {
             let _inside = runtime.enter();
-            let pending = work.start(&AsyncFileTools::new(host.attach_to(&self.tools)));
+            let tools = AsyncFileTools::new(host.attach_to(&self.tools));
+            let pending: Pin<Box<dyn Future<Output = Reply> + Send>> = match work {
+                Work::Typed(request) => Box::pin(tools.execute(request)),
+                Work::Json(tool, arguments) => Box::pin(tools.call(&tool, arguments)),
+            };
             runtime.spawn(async move {
                 let reply = pending.await;
                 threads::call_back(move |py| {
@@ -76,13 +87,13 @@ impl Tools {
         edits: Vec<(String, String, bool)>,
         approver: Option<Py<PyAny>>,
         is_cancelled: Option<Py<PyAny>>,
-    ) -> PyResult<Vec<Object<'py>>> {
+    ) -> PyResult<Object<'py>> {
         let edits =
             Vec::from_iter(edits.into_iter().map(|(old, new, all)| TextEdit::new(old, new).replace_all(all)));
         let host = Host::blocking(approver, is_cancelled);
         let hunks = self.owner.attempt(py, || host.attach_to(&self.tools).preview(file_path, &edits));
         host.finish()?;
-        records::each(py, &hunks?, records::hunk)
+        to_python(py, &hunks?)
     }
 
     fn fork(&self, py: Python<'_>) -> PyResult<Self> {
@@ -91,6 +102,14 @@ impl Tools {
 
     fn agent(&self, py: Python<'_>, name: &str) -> PyResult<Self> {
         Ok(Self { tools: self.owner.detach(py, || self.tools.agent(name))?, owner: self.owner })
+    }
+
+    fn conversation(&self, py: Python<'_>, id: &str) -> PyResult<Self> {
+        Ok(Self { tools: self.owner.detach(py, || self.tools.conversation(id))?, owner: self.owner })
+    }
+
+    fn for_any_conversation(&self) -> Self {
+        Self { tools: self.tools.for_any_conversation(), owner: self.owner }
     }
 
     fn clear_ledger(&self, py: Python<'_>) -> PyResult<()> {

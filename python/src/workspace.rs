@@ -10,7 +10,7 @@ use surefile::{Settings, SetupError};
 use crate::calls::Owner;
 use crate::history::History;
 use crate::listeners;
-use crate::records::{self, Object};
+use crate::objects::{Object, to_python};
 use crate::tools::Tools;
 
 #[pyclass(frozen, module = "_surefile.native")]
@@ -66,8 +66,8 @@ impl Workspace {
         Ok(History { history: self.owner.detach(py, || self.workspace.history())?, owner: self.owner })
     }
 
-    fn tool_definitions<'py>(&self, py: Python<'py>) -> PyResult<Vec<Object<'py>>> {
-        records::each(py, &self.workspace.tool_definitions(), records::tool_definition)
+    fn tool_definitions<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        to_python(py, &self.workspace.tool_definitions())
     }
 
     fn warnings(&self, py: Python<'_>) -> PyResult<Vec<String>> {

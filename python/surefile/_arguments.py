@@ -9,7 +9,7 @@ from _surefile import native
 
 StrPath: TypeAlias = str | os.PathLike[str]
 TextEdit: TypeAlias = tuple[str, str] | tuple[str, str, bool]
-FileEdit: TypeAlias = tuple[StrPath, str, str] | tuple[StrPath, str, str, bool]
+FileEdit: TypeAlias = tuple[StrPath, str, str] | tuple[StrPath, str, str, bool] | dict[str, Any]
 Arguments: TypeAlias = Mapping[str, object] | str | None
 
 
@@ -22,25 +22,25 @@ def pages(given: str | int | None) -> str | None:
     return str(given) if isinstance(given, int) else given
 
 
-def context(given: int | tuple[int, int]) -> tuple[int, int]:
-    return (given, given) if isinstance(given, int) else given
+def context(given: int | tuple[int, int] | None) -> dict[str, object]:
+    """A pair gives the lines before and after a match separately, under ripgrep's names."""
+    return dict(zip(("-B", "-A"), given, strict=True)) if isinstance(given, tuple) else {"context": given}
 
 
-def edits(given: Iterable[TextEdit | FileEdit], *fields: str) -> list[Any]:
-    """Each as a tuple of `fields` and `replace_all`."""
+def edits(given: Iterable[TextEdit]) -> list[Any]:
+    """Each as a tuple of `old_string`, `new_string` and `replace_all`."""
     complete = []
     for edit in given:
-        if not isinstance(edit, tuple | list) or len(edit) - len(fields) not in (0, 1):
-            wanted = ", ".join(fields)
-            raise TypeError(f"each edit must be ({wanted}) or ({wanted}, replace_all), not {edit!r:.80}")
-        complete.append((*edit, False)[: len(fields) + 1])
+        if not isinstance(edit, tuple | list) or len(edit) not in (2, 3):
+            raise TypeError(f"each edit must be (old, new) or (old, new, replace_all), not {edit!r:.80}")
+        complete.append((*edit, False)[:3])
     return complete
 
 
 def call(tool: str, arguments: Arguments) -> native.Request:
     """Whatever a model can send must come back as a refusal, never as an exception."""
     if isinstance(arguments, str):
-        text = arguments if arguments.strip() else None
+        text: str | None = arguments
     else:
         text = None if arguments is None else json.dumps(arguments, ensure_ascii=False, default=_for_json)
     return native.Request.call(as_unicode("tool", tool), text and as_unicode("arguments", text))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from _surefile import native
 
@@ -100,3 +101,14 @@ class Refusal(Reply, Exception):
     def code(self) -> str:
         """Such as "not_read" or "stale". Later releases add to these."""
         return self._code
+
+
+Success = TypeVar("Success", Reading, Change)
+
+
+def expect(kind: type[Success], reply: Reply) -> Success:
+    """The reply of a typed method, which raises a refusal."""
+    if isinstance(reply, Refusal):
+        raise reply
+    assert isinstance(reply, kind)
+    return reply

@@ -2,21 +2,19 @@
 
 import copy
 from collections.abc import Callable, Iterable
-from typing import Literal, TypeVar
 
 from _surefile import native
 from _surefile.native import Request
 
 from . import _arguments
 from ._approval import Approver, asking, checked
-from ._arguments import Arguments, FileEdit, StrPath, TextEdit
-from ._replies import Change, Reading, Refusal, Reply
+from ._arguments import Arguments, StrPath, TextEdit
+from ._methods import Methods
+from ._replies import Reply
 from .types import Hunk
 
-Success = TypeVar("Success", Reading, Change)
 
-
-class FileTools:
+class FileTools(Methods):
     """The tools of one agent, with the ledger of what it has been shown. Get one from `Workspace.tools`.
 
     Calls block with the GIL released, and may run on several threads at once. All but `call` raise `Refusal`.
@@ -31,142 +29,13 @@ class FileTools:
         """Runs a tool as a model called it, with a dict or JSON. A refusal is returned, not raised."""
         return self._run(_arguments.call(tool, arguments))
 
-    def read(
-        self,
-        file_path: StrPath,
-        *,
-        offset: int | None = None,
-        limit: int | None = None,
-        column: int | None = None,
-        pages: str | int | None = None,
-        text_only: bool = False,
-        encoding: str | None = None,
-    ) -> Reading:
-        """Reads text, an image, a PDF or a notebook, or lists a directory.
-
-        `offset` counts lines or cells from 1, or from the end if it is negative.
-        `pages` is 3, "1-5" or "1,4-6".
-        `encoding` corrects or confirms a guess, for later calls on the file too.
-        """
-        request = Request.read(file_path, offset, limit, column, _arguments.pages(pages), text_only, encoding)
-        return expect(Reading, self._run(request))
-
-    def edit(
-        self,
-        file_path: StrPath,
-        old_string: str,
-        new_string: str,
-        *,
-        replace_all: bool = False,
-        dry_run: bool = False,
-    ) -> Change:
-        """Replaces text that was shown, in its one place or with `replace_all` in every place."""
-        request = Request.edit(file_path, old_string, new_string, replace_all, dry_run)
-        return expect(Change, self._run(request))
-
-    def multi_edit(self, edits: Iterable[FileEdit], *, dry_run: bool = False) -> Change:
-        """Makes all of the edits, in order, or none.
-
-        Each is `(file_path, old_string, new_string)`, with `replace_all` as an optional fourth.
-        """
-        request = Request.multi_edit(
-            _arguments.edits(edits, "file_path", "old_string", "new_string"), dry_run
-        )
-        return expect(Change, self._run(request))
-
-    def write(
-        self,
-        file_path: StrPath,
-        content: str,
-        *,
-        line_ending: Literal["lf", "crlf"] | None = None,
-        encoding: str | None = None,
-    ) -> Change:
-        """Creates a file, or replaces one that was read in full, keeping its encoding and line endings."""
-        request = Request.write(file_path, content, line_ending, encoding)
-        return expect(Change, self._run(request))
-
-    def notebook_edit(
-        self,
-        notebook_path: StrPath,
-        new_source: str | None = None,
-        *,
-        cell_id: str | None = None,
-        cell_type: Literal["code", "markdown", "raw"] | None = None,
-        edit_mode: Literal["replace", "insert", "delete"] = "replace",
-    ) -> Change:
-        """Replaces or deletes a cell of a notebook, or inserts one after `cell_id` or the last insert."""
-        request = Request.notebook_edit(notebook_path, new_source, cell_id, cell_type, edit_mode)
-        return expect(Change, self._run(request))
-
-    def glob(
-        self,
-        pattern: str,
-        path: StrPath | None = None,
-        *,
-        include_ignored: bool = False,
-        offset: int | None = None,
-    ) -> Reading:
-        """Finds files by name, the latest changed first."""
-        request = Request.glob(pattern, path, include_ignored, offset)
-        return expect(Reading, self._run(request))
-
-    def grep(
-        self,
-        pattern: str,
-        path: StrPath | None = None,
-        *,
-        glob: str | None = None,
-        type: str | None = None,
-        output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches",
-        ignore_case: bool = False,
-        context: int | tuple[int, int] = 0,
-        multiline: bool = False,
-        include_ignored: bool = False,
-        head_limit: int | None = None,
-        offset: int | None = None,
-    ) -> Reading:
-        """Finds a regular expression, in ripgrep's syntax. The lines that it shows count as read.
-
-        `context` is a number of lines on each side, or `(before, after)`.
-        """
-        request = Request.grep(
-            pattern,
-            path,
-            glob,
-            type,
-            output_mode,
-            ignore_case,
-            _arguments.context(context),
-            multiline,
-            include_ignored,
-            head_limit,
-            offset,
-        )
-        return expect(Reading, self._run(request))
-
-    def move(self, source: StrPath, destination: StrPath) -> Change:
-        """Moves or renames a file or directory, and never overwrites."""
-        request = Request.move(source, destination)
-        return expect(Change, self._run(request))
-
-    def delete(self, file_path: StrPath) -> Change:
-        """Deletes a file that was read, an empty directory or a symbolic link."""
-        request = Request.delete(file_path)
-        return expect(Change, self._run(request))
-
-    def undo(self, file_path: StrPath | None = None) -> Change:
-        """Takes back this agent's latest change that still stands, of one file or of all."""
-        request = Request.undo(file_path)
-        return expect(Change, self._run(request))
-
     def preview(self, file_path: StrPath, edits: Iterable[TextEdit]) -> list[Hunk]:
         """The hunks that these edits would give, for a host to draw its own diff.
 
         The file need not have been read.
         Each edit is `(old_string, new_string)`, with `replace_all` as an optional third.
         """
-        complete = _arguments.edits(edits, "old_string", "new_string")
+        complete = _arguments.edits(edits)
         return self._engine.preview(file_path, complete, asking(self._approver), self._is_cancelled)
 
     def fork(self) -> "FileTools":
@@ -176,6 +45,17 @@ class FileTools:
     def agent(self, name: str) -> "FileTools":
         """The tools of the agent with this name. "a/b" starts as a fork of "a", and any other empty."""
         return self._on(self._engine.agent(name))
+
+    def conversation(self, id: str) -> "FileTools":
+        """The tools of one of a host's conversations. No agent's name leads from it to another's ledger."""
+        return self._on(self._engine.conversation(id))
+
+    def for_any_conversation(self) -> "FileTools":
+        """The same tools, for a host that cannot tell its conversations apart.
+
+        A repeated read gets a stub for only two minutes, and an undo with no path reaches back ten.
+        """
+        return self._on(self._engine.for_any_conversation())
 
     def with_approver(self, approver: Approver) -> "FileTools":
         """The same agent, whose questions go to this approver instead of the workspace's."""
@@ -206,10 +86,3 @@ class FileTools:
 
     def _run(self, request: Request) -> Reply:
         return self._engine.run(request, asking(self._approver), self._is_cancelled)
-
-
-def expect(kind: type[Success], reply: Reply) -> Success:
-    if isinstance(reply, Refusal):
-        raise reply
-    assert isinstance(reply, kind)
-    return reply

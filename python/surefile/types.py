@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Action: TypeAlias = Literal["create", "overwrite", "edit", "move", "delete", "read"]
 """What happens to a file. Only a question has "read"."""
@@ -262,6 +262,13 @@ class Event:
     new_text: str | None
 
 
+class Move(NamedTuple):
+    """The old and the new name of something that was moved."""
+
+    source: Path
+    destination: Path
+
+
 @dataclass(kw_only=True)
 class PastChange:
     """A change in history."""
@@ -272,6 +279,5 @@ class PastChange:
     agent: str
     tool: str
     paths: list[Path]
-    moves: list[tuple[Path, Path]]
-    """The old and the new name of each thing that it moved, in order."""
+    moves: list[Move]
     is_undone: bool

@@ -103,8 +103,14 @@ def test_empty_arguments_are_none(tools):
         (UnicodeEncodeError, "surrogate", lambda tools: tools.write("b.txt", "\ud83d")),
         (ValueError, '"lf", "crlf"', lambda tools: tools.write("b.txt", "", line_ending="\n")),
         (TypeError, "bool", lambda tools: tools.edit("a.txt", "o", "0", replace_all="no")),
-        (TypeError, "each edit must be", lambda tools: tools.multi_edit(("abc", "one", "two"))),
-        (ValueError, "needs cell_id", lambda tools: tools.notebook_edit("a.ipynb", "x")),
+        (TypeError, "each item must be", lambda tools: tools.multi_edit(("abc", "one", "two"))),
+        (TypeError, "new_string is missing", lambda tools: tools.multi_edit([("a.txt", "one")])),
+        (
+            TypeError,
+            '"old" is none of',
+            lambda tools: tools.multi_edit([{"file_path": "a.txt", "old": "one"}]),
+        ),
+        (ValueError, "needs `new_source`", lambda tools: tools.notebook_edit("a.ipynb", cell_id="x")),
         (ValueError, "output_mode", lambda tools: tools.grep("a", output_mode="lines")),
         (TypeError, "must be JSON", lambda tools: tools.call("read", {"file_path": object()})),
     ],
@@ -123,7 +129,7 @@ def test_a_name_that_is_not_unicode_comes_back_as_it_went(tools, root):
 
 def test_several_edits_are_all_or_nothing(tools):
     tools.read("a.txt")
-    edits = [("a.txt", "o", "0", True), ("b.txt", "", "new\n")]
+    edits = [("a.txt", "o", "0", True), {"file_path": "b.txt", "old_string": "", "new_string": "new\n"}]
     assert code_of(tools.multi_edit, [*edits, ("a.txt", "absent", "x")]) == "no_match"
     assert (text(), os.listdir()) == ("one\ntwo\n", ["a.txt"])
     assert [file.action for file in tools.multi_edit(iter(edits)).files] == ["edit", "create"]
@@ -151,6 +157,18 @@ def test_glob_and_grep(tools, root):
     ).content.files
     assert [(line.number, line.text) for line in found.lines] == [(1, "zero"), (2, "One"), (3, "two")]
     tools.edit("b.py", "One", "one")
+
+
+def test_context_alone_asks_grep_for_lines(tools):
+    assert [line.text for line in tools.grep("two", context=2).content.files[0].lines] == ["one", "two"]
+    assert tools.grep("two", context=2, output_mode="files_with_matches").content.files[0].lines == []
+
+
+def test_each_conversation_has_its_own_agents(tools):
+    tools.conversation("first").agent("lead").read("a.txt")
+    assert code_of(tools.conversation("second").agent("lead").edit, "a.txt", "one", "1") == "not_read"
+    tools.conversation("first").agent("lead").edit("a.txt", "one", "1")
+    assert text() == "1\ntwo\n"
 
 
 def test_preview_marks_words_by_character(tools):
@@ -243,7 +261,7 @@ def test_history(workspace, tools, root):
 
 
 def test_the_async_tools_take_the_same_arguments_and_frameworks_can_read_them():
-    for name in (name for name in vars(surefile.AsyncFileTools) if name[0] != "_" and name != "blocking"):
+    for name in (name for name in dir(surefile.AsyncFileTools) if name[0] != "_" and name != "blocking"):
         blocking, asynchronous = getattr(surefile.FileTools, name), getattr(surefile.AsyncFileTools, name)
         hints = [{**typing.get_type_hints(method), "return": None} for method in (blocking, asynchronous)]
         assert hints[0] == hints[1]
@@ -254,4 +272,4 @@ def test_the_async_tools_take_the_same_arguments_and_frameworks_can_read_them():
 def test_every_native_tool_is_a_method_with_its_arguments(workspace):
     for tool in workspace.tool_definitions():
         parameters = set(typing.get_type_hints(getattr(surefile.AsyncFileTools, tool.name))) - {"return"}
-        assert parameters == set(tool.input_schema["properties"]), tool.name
+        assert {name.rstrip("_") for name in parameters} == set(tool.input_schema["properties"]), tool.name

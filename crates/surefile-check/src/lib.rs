@@ -9,6 +9,8 @@ mod lsp;
 #[cfg(feature = "syntax")]
 mod syntax;
 
+#[doc(hidden)]
+pub use lsp::wire;
 pub use lsp::{Batch, ChangeKind, FileChange, LanguageServer, ServerConfig};
 #[cfg(feature = "syntax")]
 pub use syntax::SyntaxCheck;

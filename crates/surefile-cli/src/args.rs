@@ -1,12 +1,12 @@
 //! The commands and their flags.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueHint};
 
 use crate::examples;
 use crate::install::Host;
+use crate::tool_flags::NativeCommand;
 
 /// Read, edit and write files for an AI agent, without blind changes or lost work.
 #[derive(Debug, Parser)]
@@ -111,6 +111,9 @@ pub(crate) enum Command {
     /// Print the man page
     #[command(after_help = examples::MAN)]
     Man,
+    /// Print the tools, settings and refusal codes of this release as JSON
+    #[command(hide = true)]
+    Reference,
     /// Decode images and PDF for another surefile process of the same release
     #[command(hide = true)]
     Render {
@@ -121,69 +124,8 @@ pub(crate) enum Command {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum ToolCommand {
-    /// Show text with line numbers, an image, a PDF or a notebook, or list a directory
-    #[command(after_help = examples::READ)]
-    Read {
-        /// The file or directory
-        file: PathBuf,
-        /// The first line, from 1; a negative one counts from the end
-        #[arg(long, value_name = "N", allow_negative_numbers = true)]
-        offset: Option<i64>,
-        /// The most lines to show [default: 2000]
-        #[arg(long, value_name = "N")]
-        limit: Option<u64>,
-        /// The first character, to go on within a very long line
-        #[arg(long, value_name = "N")]
-        column: Option<u64>,
-        /// Pages of a PDF, such as 3, 1-5 or 1,4-6
-        #[arg(long, value_name = "LIST")]
-        pages: Option<String>,
-        /// Leave out pictures, and a notebook's outputs
-        #[arg(long)]
-        text_only: bool,
-        /// The encoding of a text whose guess is wrong or uncertain; later calls remember it
-        #[arg(long, value_name = "NAME")]
-        encoding: Option<String>,
-        /// Print only the bytes of the reply's picture with this number, to redirect into a file
-        #[arg(long, value_name = "N", conflicts_with = "json")]
-        picture: Option<NonZeroUsize>,
-        #[command(flatten)]
-        flags: ToolFlags,
-    },
-    /// Replace text in a file that was read
-    #[command(after_help = examples::EDIT)]
-    Edit {
-        /// The file
-        file: PathBuf,
-        /// The text to replace, which must match in one place
-        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-        old: String,
-        /// The text to put there
-        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-        new: String,
-        /// Replace every match
-        #[arg(long)]
-        replace_all: bool,
-        /// Show the diff and save nothing
-        #[arg(long)]
-        dry_run: bool,
-        #[command(flatten)]
-        flags: ToolFlags,
-    },
-    /// Create a file from standard input, or replace one that was read in full
-    #[command(after_help = examples::WRITE)]
-    Write {
-        /// The file; missing directories are made
-        file: PathBuf,
-        /// Convert the line endings
-        #[arg(long, value_name = "ENDING")]
-        line_ending: Option<Ending>,
-        /// Convert the encoding: utf-8, utf-8-bom, utf-16le, gbk and so on
-        #[arg(long, value_name = "NAME")]
-        encoding: Option<String>,
-        #[command(flatten)]
-        flags: ToolFlags,
-    },
+    #[command(flatten)]
+    Native(NativeCommand),
     /// Apply a patch in the format of OpenAI's apply_patch, all or nothing
     #[command(after_help = examples::APPLY_PATCH)]
     ApplyPatch {
@@ -195,7 +137,7 @@ pub(crate) enum ToolCommand {
     /// Run any tool as a model would, with its arguments in JSON
     #[command(after_help = examples::CALL)]
     Call {
-        /// Its name, such as grep, glob, multi_edit, move or delete
+        /// Its name, such as multi_edit, move, copy or delete
         tool: String,
         /// The arguments [default: standard input]
         #[arg(value_name = "JSON")]
@@ -309,18 +251,10 @@ pub(crate) struct ToolFlags {
     pub(crate) common: Common,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub(crate) enum Ending {
-    Lf,
-    Crlf,
-}
-
 impl ToolCommand {
     pub(crate) fn flags(&mut self) -> &mut ToolFlags {
         match self {
-            Self::Read { flags, .. }
-            | Self::Edit { flags, .. }
-            | Self::Write { flags, .. }
+            Self::Native(NativeCommand { flags, .. })
             | Self::ApplyPatch { flags, .. }
             | Self::Call { flags, .. } => flags,
         }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use surefile_text::names::escaped;
 
 use crate::args::Common;
-use crate::{Usage, json, output, setup};
+use crate::{Usage, output, setup};
 
 /// Where the comments begin, unless a value is longer.
 const COMMENT_COLUMN: usize = 32;
@@ -15,8 +15,7 @@ pub(crate) fn run(common: Common, as_json: bool) -> Result<ExitCode, Usage> {
     let report = setup::settings_report(&setup::workspace(common.clone(), false)?, &common);
     let text = in_toml(&report);
     if as_json {
-        let head = json!({"is_error": false, "text": text, "kind": "settings"});
-        output::to_stdout(&json::joined(head, report).to_string())?;
+        output::json_to_stdout(&output::success("settings", &text, report))?;
     } else {
         output::to_stdout(&text)?;
     }

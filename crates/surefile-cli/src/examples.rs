@@ -52,12 +52,23 @@ Examples:
   echo 'port = 80' | surefile write config/new.toml
   surefile write for-windows.txt --line-ending crlf --encoding utf-16le < notes.txt";
 
+pub(crate) const GREP: &str = "\
+It also takes ripgrep's -i, -A, -B and -C. Examples:
+  surefile grep draft
+  surefile grep -i -C 2 'todo|fixme' --glob '*.txt'
+  surefile grep draft notes.txt --output-mode count";
+
+pub(crate) const GLOB: &str = "\
+Examples:
+  surefile glob '**/*.txt'
+  surefile glob '*' . --include-ignored";
+
 pub(crate) const APPLY_PATCH: &str = "\
 Example:
   surefile apply-patch < change.patch";
 
 pub(crate) const CALL: &str = r#"Examples:
-  surefile call grep '{"pattern": "draft", "output_mode": "content"}'
+  surefile call read '{"file_path": "notes.txt", "limit": 20}'
   echo '{"source": "notes.txt", "destination": "old/notes.txt"}' | surefile call move --json"#;
 
 pub(crate) const HISTORY: &str = "\

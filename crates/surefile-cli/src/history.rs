@@ -10,7 +10,7 @@ use surefile::{Change, History, PastChange, Refusal, Reply};
 use surefile_text::names::escaped;
 
 use crate::args::{Common, HistoryCommand};
-use crate::{Usage, json, output, setup, terminal};
+use crate::{Usage, output, setup, terminal};
 
 /// How many names a row of `history` has room for.
 const MOST_NAMES: usize = 3;
@@ -22,13 +22,10 @@ pub(crate) fn run(mut command: HistoryCommand, common: Common) -> Result<ExitCod
         matches!(command, HistoryCommand::Show { .. } | HistoryCommand::History { clear: false, .. });
     let workspace = setup::workspace(common.followed_by(flags.common), yes)?;
     let (printed, status) = match perform(&workspace.history(), command) {
-        Ok((_, value)) if flags.json => (output::to_stdout(&value.to_string()), ExitCode::SUCCESS),
+        Ok((_, value)) if flags.json => (output::json_to_stdout(&value), ExitCode::SUCCESS),
         Ok((text, value)) if value["kind"] == "past_text" => (print_whole(&text), ExitCode::SUCCESS),
         Ok((text, _)) => (output::styled_to_stdout(text.trim_end()), ExitCode::SUCCESS),
-        Err(refusal) if flags.json => (
-            output::to_stdout(&json::of_refusal(refusal.code(), refusal.text()).to_string()),
-            ExitCode::FAILURE,
-        ),
+        Err(refusal) if flags.json => (output::json_to_stdout(&Reply::Refusal(refusal)), ExitCode::FAILURE),
         Err(refusal) => {
             output::to_stderr(refusal.text());
             (Ok(()), ExitCode::FAILURE)
@@ -54,11 +51,11 @@ fn print_whole(text: &str) -> io::Result<()> {
 /// The result as text and as JSON. The text is safe for a terminal, unless it is a file's own.
 fn perform(history: &History, command: HistoryCommand) -> Result<(String, Value), Refusal> {
     let done = |kind: &str, text: String, details: Value| {
-        (text.clone(), json::joined(json!({"is_error": false, "text": text, "kind": kind}), details))
+        let json = output::success(kind, &text, details);
+        (text, json)
     };
-    let changed = |change: Change| {
-        (escaped(change.text(), &['\n', '\t']).into_owned(), json::of_reply(&Reply::Change(change)))
-    };
+    let changed =
+        |change: Change| (escaped(change.text(), &['\n', '\t']).into_owned(), json!(Reply::Change(change)));
     Ok(match command {
         HistoryCommand::History { file, clear: true, .. } => {
             let count = history.clear(file.as_deref())?;
@@ -76,11 +73,7 @@ fn perform(history: &History, command: HistoryCommand) -> Result<(String, Value)
                 (false, true) => "[There are earlier ones. Raise --limit to see them.]".into(),
                 (false, false) => String::new(),
             };
-            done(
-                "history",
-                text,
-                json!({"changes": Vec::from_iter(changes.iter().map(json::of_past_change))}),
-            )
+            done("history", text, json!({"changes": changes}))
         }
         HistoryCommand::Show { id, before: Some(file), .. } => {
             done("past_text", history.text_before(id, &file)?, json!({"id": id}))
@@ -90,11 +83,7 @@ fn perform(history: &History, command: HistoryCommand) -> Result<(String, Value)
         }
         HistoryCommand::Show { id, .. } => {
             let files = history.show(id)?;
-            done(
-                "past_change",
-                terminal::diffs(&files, &io::stdout()),
-                json!({"id": id, "files": Vec::from_iter(files.iter().map(json::of_file))}),
-            )
+            done("past_change", terminal::diffs(&files, &io::stdout()), json!({"id": id, "files": files}))
         }
         HistoryCommand::Undo { file, .. } => changed(history.undo(file.as_deref())?),
         HistoryCommand::Rewind { id, .. } => changed(history.rewind(id)?),

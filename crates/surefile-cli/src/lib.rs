@@ -7,7 +7,6 @@ mod doctor;
 mod examples;
 mod history;
 mod install;
-mod json;
 mod logging;
 mod man;
 mod output;
@@ -15,11 +14,13 @@ mod pictures;
 #[cfg_attr(unix, path = "platform/unix.rs")]
 #[cfg_attr(windows, path = "platform/windows.rs")]
 mod platform;
+mod reference;
 mod render;
 mod serve;
 mod setup;
 mod terminal;
 mod tool;
+mod tool_flags;
 mod watch;
 
 use std::ffi::OsString;
@@ -61,6 +62,7 @@ pub fn run(args: Vec<OsString>, own_command: Option<Vec<OsString>>) -> ExitCode 
         Command::Config { json, common: later } => config::run(common.followed_by(later), json),
         Command::Completions { shell } => completions::run(shell),
         Command::Man => man::run(),
+        Command::Reference => reference::run(),
         Command::Render { .. } => render::run(),
         Command::Tool(command) => tool::run(command, common),
     };

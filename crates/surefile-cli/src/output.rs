@@ -2,10 +2,26 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use serde::Serialize;
+use serde_json::{Value, json};
 use surefile_text::names::escaped;
 
 pub(crate) fn to_stdout(text: &str) -> io::Result<()> {
     styled_to_stdout(&safe_for(&io::stdout(), text))
+}
+
+/// Prints one line of JSON.
+pub(crate) fn json_to_stdout(value: &impl Serialize) -> io::Result<()> {
+    to_stdout(&serde_json::to_string(value)?)
+}
+
+/// What `--json` prints for a command that succeeded and is no tool. `details` is an object of further fields.
+pub(crate) fn success(kind: &str, text: &str, details: Value) -> Value {
+    let mut all = json!({"is_error": false, "text": text, "kind": kind});
+    if let (Value::Object(all), Value::Object(details)) = (&mut all, details) {
+        all.extend(details);
+    }
+    all
 }
 
 /// For text that is escaped already.

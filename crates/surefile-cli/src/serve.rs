@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use surefile::{Mode, Settings, SetupError, Workspace};
+use surefile::Mode;
 use surefile_mcp::RootSource;
 
 use crate::args::Common;
@@ -17,7 +17,9 @@ pub(crate) fn run(mut dirs: Vec<PathBuf>, tools: &[String], mut common: Common) 
     // The host confirms tool calls itself.
     let settings = setup::settings(&common, Mode::Allow)?;
     dirs.append(&mut common.roots);
-    skip_missing(&mut dirs, &settings)?;
+    if surefile::host::serves_filesystem_tools(&settings) {
+        skip_missing(&mut dirs);
+    }
     let source =
         if dirs.is_empty() { RootSource::Client { fallback: default_root() } } else { RootSource::Given };
     if matches!(source, RootSource::Client { fallback: None }) {
@@ -31,23 +33,19 @@ pub(crate) fn run(mut dirs: Vec<PathBuf>, tools: &[String], mut common: Common) 
 
 /// The official filesystem server starts as long as one of its directories exists, and users' settings rely on that.
 #[allow(clippy::disallowed_methods, reason = "no file is touched")]
-fn skip_missing(dirs: &mut Vec<PathBuf>, settings: &Settings) -> Result<(), SetupError> {
+fn skip_missing(dirs: &mut Vec<PathBuf>) {
     let is_missing = |dir: &PathBuf| {
         let in_home = dir.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         !in_home.as_ref().unwrap_or(dir).is_dir()
     };
     let (missing, present): (Vec<_>, Vec<_>) = dirs.iter().cloned().partition(is_missing);
-    if missing.is_empty() || present.is_empty() {
-        return Ok(());
+    if present.is_empty() {
+        return;
     }
-    let tools = Workspace::builder([""; 0]).settings(settings.clone()).build()?.tool_definitions();
-    if tools.iter().any(|tool| tool.name() == "list_allowed_directories") {
-        for dir in missing {
-            output::to_stderr(&format!("surefile: warning: {dir:?} is no directory, so it is skipped"));
-        }
-        *dirs = present;
+    for dir in missing {
+        output::to_stderr(&format!("surefile: warning: {dir:?} is no directory, so it is skipped"));
     }
-    Ok(())
+    *dirs = present;
 }
 
 /// Hosts often start a server in `/` or the home directory, which nobody means to hand over whole.

@@ -3,11 +3,14 @@
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
-use surefile::{Code, EditRequest, FileTools, LineEnding, ReadRequest, Reply, WriteRequest};
+use serde_json::json;
+use surefile::host::{Argument, is_patch_tool};
+use surefile::{Code, FileTools, Reply};
 use surefile_text::{Document, Encoding, Hints};
 
-use crate::args::{Common, Ending, ToolCommand};
-use crate::{Usage, json, output, pictures, setup, terminal};
+use crate::args::{Common, ToolCommand};
+use crate::tool_flags::NativeCommand;
+use crate::{Usage, output, pictures, setup, terminal};
 
 const DEFAULT_AGENT: &str = "cli";
 
@@ -16,7 +19,7 @@ struct BadInput(Code, String);
 
 pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, Usage> {
     let flags = std::mem::take(command.flags());
-    let picture = if let ToolCommand::Read { picture, .. } = command { picture } else { None };
+    let picture = if let ToolCommand::Native(native) = &command { native.picture } else { None };
     let mut common = common.followed_by(flags.common);
     if is_patch(&command) {
         // Whoever sends a patch here reads through the shell, so the ledger cannot know what it has read.
@@ -35,8 +38,10 @@ pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, 
     let is_done = outcome.as_ref().is_ok_and(|reply| !reply.is_error());
     let printed = match &outcome {
         Ok(reply) if is_done && let Some(number) = picture => return pictures::print(reply, number),
-        Ok(reply) if flags.json => output::to_stdout(&json::of_reply(reply).to_string()),
-        Err((code, text)) if flags.json => output::to_stdout(&json::of_refusal(*code, text).to_string()),
+        Ok(reply) if flags.json => output::json_to_stdout(reply),
+        Err((code, text)) if flags.json => {
+            output::json_to_stdout(&json!({"is_error": true, "kind": "refusal", "code": code, "text": text}))
+        }
         Ok(Reply::Change(change)) if change.is_dry_run() && io::stdout().is_terminal() => {
             change.warnings().iter().for_each(|warning| output::to_stderr(&format!("warning: {warning}")));
             output::styled_to_stdout(&format!(
@@ -58,62 +63,28 @@ pub(crate) fn run(mut command: ToolCommand, common: Common) -> Result<ExitCode, 
 }
 
 fn call(tools: &FileTools, command: ToolCommand) -> Result<Reply, BadInput> {
+    let given_or_read = |given: Option<String>| given.map_or_else(|| read_input(128 << 20, "128 MiB"), Ok);
     Ok(match command {
-        ToolCommand::Read { file, offset, limit, column, pages, text_only, encoding, .. } => {
-            let request = ReadRequest::new(file)
-                .offset(offset.unwrap_or(0))
-                .limit(limit.unwrap_or(0))
-                .encoding(encoding.unwrap_or_default())
-                .column(column.unwrap_or(0));
-            tools.read(request.pages(pages.unwrap_or_default()).text_only(text_only)).into()
-        }
-        ToolCommand::Edit { file, old, new, replace_all, dry_run, .. } => {
-            tools.edit(EditRequest::new(file, old, new).replace_all(replace_all).dry_run(dry_run)).into()
-        }
-        ToolCommand::Write { file, line_ending, encoding, .. } => {
-            let mut request = WriteRequest::new(file, read_input(1 << 30, "1 GiB")?);
-            if let Some(ending) = line_ending {
-                request = request.line_ending(if matches!(ending, Ending::Lf) {
-                    LineEnding::Lf
-                } else {
-                    LineEnding::Crlf
-                });
+        ToolCommand::Native(NativeCommand { tool, mut arguments, input, .. }) => {
+            if let Some(parameter) = input {
+                arguments.insert(parameter, Argument::Text(read_input(1 << 30, "1 GiB")?));
             }
-            tools.write(encoding.into_iter().fold(request, WriteRequest::encoding)).into()
+            tool.request(arguments).map_or_else(Reply::Refusal, |request| tools.execute(request))
         }
         ToolCommand::ApplyPatch { patch, .. } => {
-            let input = patch.map_or_else(|| read_input(128 << 20, "128 MiB"), Ok)?;
-            tools.call("apply_patch", serde_json::json!({"input": input}))
+            tools.call("apply_patch", json!({"input": given_or_read(patch)?}))
         }
-        ToolCommand::Call { tool, arguments, .. } => {
-            let text = arguments.map_or_else(|| read_input(128 << 20, "128 MiB"), Ok)?;
-            tools.call(&tool, parse_json(text.trim_start_matches('\u{FEFF}'))?)
-        }
+        // The library parses arguments that come as a string.
+        ToolCommand::Call { tool, arguments, .. } => tools.call(&tool, given_or_read(arguments)?.into()),
     })
 }
 
 fn is_patch(command: &ToolCommand) -> bool {
     match command {
-        ToolCommand::Call { tool, .. } => {
-            ["apply_patch", "create_file", "update_file", "delete_file"].contains(&&**tool)
-        }
-        other => matches!(other, ToolCommand::ApplyPatch { .. }),
+        ToolCommand::Native(_) => false,
+        ToolCommand::ApplyPatch { .. } => true,
+        ToolCommand::Call { tool, .. } => is_patch_tool(tool),
     }
-}
-
-fn parse_json(text: &str) -> Result<serde_json::Value, BadInput> {
-    if text.trim().is_empty() {
-        return Ok(serde_json::Value::Null);
-    }
-    serde_json::from_str(text).map_err(|error| match error.to_string() {
-        cause if cause.starts_with("recursion limit") => {
-            BadInput(Code::TooLarge, "the JSON reaches the limit of 128 levels. Send plain arguments.".into())
-        }
-        cause => BadInput(
-            Code::BadArguments,
-            format!("the arguments are not JSON: {cause}. Send one JSON object."),
-        ),
-    })
 }
 
 /// UTF-8, or the UTF-16 with a byte-order mark that PowerShell saves. Anything else would be a guess.

@@ -11,7 +11,7 @@ use surefile::Watcher;
 use surefile_text::names::escaped;
 
 use crate::args::Common;
-use crate::{Usage, json, output, platform, setup};
+use crate::{Usage, output, platform, setup};
 
 const PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_LINE: u64 = 16 << 20;
@@ -45,7 +45,7 @@ pub(crate) fn run(common: Common) -> Result<ExitCode, Usage> {
         last_trouble = trouble;
         let is_over = ack == Err(RecvTimeoutError::Disconnected);
         let changes = changes.ok().flatten().unwrap_or_default();
-        match changes.iter().map(json::of_watched_change).chain(ack.ok()).try_for_each(print) {
+        match changes.iter().map(|change| json!(change)).chain(ack.ok()).try_for_each(print) {
             Ok(()) if !is_over => {}
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => break Err(error.into()),
             _ => break Ok(ExitCode::SUCCESS),

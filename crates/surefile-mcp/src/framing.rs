@@ -7,23 +7,26 @@ use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ErrorData, Jso
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use surefile::host::{JsonError, parse_json};
 
-pub(crate) const LONGEST_MESSAGE: u64 = 128 << 20;
+/// The most bytes in a line of input.
+pub const LONGEST_MESSAGE: u64 = 128 << 20;
 const TOOL_CALL: &str = "tools/call";
 
 /// One line of input.
 #[derive(Debug)]
-pub(crate) struct Frame {
-    pub(crate) items: Vec<Result<ClientJsonRpcMessage, Rejection>>,
+pub struct Frame {
+    /// Each message, or the answer that it is owed.
+    pub items: Vec<Result<ClientJsonRpcMessage, Rejection>>,
     /// Whether the items came as an array, and must be answered as one.
     pub(crate) is_batch: bool,
 }
 
 /// A message that cannot be passed on.
 #[derive(Debug)]
-pub(crate) struct Rejection {
+pub struct Rejection {
     /// Null if it could not be read.
-    pub(crate) id: Value,
+    pub id: Value,
     pub(crate) answer: Answer,
 }
 
@@ -41,7 +44,7 @@ pub(crate) enum Answer {
 pub(crate) struct ToolArguments(pub(crate) Value);
 
 /// Reads the next line that is not blank, in no more memory than `longest` bytes. `None` at the end of input.
-pub(crate) fn read_frame(input: &mut impl BufRead, longest: u64) -> io::Result<Option<Frame>> {
+pub fn read_frame(input: &mut impl BufRead, longest: u64) -> io::Result<Option<Frame>> {
     loop {
         let mut line = Vec::new();
         if input.by_ref().take(longest + 1).read_until(b'\n', &mut line)? == 0 {
@@ -62,10 +65,7 @@ pub(crate) fn read_frame(input: &mut impl BufRead, longest: u64) -> io::Result<O
 
 enum Fault {
     TooLong,
-    TooDeep,
-    /// Well-formed, but a string in it is not Unicode.
-    NotUnicode,
-    NotJson(String),
+    Json(JsonError),
     NotAMessage,
 }
 
@@ -80,18 +80,10 @@ fn parse_line(json: &[u8]) -> Frame {
 }
 
 fn parse_one(json: &[u8]) -> Frame {
-    let fault = match serde_json::from_slice(json).map(into_message) {
+    let fault = match parse_json(json).map(into_message) {
         Ok(Some(message)) => return Frame { items: vec![Ok(message)], is_batch: false },
         Ok(None) => Fault::NotAMessage,
-        Err(error) if error.to_string().starts_with("recursion limit") => Fault::TooDeep,
-        // Skipping over a string does not check what is in it.
-        Err(error)
-            if !error.to_string().starts_with("number")
-                && serde_json::from_slice::<IgnoredAny>(json).is_ok() =>
-        {
-            Fault::NotUnicode
-        }
-        Err(error) => Fault::NotJson(error.to_string()),
+        Err(error) => Fault::Json(error),
     };
     reject(json, &fault)
 }
@@ -148,14 +140,14 @@ impl Fault {
             Self::TooLong => {
                 "error[too_large]: the message is over the limit of 128 MiB. Send the content in several calls."
             }
-            Self::TooDeep => {
+            Self::Json(JsonError::TooDeep) => {
                 "error[too_large]: the JSON reaches the limit of 128 levels. Send plain arguments."
             }
-            Self::NotUnicode => {
+            Self::Json(JsonError::NotUnicode) => {
                 "error[bad_arguments]: a string is not valid Unicode, as with half of a surrogate pair; nothing was written. \
                  Send whole characters."
             }
-            Self::NotJson(cause) => {
+            Self::Json(JsonError::Invalid(cause)) => {
                 return Answer::Error(ErrorCode::PARSE_ERROR, format!("not JSON: {cause}"));
             }
             Self::NotAMessage => {
@@ -278,6 +270,7 @@ mod tests {
             (call(r#"{"a":"\ud83d"}"#), "7: error[bad_arguments]"),
             (call(&deep), "7: error[too_large]"),
             (deep, "null: -32600"),
+            (call(r#"{"a":"[[\"","b":1e999}"#), "7: -32700"),
             ("{not json".into(), "null: -32700"),
             (r#"{"id":3,"method":"ping""#.into(), "3: -32700"),
             (r#"{"id":3}"#.into(), "3: -32600"),

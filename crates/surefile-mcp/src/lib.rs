@@ -7,7 +7,7 @@
 
 mod caller;
 mod elicitation;
-mod framing;
+pub mod framing;
 mod handler;
 mod hosts;
 mod results;

@@ -22,8 +22,7 @@ pub(crate) fn result_of(
     has_pictures: bool,
 ) -> CallToolResult {
     let text = ContentBlock::text(reply.text());
-    let is_media_tool =
-        tool.output_schema().is_some_and(|schema| schema["properties"]["content"]["type"] == "array");
+    let is_media_tool = tool.returns_media();
     let loses_media = !has_pictures && caller.host.is_some_and(|host| host.pictures == Pictures::Lost);
     let content = match reply {
         // Its text still begins with `error[`, and the model must be able to read it.

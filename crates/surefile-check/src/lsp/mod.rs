@@ -10,7 +10,7 @@ mod group;
 mod process;
 mod session;
 mod supervisor;
-mod wire;
+pub mod wire;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -12,18 +12,22 @@ const MAX_HEADERS: usize = 4;
 
 /// Why there is no further message.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum ReadError {
+pub enum ReadError {
+    /// The stream has ended.
     Closed,
+    /// What came is not a message.
     Malformed,
 }
 
-pub(super) fn frame(mut message: Value) -> Vec<u8> {
+/// The bytes to send for a message.
+pub fn frame(mut message: Value) -> Vec<u8> {
     message["jsonrpc"] = "2.0".into();
     let body = message.to_string();
     format!("Content-Length: {}\r\n\r\n{body}", body.len()).into_bytes()
 }
 
-pub(super) fn read(from: &mut impl BufRead) -> Result<Value, ReadError> {
+/// Reads the next message.
+pub fn read(from: &mut impl BufRead) -> Result<Value, ReadError> {
     let len = read_headers(from)?;
     let mut body = Vec::new();
     if from.take(len).read_to_end(&mut body).ok() != usize::try_from(len).ok() {
@@ -39,12 +43,12 @@ pub(super) fn read(from: &mut impl BufRead) -> Result<Value, ReadError> {
 }
 
 /// The URI of an absolute path.
-pub(super) fn uri(path: &Path) -> String {
+pub fn uri(path: &Path) -> String {
     Url::from_file_path(path).map(String::from).unwrap_or_default()
 }
 
 /// The path that a URI names. Servers differ in what they escape, so paths are compared instead of URIs.
-pub(super) fn path(uri: &Value) -> Option<PathBuf> {
+pub fn path(uri: &Value) -> Option<PathBuf> {
     Url::parse(uri.as_str()?).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
 }
 

@@ -6,11 +6,14 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::workspace::Workspace;
+use serde::Serialize;
+
 use crate::access::Access;
 use crate::access::approval::{Approval, Approver};
 use crate::base::cancel::Cancel;
 use crate::base::changed_file::ChangedFile;
 use crate::base::refusal::Refusal;
+use crate::base::serialize;
 use crate::change::entries::Actor;
 use crate::commit::Committer;
 use crate::commit::undo::Undone;
@@ -29,20 +32,23 @@ pub struct History {
 }
 
 /// A change in [`History`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PastChange {
     /// Its number. Later changes have higher ones.
     pub id: u64,
     /// When it was made, to the second.
+    #[serde(serialize_with = "serialize::time")]
     pub time: SystemTime,
     /// The name of the agent, which may be empty.
     pub agent: String,
     /// The tool that made it, or `rewind`.
     pub tool: String,
     /// The names that it touched.
+    #[serde(serialize_with = "serialize::paths")]
     pub paths: Vec<PathBuf>,
     /// The old and the new name of each thing that it moved, in order. `paths` has these names too.
+    #[serde(serialize_with = "serialize::moves")]
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// Whether it has been taken back.
     pub is_undone: bool,

@@ -8,10 +8,12 @@ use std::sync::Arc;
 use crate::access::path::Roots;
 use crate::base::dialect::Dialect;
 pub use crate::base::request::{
-    Argument, Arguments, JsonError, Kind, Parameter, Tool, is_patch_tool, parse_json,
+    Argument, Arguments, JsonError, Kind, Parameter, Tool, is_patch_tool, parse_json, set_names,
 };
 pub use crate::config::host_terms::HostTerms;
 use crate::config::settings::{Dedup, Settings, SetupError};
+#[doc(hidden)]
+pub use crate::format::page_set::PageSet;
 use crate::{FileTools, Workspace};
 
 /// The limits in force for a reply, from the host's terms and the user's settings together.

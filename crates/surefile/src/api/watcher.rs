@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::workspace::Workspace;
+use serde::Serialize;
+
 use crate::access::path::Roots;
 use crate::base::changed_file::Action;
 use crate::base::refusal::Refusal;
+use crate::base::serialize;
 use crate::store::watch::{FeedLine, Name, Registration, remove_dead};
 
 /// An editor's link to every process that uses the same state directory. See [`Workspace::watch`].
@@ -19,16 +22,19 @@ pub struct Watcher {
 }
 
 /// What a change did to one file, as a [`Watcher`] hears of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct WatchedChange {
     /// The change's number in [`History`](crate::History), which its files share. `None` if it was not recorded.
     pub id: Option<u64>,
     /// The absolute path, with every link resolved.
+    #[serde(serialize_with = "serialize::displayed_path")]
     pub path: PathBuf,
     /// What happened to it. A move into or out of the watcher's sight is a creation or a deletion.
+    #[serde(rename = "kind")]
     pub action: Action,
     /// For a move, where it was.
+    #[serde(serialize_with = "serialize::optional_displayed_path")]
     pub source: Option<PathBuf>,
     /// The name of the agent, which may be empty.
     pub agent: String,

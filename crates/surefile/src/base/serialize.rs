@@ -4,6 +4,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -24,13 +25,27 @@ pub(crate) fn optional_path<S: Serializer>(path: &Option<PathBuf>, serializer: S
     path.as_deref().map(AsPath).serialize(serializer)
 }
 
-#[allow(dead_code, reason = "for `PastChange`")]
 pub(crate) fn paths<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().map(|path| AsPath(path)))
 }
 
+/// A path as an editor displays it, which is the only way that it knows a name that is not UTF-8.
+pub(crate) fn displayed_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+pub(crate) fn optional_displayed_path<S: Serializer>(
+    path: &Option<PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
+}
+
+pub(crate) fn shared_text<S: Serializer>(text: &Option<Arc<str>>, serializer: S) -> Result<S::Ok, S::Error> {
+    text.as_deref().serialize(serializer)
+}
+
 /// Pairs of an old and a new path.
-#[allow(dead_code, reason = "for `PastChange`")]
 pub(crate) fn moves<S: Serializer>(moves: &[(PathBuf, PathBuf)], serializer: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     struct Move<'a> {

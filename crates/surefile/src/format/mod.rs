@@ -11,7 +11,7 @@ mod layout;
 mod lines;
 mod notebook;
 mod outline;
-mod page_set;
+pub(crate) mod page_set;
 mod pdf;
 mod renderer;
 mod request;

@@ -6,12 +6,12 @@ use surefile_text::RangeSet;
 
 /// Page numbers, from 1, in order and each once.
 #[derive(Debug)]
-pub(super) struct PageSet(RangeSet);
+pub struct PageSet(RangeSet);
 
 impl PageSet {
     /// A range may be open at either end, and may reach past the last page. `None` if it is malformed, or a part
     /// of it holds no page.
-    pub(super) fn parse(text: &str, total: u64) -> Option<Self> {
+    pub fn parse(text: &str, total: u64) -> Option<Self> {
         let range = |part: &str| {
             let number = |digits: &str, open| {
                 if digits.trim().is_empty() { Some(open) } else { digits.trim().parse::<u64>().ok() }
@@ -27,12 +27,13 @@ impl PageSet {
         parts.map(range).collect::<Option<RangeSet>>().filter(|pages| !pages.ranges().is_empty()).map(Self)
     }
 
-    pub(super) fn numbers(&self) -> impl Iterator<Item = u64> {
+    /// The pages, in order.
+    pub fn numbers(&self) -> impl Iterator<Item = u64> {
         self.0.ranges().iter().cloned().flatten()
     }
 
     /// Those from `first` on.
-    pub(super) fn starting_at(&self, first: u64) -> Self {
+    pub fn starting_at(&self, first: u64) -> Self {
         Self(self.0.ranges().iter().map(|range| range.start.max(first)..range.end).collect())
     }
 }

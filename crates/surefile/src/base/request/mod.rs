@@ -19,7 +19,7 @@ pub use parameter::{Kind, Parameter};
 pub(crate) use sets::Served;
 #[cfg(all(test, unix))]
 pub(crate) use sets::every_tool;
-pub use sets::is_patch_tool;
+pub use sets::{is_patch_tool, set_names};
 pub(crate) use tool::Invocation;
 use tool::{AGENT, Effect};
 pub use tool::{Tool, ToolDefinition};

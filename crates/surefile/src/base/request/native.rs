@@ -383,7 +383,7 @@ request! {
         optional glob: Option<String>,
         /// Only files of this ripgrep type, such as rust.
         optional file_type as "type": Option<String>,
-        /// Names (default), matching lines, or counts.
+        /// Show file names, matching lines or counts.
         optional output_mode: OutputMode,
         /// Ignore letter case.
         optional ignore_case: bool,

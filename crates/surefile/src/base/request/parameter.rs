@@ -1,5 +1,6 @@
 //! How a tool's parameters are declared, and the JSON Schema that follows from that.
 
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 /// Declares a request whose fields are a tool's parameters.
@@ -117,7 +118,7 @@ macro_rules! choice {
 }
 
 /// One parameter of a tool.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub struct Parameter {
     /// Its name in JSON.
     pub name: &'static str,
@@ -127,13 +128,16 @@ pub struct Parameter {
     pub is_required: bool,
     /// Whether the schema has it. Others are accepted because models send them, or because a reply names them.
     pub is_listed: bool,
-    description: &'static str,
+    /// What it means, for a model or a person.
+    pub description: &'static str,
     /// If there are any, this is no parameter itself, and only stands for these.
+    #[serde(skip)]
     members: &'static [Parameter],
 }
 
 /// The values that a parameter takes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// The path of a file or directory.
     Path,
@@ -160,16 +164,10 @@ pub enum Kind {
     /// A list of integers.
     Integers,
     /// A list of objects with these parameters.
-    List(&'static [Parameter]),
+    List(#[serde(serialize_with = "each_member")] &'static [Parameter]),
 }
 
 impl Parameter {
-    /// What it means, for a model or a person.
-    pub fn description(&self) -> &'static str {
-        // A doc comment begins with a space.
-        self.description.trim_start()
-    }
-
     /// Each parameter of a list, including those that a flattened request brings.
     pub fn each(list: &'static [Parameter]) -> Vec<&'static Parameter> {
         let mut all = Vec::with_capacity(list.len());
@@ -187,6 +185,8 @@ impl Parameter {
     }
 
     pub(crate) const fn optional(name: &'static str, kind: Kind, description: &'static str) -> Self {
+        // A doc comment begins with a space.
+        let description = description.trim_ascii_start();
         Self { name, kind, is_required: false, is_listed: true, description, members: &[] }
     }
 
@@ -198,6 +198,10 @@ impl Parameter {
     pub(crate) const fn all_of<T: super::FromArguments>() -> Self {
         Self { members: T::PARAMETERS, ..Self::unlisted("", Kind::Flag) }
     }
+}
+
+fn each_member<S: Serializer>(members: &&'static [Parameter], serializer: S) -> Result<S::Ok, S::Error> {
+    Parameter::each(members).serialize(serializer)
 }
 
 /// The schema is flat and uses few keywords, because clients and model APIs each reject some part of JSON Schema.
@@ -216,7 +220,7 @@ pub(super) fn schema(parameters: Vec<&Parameter>) -> Value {
             Kind::Flag => json!({"type": "boolean"}),
         };
         if !parameter.description.is_empty() {
-            property["description"] = parameter.description().into();
+            property["description"] = parameter.description.into();
         }
         properties.insert(parameter.name.into(), property);
         if parameter.is_required {

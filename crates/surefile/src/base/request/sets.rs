@@ -47,7 +47,7 @@ impl Served {
                 (Some(set), _) => chosen.extend(set.tools.iter().map(|tool| tool.name)),
                 (_, Some(tool)) => chosen.push(tool),
                 _ => {
-                    let sets: Vec<_> = SETS.iter().map(|set| set.name).collect();
+                    let sets = set_names();
                     let advice = match nearest(name, sets.iter().copied().chain(tools())).first() {
                         Some(near) => format!("did you mean \"{near}\"?"),
                         None => format!("the sets are {}", sets.join(", ")),
@@ -108,6 +108,11 @@ impl Served {
     fn lists(&self, set: &Set, tool: &Tool) -> bool {
         self.0.as_ref().map_or(set.dialect == Dialect::Native, |names| names.contains(&tool.name))
     }
+}
+
+/// The names of the sets of tools.
+pub fn set_names() -> Vec<&'static str> {
+    SETS.iter().map(|set| set.name).collect()
 }
 
 /// Whether the tool with this name takes a patch, or one file's part of a patch.

@@ -1,6 +1,7 @@
 //! A tool as a model sees it, and the way from its name and arguments to a [`Request`].
 
-use serde::Serialize;
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::sets::Served;
@@ -111,19 +112,14 @@ impl Tool {
         super::native::TOOLS
     }
 
+    /// The native tool with this name.
+    pub fn named(name: &str) -> Option<&'static Tool> {
+        Self::native().iter().find(|tool| tool.name == name)
+    }
+
     /// The name to call it by.
     pub fn name(&self) -> &'static str {
         self.name
-    }
-
-    /// What it does, for the model.
-    pub fn description(&self) -> &'static str {
-        self.description
-    }
-
-    /// Whether it never changes a file, and so gives a [`Reading`](crate::Reading).
-    pub fn is_read_only(&self) -> bool {
-        matches!(self.effect, Effect::Reads | Effect::ReadsMedia)
     }
 
     /// Its parameters, listed or not.
@@ -157,6 +153,10 @@ impl Tool {
         })
     }
 
+    fn is_read_only(&self) -> bool {
+        matches!(self.effect, Effect::Reads | Effect::ReadsMedia)
+    }
+
     pub(super) fn definition(&self, dialect: Dialect, lists_agent: bool) -> ToolDefinition {
         let mut parameters = self.parameters();
         if lists_agent {
@@ -181,6 +181,18 @@ impl Tool {
             is_destructive: self.effect == Effect::Changes,
             returns_media,
         }
+    }
+}
+
+/// What a binding needs to generate a typed method for the tool.
+impl Serialize for Tool {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Tool", 4)?;
+        fields.serialize_field("name", self.name)?;
+        fields.serialize_field("description", self.description)?;
+        fields.serialize_field("is_read_only", &self.is_read_only())?;
+        fields.serialize_field("parameters", &self.parameters())?;
+        fields.end()
     }
 }
 

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Listeners;
+use serde::Serialize;
+
 use crate::access::path::Roots;
 use crate::base::changed_file::Action;
 use crate::base::limits::LARGEST_KEPT;
+use crate::base::serialize;
 use crate::change::ChangeSet;
 use crate::change::step::{FileChange, Step};
 use crate::change::version::decode;
@@ -16,13 +19,17 @@ use crate::commit::Saved;
 /// What happened to one file or directory. An undo comes as the edits, moves and so on that it made.
 ///
 /// Texts are as an agent sees them: UTF-8, with LF. A move, a link, a binary file and a file over 8 MiB have none.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Event {
     action: Action,
+    #[serde(serialize_with = "serialize::path")]
     path: PathBuf,
+    #[serde(serialize_with = "serialize::optional_path")]
     source: Option<PathBuf>,
     is_directory: bool,
+    #[serde(serialize_with = "serialize::shared_text")]
     pub(super) old_text: Option<Arc<str>>,
+    #[serde(serialize_with = "serialize::shared_text")]
     pub(super) new_text: Option<Arc<str>>,
 }
 
