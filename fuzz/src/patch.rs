@@ -37,7 +37,7 @@ fn a_diff_gives_the_new_text_or_is_ambiguous(old: &str, new: &str) {
     assert_eq!(diff.is_empty(), old == new);
     if old != new {
         let document = Document::new(old.clone().into_bytes(), Encoding::Utf8);
-        match place(&document, &parse_chunks(&diff).unwrap(), Some(Tolerance::default())) {
+        match place(&document, document.text(), &parse_chunks(&diff).unwrap(), Some(Tolerance::default())) {
             Ok(placed) => assert_eq!(replaced(&old, &placed.replacements), new, "{diff}"),
             Err((_, Misfit::Judged(Verdict::Ambiguous { .. }))) => {}
             Err(misfit) => panic!("{misfit:?}\n{diff}"),
@@ -48,7 +48,7 @@ fn a_diff_gives_the_new_text_or_is_ambiguous(old: &str, new: &str) {
 fn only_their_lines_change(document: &Document, chunks: &[Chunk]) -> bool {
     let text = document.text();
     let results = [None, Some(Tolerance::default())].map(|tolerance| {
-        let placed = place(document, chunks, tolerance).ok()?;
+        let placed = place(document, document.text(), chunks, tolerance).ok()?;
         assert!(placed.places.is_sorted_by(|a, b| a.end <= b.start || b.is_empty()), "{placed:?}");
         assert!(placed.places.iter().all(|place| text.get(place.clone()).is_some()), "{placed:?}");
         document.splices(&placed.replacements).unwrap();

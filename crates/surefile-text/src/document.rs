@@ -180,11 +180,25 @@ impl Document {
 
     /// The line and column of an offset into the bytes.
     pub fn position_of(&self, offset: usize) -> Position {
+        if let Body::Crlf(_) = self.body {
+            return self.crlf_position_of(offset);
+        }
         let before = &self.bytes()[self.form.bom_len..offset.max(self.form.bom_len)];
         let encoding = self.form.encoding;
         let breaks = encoding.positions(before, self.form.line_break());
         let (line, start) = breaks.fold((1, 0), |(line, _), at| (line + 1, at + encoding.unit()));
         Position { line, column: encoding.decode(&before[start..]).0.chars().count() as u64 + 1 }
+    }
+
+    /// Like [`Document::position_of`], from the text alone. Asking for the bytes would copy the file.
+    fn crlf_position_of(&self, offset: usize) -> Position {
+        let text = self.text();
+        let offset = offset.saturating_sub(self.form.bom_len);
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).zip(1..);
+        let (start, breaks) =
+            ends.take_while(|(end, breaks)| end + breaks <= offset).last().unwrap_or((0, 0));
+        let before = &text[start..text.floor_char_boundary(offset - breaks)];
+        Position { line: breaks as u64 + 1, column: before.chars().count() as u64 + 1 }
     }
 
     /// The last offset, up to this one, at which both the text and the bytes can be cut. In Big5, four pairs of
@@ -310,6 +324,10 @@ mod tests {
             [3..4, 4..6, 7..9, 11..12]
         );
         assert_eq!(document.position_of(9), Position { line: 2, column: 3 });
+        let crlf = utf8(b"\xEF\xBB\xBFa\r\n\xC3\xA9b\r\n");
+        let positions =
+            [0, 4, 6, 9, 11].map(|offset| crlf.position_of(offset)).map(|at| (at.line, at.column));
+        assert_eq!(positions, [(1, 1), (1, 2), (2, 1), (2, 3), (3, 1)]);
     }
 
     #[test]

@@ -39,6 +39,7 @@ mod ranges;
 mod readings;
 mod recode;
 mod replace;
+mod revision;
 mod rewrite;
 mod secrets;
 mod splice;
@@ -59,9 +60,9 @@ pub use guess::Alternatives;
 pub use hint::{Difference, Hint, hint};
 pub use hunk::{Hunk, HunkLine, LineKind, Passage};
 pub use line_index::{CHUNK, LineIndex};
-pub use lines::{count_lines, line_span, with_lf};
+pub use lines::{count_lines, line_range, line_span, with_lf};
 pub use loss::{Loss, LostLines};
-pub use matching::{Curling, Matched, Obstacle, Query, Slip, Tolerance, Verdict, independent_places};
+pub use matching::{Anchor, Curling, EndMiss, Matched, Obstacle, Query, Slip, Tolerance, Verdict};
 pub use page::{Page, Position, Window};
 pub use pieces::{Piece, Pieces};
 pub use placeholder::Placeholder;
@@ -70,6 +71,7 @@ pub use ranges::RangeSet;
 pub use readings::Readings;
 pub use recode::recode;
 pub use replace::Replacement;
+pub use revision::Revision;
 pub use rewrite::{Target, encode_new};
 pub use secrets::{
     Hider, MarkerKey, Mask, RevealError, Secret, find_secrets, is_credentials_file, marker, redact,

@@ -14,6 +14,12 @@ pub fn line_span(text: &str, range: Range<usize>) -> RangeInclusive<usize> {
     first..=first + count_lines(&text[range]).saturating_sub(1)
 }
 
+/// The line with this number, from 1, with its line break. `None` if the text has fewer lines.
+pub fn line_range(text: &str, number: usize) -> Option<Range<usize>> {
+    let start = if number == 1 { 0 } else { lines_on(text, 0, number.checked_sub(2)?) };
+    (start < text.len()).then(|| start..line_end(text, start))
+}
+
 /// The text with each CRLF made an LF.
 pub fn with_lf(text: &str) -> Cow<'_, str> {
     match has_crlf(text) {

@@ -13,7 +13,8 @@ fn lines(random: &mut Rng, most: usize) -> Vec<&'static str> {
 fn applied(text: &str, diff: &str) -> Result<String, Misfit> {
     let document = Document::new(text.into(), Encoding::Utf8);
     let chunks = parse_chunks(diff).map_err(|_| Misfit::Judged(Verdict::Nothing))?;
-    let placed = place(&document, &chunks, Some(Tolerance::default())).map_err(|(_, misfit)| misfit)?;
+    let placed = place(&document, document.text(), &chunks, Some(Tolerance::default()))
+        .map_err(|(_, misfit)| misfit)?;
     let splices = document.splices(&placed.replacements).unwrap();
     assert_eq!(
         Passage::around(document.text(), &placed.replacements).is_empty(),

@@ -10,24 +10,27 @@
 //! | Search with look-alikes folded and layout left out | `fold`, `skeleton` |
 //! | Keep the candidates whose edges and indentation fit | `needle`, `indent` |
 //! | Put what is new into the file's own text | `merge`, `kept`, `quotes` |
+//!
+//! A block that is named by its two ends is found by `span`, with `closing` for an end such as `}`.
 
+mod closing;
 pub(crate) mod exact;
 pub(crate) mod fold;
 mod indent;
-mod independent;
 mod kept;
 pub(crate) mod mangling;
 mod merge;
 mod needle;
 mod quotes;
 mod skeleton;
+mod span;
 mod tolerant;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub use independent::independent_places;
 use memchr::memmem::{self, Finder};
+pub use span::{Anchor, EndMiss};
 
 use crate::{Replacement, marker};
 
@@ -138,6 +141,11 @@ enum Places<'a> {
 impl<'a> Query<'a> {
     /// Looks for the edit's place.
     pub fn judge(self, text: &'a str) -> Verdict<'a> {
+        self.judge_on(text, &[])
+    }
+
+    /// Like [`Query::judge`], but among several matches the one on these lines is taken, if there is only one.
+    pub fn judge_on(self, text: &'a str, lines: &[Range<usize>]) -> Verdict<'a> {
         let finder = Finder::new(self.old);
         // A secret's marker is one unit: `80` must not match the digits of its ID.
         let is_whole = |at: &usize| !marker::is_cut_by(text, &(*at..at + self.old.len()));
@@ -146,21 +154,24 @@ impl<'a> Query<'a> {
         } else {
             let mut places = exact::overlapping(text.as_bytes(), &finder).filter(is_whole);
             let first: Vec<_> = places.by_ref().take(CANDIDATES).collect();
-            if first.len() > 1 {
+            let place_at = |at: usize| at..at + self.old.len();
+            let all = || exact::overlapping(text.as_bytes(), &finder).filter(is_whole).map(place_at);
+            if first.len() <= 1 {
+                first
+            } else if let Some(picked) = pick(text, all(), lines) {
+                vec![picked.start]
+            } else {
                 let count = first.len() + places.count();
                 return Verdict::Ambiguous {
                     count,
                     or_more: false,
-                    first: first.iter().map(|&at| at..at + self.old.len()).collect(),
+                    first: first.into_iter().map(place_at).collect(),
                 };
             }
-            first
         };
         match self.tolerance {
-            _ if !starts.is_empty() => {
-                Verdict::Matched(Matched(Places::Exact { old: self.old, new: self.new, starts }))
-            }
-            Some(tolerance) => match tolerant::judge(text, self, tolerance, false) {
+            _ if !starts.is_empty() => self.matched_at(starts),
+            Some(tolerance) => match tolerant::judge(text, self, tolerance, false, lines) {
                 Verdict::Matched(matched)
                     if matched.places().iter().any(|place| marker::is_cut_by(text, place)) =>
                 {
@@ -190,9 +201,14 @@ impl<'a> Query<'a> {
         }
     }
 
+    /// The verdict for exact matches that begin at these offsets.
+    pub(crate) fn matched_at(self, starts: Vec<usize>) -> Verdict<'a> {
+        Verdict::Matched(Matched(Places::Exact { old: self.old, new: self.new, starts }))
+    }
+
     /// Like [`Query::judge`] for whole lines only, which are known not to be there exactly.
     pub(crate) fn judge_lines(self, text: &'a str, tolerance: Tolerance<'a>) -> Verdict<'a> {
-        tolerant::judge(text, self, tolerance, true)
+        tolerant::judge(text, self, tolerance, true, &[])
     }
 }
 
@@ -219,6 +235,28 @@ impl<'a> Matched<'a> {
             Places::Tolerant(repair) => repair.replacements(),
         }
     }
+}
+
+/// The only place whose visible text begins on one of `lines`, or if none does, the only one that reaches into one.
+fn pick(
+    text: &str,
+    places: impl Iterator<Item = Range<usize>>,
+    lines: &[Range<usize>],
+) -> Option<Range<usize>> {
+    let end = lines.iter().map(|line| line.end).max()?;
+    let touches =
+        |range: &Range<usize>| lines.iter().any(|line| range.start < line.end && range.end > line.start);
+    let (mut beginning, mut reaching) = (Vec::new(), Vec::new());
+    for place in places.take_while(|place| place.start < end).filter(touches) {
+        let visible = span::visible_part(text, place.clone());
+        if lines.iter().any(|line| line.contains(&visible.start)) {
+            beginning.push(place);
+        } else if touches(&visible) {
+            reaching.push(place);
+        }
+    }
+    let mut picked = if beginning.is_empty() { reaching } else { beginning };
+    picked.pop().filter(|_| picked.is_empty())
 }
 
 /// Whether finding `new` at this place shows that the edit was made. A part of `old` was there before, too: it

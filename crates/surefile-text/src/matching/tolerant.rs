@@ -49,6 +49,7 @@ pub(super) fn judge<'a>(
     query: Query<'a>,
     tolerance: Tolerance<'a>,
     whole_lines: bool,
+    lines: &[Range<usize>],
 ) -> Verdict<'a> {
     let haystack = Haystack { text, whole_lines, skeleton: OnceCell::new() };
     let readings: Vec<_> =
@@ -65,6 +66,9 @@ pub(super) fn judge<'a>(
     places.dedup_by(|(later, _), (earlier, _)| {
         later.ink == earlier.ink || query.all && later.range.start < earlier.range.end
     });
+    if let Some(picked) = super::pick(text, places.iter().map(|(place, _)| place.ink.clone()), lines) {
+        places.retain(|(place, _)| place.ink == picked);
+    }
     let Some(first) = places.first().map(|(place, _)| place.ink.clone()) else {
         return if is_complete { haystack.find_result(&readings) } else { Verdict::Nothing };
     };
@@ -108,6 +112,18 @@ pub(super) fn judge<'a>(
         return if is_as_sent { Verdict::AlreadyApplied(first) } else { Verdict::Nothing };
     }
     Verdict::Matched(Matched(Places::Tolerant(repair)))
+}
+
+/// Where `wanted` stands with other look-alikes or whitespace, but not with other indentation.
+pub(super) fn look_alikes(text: &str, wanted: &str) -> Vec<Range<usize>> {
+    let haystack = Haystack { text, whole_lines: false, skeleton: OnceCell::new() };
+    let reading = Reading { old: wanted.into(), new: wanted.into(), slips: Vec::new() };
+    let search = haystack.search(wanted, &reading, false);
+    // A place that would need a shift may be the one that is meant, so then no other is certain.
+    if !search.is_complete || search.places.iter().any(|place| place.shift.is_some()) {
+        return Vec::new();
+    }
+    search.places.into_iter().map(|place| place.range).collect()
 }
 
 /// See [`Query::near_matches`].

@@ -81,27 +81,29 @@ struct Fit {
 }
 
 /// Places all of the chunks, or gives the index of the first that has no one place.
+/// `text` is the document's, or what earlier sections of the patch have made of it.
 pub fn place(
     document: &Document,
+    text: &str,
     chunks: &[Chunk],
     tolerance: Option<Tolerance<'_>>,
 ) -> Result<Placed, (usize, Misfit)> {
-    let placed = place_as_sent(document, chunks, tolerance)?;
+    let placed = place_as_sent(document, text, chunks, tolerance)?;
     if placed.slips.is_empty() {
         return Ok(placed);
     }
-    match with_moved_lines(chunks, document.text(), &placed.places) {
-        Some(chunks) => place_as_sent(document, &chunks, tolerance),
+    match with_moved_lines(chunks, text, &placed.places) {
+        Some(chunks) => place_as_sent(document, text, &chunks, tolerance),
         None => Ok(placed),
     }
 }
 
 fn place_as_sent(
     document: &Document,
+    real: &str,
     chunks: &[Chunk],
     tolerance: Option<Tolerance<'_>>,
 ) -> Result<Placed, (usize, Misfit)> {
-    let real = document.text();
     let text: Cow<'_, str> =
         if is_line_start(real, real.len()) { real.into() } else { format!("{real}\n").into() };
     let seeker = Seeker { document, text: &text, tolerance };

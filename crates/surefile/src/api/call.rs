@@ -1,17 +1,17 @@
 //! What one call of a tool has to work with.
 
-use std::path::Path;
-
 use crate::access::Access;
-use crate::access::path::{Roots, Writable};
+use crate::access::path::Roots;
 use crate::api::workspace::AgentView;
 use crate::base::cancel::Cancel;
-use crate::base::dialect::{Dialect, ToolNames};
-use crate::base::refusal::{Refusal, ToolProblem};
+use crate::base::dialect::ToolNames;
+use crate::change::Guard;
 use crate::change::entries::{Actor, Rules};
 use crate::commit::Committer;
 use crate::config::settings::Settings;
-use crate::store::ledger::{Ledger, Purpose, Unchanged};
+use crate::reply::Reporter;
+use crate::store::ledger::Ledger;
+use crate::tools::Editor;
 
 pub(crate) struct Call<'a> {
     pub(crate) workspace: AgentView<'a>,
@@ -25,28 +25,21 @@ pub(crate) struct Call<'a> {
 }
 
 impl Call<'_> {
-    pub(crate) fn unchanged(&self, file: Writable, purpose: Purpose) -> Result<Unchanged, Refusal> {
-        // A patch asks to read the file first, since its caller may have no tool for that.
-        let has_asked = purpose == Purpose::Patch
-            || self.tool_names.dialect == Dialect::Patch && self.tool_names.reader.is_none();
-        if file.location().asks_to_read
-            && !has_asked
-            && file.location().status().is_some_and(|status| status.len > 0)
-        {
-            self.require_read(file.path())?;
-        }
-        let hider = self.access.hider(file.location().names().all);
-        self.ledger.unchanged(file, purpose, self.settings, self.tool_names, hider)
+    pub(crate) fn guard(&self) -> Guard<'_> {
+        Guard::new(self.access, self.ledger, self.formats())
     }
 
-    /// Refuses, without looking at its content, a file that the agent has not read.
-    ///
-    /// Under an `ask` rule this comes first. Any other refusal could tell something of the content unasked.
-    pub(crate) fn require_read(&self, path: &Path) -> Result<(), Refusal> {
-        match self.ledger.entry(path)? {
-            Some(_) => Ok(()),
-            None => Err(self.tool_names.refuse(path, ToolProblem::NotRead)),
+    pub(crate) fn editor(&self) -> Editor<'_> {
+        Editor {
+            access: self.access,
+            guard: self.guard(),
+            committer: self.committer(),
+            replies: self.replies(),
         }
+    }
+
+    pub(crate) fn reporter(&self) -> Reporter<'_> {
+        Reporter { replies: self.replies(), access: self.access }
     }
 
     pub(crate) fn committer(&self) -> Committer<'_> {

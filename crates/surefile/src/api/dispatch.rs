@@ -19,10 +19,12 @@ pub(super) fn dispatch(call: &Call<'_>, request: Request) -> Result<Reply, Refus
         Request::Glob(request) => call.reader().glob(&request)?.into(),
         Request::Grep(request) => call.reader().grep(&request)?.into(),
 
-        Request::Edit(request) => call.edit(&request.into_list())?.into(),
-        Request::MultiEdit(request) => call.edit(&request)?.into(),
-        Request::Write(request) => call.write(&request)?.into(),
-        Request::NotebookEdit(request) => call.notebook_edit(&request)?.into(),
+        Request::Edit(request) => call.reporter().edits(call.editor().edit(&request.into_list())?).into(),
+        Request::MultiEdit(request) => call.reporter().edits(call.editor().edit(&request)?).into(),
+        Request::Write(request) => call.reporter().write(call.editor().write(&request)?).into(),
+        Request::NotebookEdit(request) => {
+            call.reporter().cell(call.editor().notebook_edit(&request)?, request.change).into()
+        }
 
         Request::Move(request) => call.move_entry(&request.source, &request.destination)?.into(),
         Request::Delete(request) => call.delete(&request.path)?.into(),
@@ -34,8 +36,12 @@ pub(super) fn dispatch(call: &Call<'_>, request: Request) -> Result<Reply, Refus
 
 fn dispatch_for_dialect(call: &Call<'_>, request: DialectRequest) -> Result<Reply, Refusal> {
     Ok(match request {
-        DialectRequest::Patch(sections) => call.patch(&sections)?.into(),
-        DialectRequest::Insert { path, line, text } => call.insert(&path, line, text)?.into(),
+        DialectRequest::Patch(sections) => {
+            call.reporter().lines("Success.", call.editor().patch(&sections)?).into()
+        }
+        DialectRequest::Insert { path, line, text } => {
+            call.reporter().lines("", call.editor().insert(&path, line, &text)?).into()
+        }
 
         DialectRequest::MakeDirectory(path) => filesystem::create_directory(call, &path)?.into(),
 

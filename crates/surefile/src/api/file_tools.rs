@@ -64,7 +64,7 @@ impl FileTools {
     /// The hunks that these edits would give, for a host to draw its own diff. Nothing is saved, and since the
     /// agent does not see them, the file need not have been read and nothing comes to count as seen.
     pub fn preview(&self, path: impl AsRef<Path>, edits: &[TextEdit]) -> Result<Vec<Hunk>, Refusal> {
-        self.run(|call| call.preview(path.as_ref(), edits))
+        self.run(|call| call.editor().preview(path.as_ref(), edits))
     }
 
     /// Creates a file, or replaces all of one.

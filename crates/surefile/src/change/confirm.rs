@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::base::fingerprint::Hasher;
 use crate::base::refusal::{Code, Doubt, Refusal, display_path};
 use crate::change::ChangeSet;
-use crate::change::plan::Plan;
+use crate::change::Plan;
 use crate::change::step::{FileChange, Step};
 use crate::config::settings::Settings;
 use crate::store::ledger::{Ledger, Mark};

@@ -14,89 +14,92 @@ use surefile_text::{
     Target, Unencodable, find_ascii_declaration, find_declaration, recode,
 };
 
+use super::Outcome;
+use super::current::CurrentFile;
 use crate::base::refusal::Refusal;
 use crate::base::refusal::encoding::{self as words, Question, Stake};
-use crate::change::plan::Outcome;
-use crate::config::settings::Settings;
-use crate::store::ledger::Unchanged;
 
 /// A few characters of GBK or EUC-KR can be valid UTF-8 by chance. More bytes than this hardly can.
 const MOST_BYTES_VALID_BY_CHANCE: usize = 8;
 
 /// Puts a planned change into the form that is declared for its file, or refuses it if the form is uncertain.
-pub(crate) fn conform(base: &Unchanged, outcome: &mut Outcome, settings: &Settings) -> Result<(), Refusal> {
-    let is_new = base.original().is_none_or(|old| old.document.byte_len() == 0);
-    let old_encoding = base.original().map_or(outcome.encoding, |old| old.document.form().encoding);
+pub(super) fn conform(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<(), Refusal> {
+    let is_new = current.view().is_none_or(|old| old.document.byte_len() == 0);
+    let old_encoding = current.view().map_or(outcome.encoding, |old| old.document.form().encoding);
     let keeps_encoding = outcome.encoding == old_encoding;
     // An undo of this would leave bytes that are valid in the new encoding, but are not in it.
     let is_between_legacy = !keeps_encoding && old_encoding.is_legacy() && outcome.encoding.is_legacy();
     outcome.is_named = match outcome.requested.encoding {
         Some(_) => !is_between_legacy,
-        None => keeps_encoding && base.basis() == Basis::Named,
+        None => keeps_encoding && current.basis() == Basis::Named,
     };
-    let is_verbatim = settings.write_verbatim && (outcome.is_whole || is_new);
+    let is_verbatim = current.settings().write_verbatim && (outcome.is_whole || is_new);
     if is_new {
-        return if is_verbatim { Ok(()) } else { conform_new_file(base, outcome, settings) };
+        return if is_verbatim { Ok(()) } else { conform_new_file(current, outcome) };
     }
     let question = if !keeps_encoding {
-        question_about_conversion(base, old_encoding)
+        question_about_conversion(current, old_encoding)
     } else if outcome.requested.encoding.is_none() && !is_verbatim {
-        question_about_addition(base, outcome)
+        question_about_addition(current, outcome)
     } else {
         None
     };
     match question {
-        Some(question) if base.tool_names.reader.is_some() => return Err(question.refusal(base.tool_names)),
+        Some(question) if current.tool_names().reader.is_some() => {
+            return Err(question.refusal(current.tool_names()));
+        }
         // A caller that cannot read has no way to name an encoding, so it may accept the guess.
         Some(question) => outcome.doubts.push(question.doubt()),
         None => {}
     }
     if !is_verbatim {
-        conform_existing_file(base, outcome, settings)?;
+        conform_existing_file(current, outcome)?;
     }
-    if old_encoding.is_legacy() || !keeps_encoding || changes_first_lines(base, outcome) {
-        check_declaration(base, outcome, keeps_encoding);
+    if old_encoding.is_legacy() || !keeps_encoding || changes_first_lines(current, outcome) {
+        check_declaration(current, outcome, keeps_encoding);
     }
     if old_encoding.is_legacy() || !keeps_encoding {
-        forget_lost_evidence(base, outcome);
+        forget_lost_evidence(current, outcome);
     }
     Ok(())
 }
 
 /// The refusal for text that cannot be stored. If the encoding is a guess, the guess may be what is wrong.
-pub(crate) fn unencodable(base: &Unchanged, cause: Unencodable) -> Refusal {
-    let path = base.file().path();
+pub(super) fn unencodable(current: &CurrentFile<'_>, cause: Unencodable) -> Refusal {
+    let path = current.file.path();
     let Unencodable::Character(character, encoding) = cause else { return words::invalid_byte(path) };
-    let is_own = base.original().is_some_and(|old| old.document.form().encoding == encoding);
-    if is_own && base.basis() == Basis::Guessed {
-        let others = alternatives(base, encoding).storing_differently(&BTreeSet::from([character]));
+    let is_own = current.view().is_some_and(|old| old.document.form().encoding == encoding);
+    if is_own && current.basis() == Basis::Guessed {
+        let others = alternatives(current, encoding).storing_differently(&BTreeSet::from([character]));
         if !others.is_empty() {
-            return question(base, Stake::Addition, encoding, &others).refusal(base.tool_names);
+            return question(current, Stake::Addition, encoding, &others).refusal(current.tool_names());
         }
     }
-    let source = match base.basis() {
-        Basis::Declared if is_own => declared(base, view_of(base)).map(|declaration| declaration.source),
+    let source = match current.basis() {
+        Basis::Declared if is_own => {
+            declared(current, view_of(current)).map(|declaration| declaration.source)
+        }
         Basis::Setting if is_own => Some("the encodings setting"),
         _ => None,
     };
-    words::unencodable(base.tool_names, path, character, encoding, source)
+    words::unencodable(current.tool_names(), path, character, encoding, source)
 }
 
-fn conform_new_file(base: &Unchanged, outcome: &mut Outcome, settings: &Settings) -> Result<(), Refusal> {
+fn conform_new_file(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<(), Refusal> {
     let planned = Vec::from_iter(outcome.splices.pieces(&[])).concat();
     if planned.is_empty() {
         return Ok(());
     }
-    let mut project = base.file().project_form();
+    let mut project = current.file.location().project_form();
     if is_script(&planned) {
         project = project.for_script();
     }
-    if !planned.is_ascii() && leaves_encoding_open(base, outcome, &planned, settings) {
-        require_no_ascii_declaration(base, outcome, &planned)?;
+    if !planned.is_ascii() && leaves_encoding_open(current, outcome, &planned) {
+        require_no_ascii_declaration(current, outcome, &planned)?;
     }
-    let encoding = leaves_encoding_open(base, outcome, &planned, settings).then(|| {
+    let encoding = leaves_encoding_open(current, outcome, &planned).then(|| {
         // A project may add a byte-order mark to the UTF-8 that the file itself declares.
-        match (find_declaration(&planned, base.file().extension()), project.encoding) {
+        match (find_declaration(&planned, current.file.location().extension()), project.encoding) {
             (Some(own), Some(project)) if own.encoding == project.encoding => Some(project),
             (own, project) => own.or(project),
         }
@@ -115,7 +118,8 @@ fn conform_new_file(base: &Unchanged, outcome: &mut Outcome, settings: &Settings
         encoding: encoding.map(|declared| (declared.encoding, declared.bom)),
         crlf: ending.map(|_| true),
     };
-    let bytes = recode(&planned, outcome.encoding, target).map_err(|cause| refuse(base, cause, encoding))?;
+    let bytes =
+        recode(&planned, outcome.encoding, target).map_err(|cause| refuse(current, cause, encoding))?;
     outcome.seen = RangeSet::default();
     outcome.seen.add_bytes(0..bytes.len());
     outcome.splices = Splices::whole(0, bytes);
@@ -124,35 +128,32 @@ fn conform_new_file(base: &Unchanged, outcome: &mut Outcome, settings: &Settings
 }
 
 /// An ASCII file leaves its encoding open, and a file without a line break its line endings.
-fn conform_existing_file(
-    base: &Unchanged,
-    outcome: &mut Outcome,
-    settings: &Settings,
-) -> Result<(), Refusal> {
-    let Some(old) = base.original() else { return Ok(()) };
-    let text = old.document.text();
+fn conform_existing_file(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<(), Refusal> {
+    let Some(old) = current.view() else { return Ok(()) };
+    // In the encodings that this concerns, the bytes tell as much as the text.
+    let text = &old.document.bytes()[old.document.text_bytes()];
     let inserted = || outcome.splices.iter().map(|(_, bytes)| bytes);
     let mut encoding = None;
     if !inserted().all(<[u8]>::is_ascii) && text.is_ascii() && old.mask.values().all(str::is_ascii) {
-        let start = start_of_result(view_of(base), &outcome.splices);
-        if leaves_encoding_open(base, outcome, &start, settings) {
-            require_no_ascii_declaration(base, outcome, &start)?;
+        let start = start_of_result(view_of(current), &outcome.splices);
+        if leaves_encoding_open(current, outcome, &start) {
+            require_no_ascii_declaration(current, outcome, &start)?;
             // The bytes that stay rule out UTF-16, and an edit adds no byte-order mark.
-            encoding = declared(base, &start).filter(|declared| declared.encoding.is_legacy());
+            encoding = declared(current, &start).filter(|declared| declared.encoding.is_legacy());
         }
     }
-    let adds_first_line_break = memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_none()
+    let adds_first_line_break = memchr::memchr2(b'\n', b'\r', text).is_none()
         && !matches!(outcome.encoding, Encoding::Wide { .. })
         && inserted().any(|bytes| bytes.contains(&b'\n'))
         && !inserted().any(|bytes| bytes.contains(&b'\r'));
     let mut ending = None;
-    if adds_first_line_break && outcome.requested.crlf.is_none() && !is_script(text.as_bytes()) {
-        ending = base.file().project_form().crlf_source();
+    if adds_first_line_break && outcome.requested.crlf.is_none() && !is_script(text) {
+        ending = current.file.location().project_form().crlf_source();
     }
     if encoding.is_some() || ending.is_some() {
         let to = encoding.map(|declared| declared.encoding);
         let recoded = outcome.splices.recoded(old.document.byte_len(), &outcome.seen, to, ending.is_some());
-        (outcome.splices, outcome.seen) = recoded.map_err(|cause| refuse(base, cause, encoding))?;
+        (outcome.splices, outcome.seen) = recoded.map_err(|cause| refuse(current, cause, encoding))?;
         record(outcome, encoding, ending);
     }
     Ok(())
@@ -163,24 +164,31 @@ fn is_script(start: &[u8]) -> bool {
 }
 
 /// Refuses new text beyond ASCII in a file that declares ASCII. `start` is the start of the result.
-fn require_no_ascii_declaration(base: &Unchanged, outcome: &Outcome, start: &[u8]) -> Result<(), Refusal> {
-    let Some(source) = find_ascii_declaration(start, base.file().extension()) else { return Ok(()) };
-    match outcome.splices.added_characters(view_of(base), Encoding::Utf8).first() {
-        Some(&character) => Err(words::not_ascii(base.file().path(), character, source)),
+fn require_no_ascii_declaration(
+    current: &CurrentFile<'_>,
+    outcome: &Outcome,
+    start: &[u8],
+) -> Result<(), Refusal> {
+    let Some(source) = find_ascii_declaration(start, current.file.location().extension()) else {
+        return Ok(());
+    };
+    match outcome.splices.added_characters(view_of(current), Encoding::Utf8).first() {
+        Some(&character) => Err(words::not_ascii(current.file.path(), character, source)),
         None => Ok(()),
     }
 }
 
 /// Whether the change is in UTF-8 only because nothing has said otherwise. `start` is the start of its result.
-fn leaves_encoding_open(base: &Unchanged, outcome: &Outcome, start: &[u8], settings: &Settings) -> bool {
+fn leaves_encoding_open(current: &CurrentFile<'_>, outcome: &Outcome, start: &[u8]) -> bool {
     outcome.encoding == Encoding::Utf8
         && outcome.requested.encoding.is_none()
-        && base.file().forced_encoding(settings).is_none()
+        && current.file.location().forced_encoding(current.settings()).is_none()
         && !start.starts_with(Encoding::Utf8.bom())
 }
 
-fn declared(base: &Unchanged, start: &[u8]) -> Option<Declaration> {
-    find_declaration(start, base.file().extension()).or_else(|| base.file().project_form().encoding)
+fn declared(current: &CurrentFile<'_>, start: &[u8]) -> Option<Declaration> {
+    find_declaration(start, current.file.location().extension())
+        .or_else(|| current.file.location().project_form().encoding)
 }
 
 fn record(outcome: &mut Outcome, encoding: Option<Declaration>, crlf_source: Option<&str>) {
@@ -188,55 +196,56 @@ fn record(outcome: &mut Outcome, encoding: Option<Declaration>, crlf_source: Opt
     outcome.form_note = words::stored_as(encoding, crlf_source);
 }
 
-fn refuse(base: &Unchanged, cause: Unencodable, declared: Option<Declaration>) -> Refusal {
+fn refuse(current: &CurrentFile<'_>, cause: Unencodable, declared: Option<Declaration>) -> Refusal {
     match (cause, declared) {
         (Unencodable::Character(character, encoding), Some(declared)) => words::unencodable(
-            base.tool_names,
-            base.file().path(),
+            current.tool_names(),
+            current.file.path(),
             character,
             encoding,
             Some(declared.source),
         ),
-        _ => unencodable(base, cause),
+        _ => unencodable(current, cause),
     }
 }
 
 /// A conversion stores every character as it was read, and so makes a wrong guess permanent.
-fn question_about_conversion(base: &Unchanged, current: Encoding) -> Option<Question<'_>> {
-    if base.basis() != Basis::Guessed {
+fn question_about_conversion<'a>(current: &'a CurrentFile<'_>, own: Encoding) -> Option<Question<'a>> {
+    if current.basis() != Basis::Guessed {
         return None;
     }
-    let alternatives = alternatives(base, current);
+    let alternatives = alternatives(current, own);
     let others = alternatives.reading_differently();
-    let is_uncertain = !others.is_empty() || alternatives.is_thin() && current.is_legacy();
-    is_uncertain.then(|| question(base, Stake::Conversion, current, &others))
+    let is_uncertain = !others.is_empty() || alternatives.is_thin() && own.is_legacy();
+    is_uncertain.then(|| question(current, Stake::Conversion, own, &others))
 }
 
-fn question_about_addition<'a>(base: &'a Unchanged, outcome: &Outcome) -> Option<Question<'a>> {
+fn question_about_addition<'a>(current: &'a CurrentFile<'_>, outcome: &Outcome) -> Option<Question<'a>> {
     if outcome.splices.iter().all(|(_, inserted)| inserted.is_ascii()) {
         return None;
     }
-    let (text, current) = (base.original()?.document.text().as_bytes(), outcome.encoding);
-    let added = || outcome.splices.added_characters(view_of(base), current);
-    let others = match base.basis() {
-        Basis::Guessed => alternatives(base, current).storing_differently(&added()),
-        Basis::Evident if current == Encoding::Utf8 && may_be_utf8_by_chance(text) => {
+    let own = outcome.encoding;
+    let text = &view_of(current)[current.document()?.text_bytes()];
+    let added = || outcome.splices.added_characters(view_of(current), own);
+    let others = match current.basis() {
+        Basis::Guessed => alternatives(current, own).storing_differently(&added()),
+        Basis::Evident if own == Encoding::Utf8 && may_be_utf8_by_chance(text) => {
             let added = added();
             let adds_cjk =
                 added.iter().any(|&character| character >= '\u{3000}' && character.is_alphabetic());
-            if !adds_cjk || stored_of(base).starts_with(current.bom()) {
+            if !adds_cjk || stored_of(current).starts_with(own.bom()) {
                 return None;
             }
-            let others = Alternatives::of(stored_of(base), base.file().extension(), current).holding(&added);
-            if others.is_empty() || declared(base, text).is_some_and(|declared| declared.encoding == current)
-            {
+            let others = Alternatives::of(stored_of(current), current.file.location().extension(), own)
+                .holding(&added);
+            if others.is_empty() || declared(current, text).is_some_and(|declared| declared.encoding == own) {
                 return None;
             }
             others
         }
         _ => return None,
     };
-    (!others.is_empty()).then(|| question(base, Stake::Addition, current, &others))
+    (!others.is_empty()).then(|| question(current, Stake::Addition, own, &others))
 }
 
 /// Whether UTF-8 has only a few non-ASCII characters, all of two bytes.
@@ -247,69 +256,78 @@ fn may_be_utf8_by_chance(bytes: &[u8]) -> bool {
     (1..=MOST_BYTES_VALID_BY_CHANCE).contains(&first.len()) && first.iter().all(|&&byte| byte < 0xE0)
 }
 
-fn alternatives(base: &Unchanged, current: Encoding) -> Alternatives {
-    let old = stored_of(base);
-    let mut alternatives = Alternatives::of(old, base.file().extension(), current);
+fn alternatives(current: &CurrentFile<'_>, own: Encoding) -> Alternatives {
+    let old = stored_of(current);
+    let mut alternatives = Alternatives::of(old, current.file.location().extension(), own);
     // A few bytes that contradict a declaration may be damage.
     if alternatives.is_thin()
-        && let Some(declared) = declared(base, old).filter(|declared| declared.encoding == Encoding::Utf8)
+        && let Some(declared) = declared(current, old).filter(|declared| declared.encoding == Encoding::Utf8)
     {
         alternatives.include(declared.encoding);
     }
     alternatives
 }
 
-fn question<'a>(base: &'a Unchanged, stake: Stake, current: Encoding, others: &[Encoding]) -> Question<'a> {
-    let encodings = Vec::from_iter([current].into_iter().chain(others.iter().copied()));
-    Question { path: base.file().path(), stake, readings: Readings::of(view_of(base), &encodings), encodings }
+fn question<'a>(
+    current: &'a CurrentFile<'_>,
+    stake: Stake,
+    own: Encoding,
+    others: &[Encoding],
+) -> Question<'a> {
+    let encodings = Vec::from_iter([own].into_iter().chain(others.iter().copied()));
+    Question {
+        path: current.file.path(),
+        stake,
+        readings: Readings::of(view_of(current), &encodings),
+        encodings,
+    }
 }
 
-/// Whether a change is at the top of a file, in or beside a declaration. This looks only at the changed passage,
-/// because asking for the bytes of a file with CRLF makes a second copy of it.
-fn changes_first_lines(base: &Unchanged, outcome: &Outcome) -> bool {
+/// Whether a change is at the top of a file, in or beside a declaration.
+fn changes_first_lines(current: &CurrentFile<'_>, outcome: &Outcome) -> bool {
     let Some((_, first_line, _, new)) = outcome.passages.first().map(Passage::parts) else { return false };
     outcome.encoding == Encoding::Utf8
         && first_line == 1
-        && find_declaration(new.as_bytes(), base.file().extension()).is_some()
+        && find_declaration(new.as_bytes(), current.file.location().extension()).is_some()
 }
 
-/// The text that declares an encoding does not change with the bytes, nor they with it.
-fn check_declaration(base: &Unchanged, outcome: &mut Outcome, keeps_encoding: bool) {
-    let (old, extension) = (view_of(base), base.file().extension());
+/// Warns if the result declares an encoding that its bytes are not in.
+fn check_declaration(current: &CurrentFile<'_>, outcome: &mut Outcome, keeps_encoding: bool) {
+    let (old, extension) = (view_of(current), current.file.location().extension());
     let Some(own) = find_declaration(&start_of_result(old, &outcome.splices), extension) else { return };
     let is_news = !keeps_encoding || find_declaration(old, extension) != Some(own);
     let is_false = own.encoding.for_reading() != outcome.encoding.for_reading();
     if is_news && is_false && !outcome.splices.pieces(old).all(<[u8]>::is_ascii) {
-        let path = base.file().path();
+        let path = current.file.path();
         // An `encoding` argument says what the caller wants, and needs no confirmation.
         if keeps_encoding && outcome.requested.encoding.is_none() {
-            outcome.doubts.push(words::relabelled(base.tool_names, path, own, outcome.encoding));
+            outcome.doubts.push(words::relabelled(current.tool_names(), path, own, outcome.encoding));
         }
-        outcome.warnings.push(words::false_declaration(base.tool_names, path, own, outcome.encoding));
+        outcome.warnings.push(words::false_declaration(current.tool_names(), path, own, outcome.encoding));
     }
 }
 
 /// A file that becomes ASCII keeps its encoding in the ledger only if that was certain. A declaration is looked up
 /// again when it is needed.
-fn forget_lost_evidence(base: &Unchanged, outcome: &mut Outcome) {
-    let old = view_of(base);
-    let hides_non_ascii = base.original().is_some_and(|old| !old.mask.values().all(str::is_ascii));
+fn forget_lost_evidence(current: &CurrentFile<'_>, outcome: &mut Outcome) {
+    let old = view_of(current);
+    let hides_non_ascii = current.view().is_some_and(|old| !old.mask.values().all(str::is_ascii));
     if outcome.is_named || hides_non_ascii || !outcome.splices.pieces(old).all(<[u8]>::is_ascii) {
         return;
     }
-    let is_uncertain = || !alternatives(base, outcome.encoding).reading_differently().is_empty();
-    if base.basis() == Basis::Declared || base.basis() == Basis::Guessed && is_uncertain() {
+    let is_uncertain = || !alternatives(current, outcome.encoding).reading_differently().is_empty();
+    if current.basis() == Basis::Declared || current.basis() == Basis::Guessed && is_uncertain() {
         outcome.encoding = Encoding::Utf8;
     }
 }
 
 /// The bytes that the plan's splices apply to.
-fn view_of(base: &Unchanged) -> &[u8] {
-    base.original().map_or(&[], |old| old.view().bytes())
+fn view_of<'a>(current: &'a CurrentFile<'_>) -> &'a [u8] {
+    current.document().map_or(&[], |document| document.bytes())
 }
 
-fn stored_of(base: &Unchanged) -> &[u8] {
-    base.original().map_or(&[], |old| old.stored())
+fn stored_of<'a>(current: &'a CurrentFile<'_>) -> &'a [u8] {
+    current.original.as_ref().map_or(&[], |old| old.unmasked())
 }
 
 fn start_of_result(old: &[u8], splices: &Splices) -> Vec<u8> {

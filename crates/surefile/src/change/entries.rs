@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 
 use surefile_text::find_secrets;
 
-use super::ChangeSet;
 use super::step::{EntryChange, EntryKind, FileChange, Parents, Step};
 use super::version::{Version, decode};
+use super::{ChangeSet, Guard};
 use crate::access::Access;
-use crate::access::path::{Location, Names, Writable};
+use crate::access::path::{Location, Names};
 use crate::base::dialect::ToolNames;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_KEPT;
 use crate::base::permission::{Act, ApprovalNeeded};
 use crate::base::refusal::{Code, Problem, Refusal, ToolProblem};
 use crate::disk::{Dir, Kind};
-use crate::store::ledger::{Ledger, Unchanged};
+use crate::store::ledger::Ledger;
 
 /// Who makes a change.
 #[derive(Clone, Copy)]
@@ -65,11 +65,7 @@ pub(crate) fn relocate(
 }
 
 /// Deletes a link, an empty directory, or a file that `guard` lets through.
-pub(crate) fn remove(
-    rules: Rules<'_>,
-    entry: &Location,
-    guard: impl FnOnce(Writable) -> Result<Unchanged, Refusal>,
-) -> Result<ChangeSet, Refusal> {
+pub(crate) fn remove(rules: Rules<'_>, entry: &Location, guard: &Guard<'_>) -> Result<ChangeSet, Refusal> {
     let roots = rules.access.roots;
     let status = entry.status().ok_or_else(|| roots.not_found(entry))?;
     let need = rules.authorize(Act::Write, &entry.names())?;
@@ -94,10 +90,10 @@ pub(crate) fn remove(
             Step::entry(path, EntryKind::Directory { mode, metadata, is_made: false })
         }
         _ => {
-            let (file, old) = guard(roots.writable(path, Act::Write)?)?.into_parts();
-            let old = old.filter(|_| file.path() == path).ok_or(Problem::ChangedWhileSaving { path })?;
-            let mode = Some(old.status.access.mode());
-            let before = Version::new(old.document.into_bytes(), mode, dir.metadata(name).map_err(failed)?);
+            let file = roots.writable(path, Act::Write)?;
+            let old = if file.path() == path { guard.removable(file)? } else { None };
+            let (bytes, status) = old.ok_or(Problem::ChangedWhileSaving { path })?;
+            let before = Version::new(bytes, Some(status.access.mode()), dir.metadata(name).map_err(failed)?);
             let hider = rules.access.hider(entry.names().all);
             Step::Files(vec![FileChange::between(path, Some(before), None, hider.as_ref())])
         }

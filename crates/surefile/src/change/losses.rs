@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use surefile_media::notebook::Notebook;
 use surefile_text::{Document, Loss, Passage, Placeholder};
 
+use super::current::CurrentFile;
 use crate::base::refusal::{Doubt, display_path};
-use crate::config::settings::Settings;
-use crate::store::ledger::Unchanged;
 
 /// No model keeps a copy of a larger file, and comparing three versions of one would be slow.
 const LARGEST_COMPARED: usize = 4 << 20;
@@ -23,29 +22,29 @@ enum Part<'a> {
 }
 
 /// For edits and patches, which change these passages.
-pub(crate) fn of_edit(base: &Unchanged, passages: &[Passage], settings: &Settings) -> Vec<Doubt> {
-    doubts(base, Part::File, settings, || Loss::in_edit(text_of(base), passages))
+pub(super) fn of_edit(current: &CurrentFile<'_>, passages: &[Passage]) -> Vec<Doubt> {
+    doubts(current, Part::File, || Loss::in_edit(current.text(), passages))
 }
 
 /// For a write of `new`, with LF for its line breaks.
-pub(crate) fn of_write(base: &Unchanged, new: &str, settings: &Settings) -> Vec<Doubt> {
-    let old = text_of(base);
-    let was_notebook = base.original().is_some_and(|original| original.is_notebook);
-    let may_be_notebook = was_notebook || base.file().extension().eq_ignore_ascii_case("ipynb");
-    let new_sources = if may_be_notebook && settings.confirm { sources_of(new) } else { None };
+pub(super) fn of_write(current: &CurrentFile<'_>, new: &str) -> Vec<Doubt> {
+    let old = current.text();
+    let was_notebook = current.view().is_some_and(|view| !view.format.has_lines());
+    let may_be_notebook = was_notebook || current.file.location().extension().eq_ignore_ascii_case("ipynb");
+    let new_sources = if may_be_notebook && current.settings().confirm { sources_of(new) } else { None };
     let mut found = Vec::new();
     if let Some(new) = &new_sources {
         let old = sources_of(old).unwrap_or_default();
-        found = doubts(base, Part::Sources, settings, || Loss::in_rewrite(&old, new));
+        found = doubts(current, Part::Sources, || Loss::in_rewrite(&old, new));
     }
-    found.extend(doubts(base, Part::File, settings, || {
+    found.extend(doubts(current, Part::File, || {
         let mut losses = Loss::in_rewrite(old, new);
         if new_sources.is_some() {
             // The sources were judged above, and JSON needs its `\n`. Outputs can still be dropped.
             losses.retain(|loss| !matches!(loss, Loss::Flattened { .. } | Loss::Retyped { .. }));
         }
         if old.len().max(new.len()) <= LARGEST_COMPARED
-            && let Some(previous) = before_latest_change(base)
+            && let Some(previous) = before_latest_change(current)
         {
             losses.extend(Loss::of_latest_change(&previous, old, new));
         }
@@ -55,33 +54,30 @@ pub(crate) fn of_write(base: &Unchanged, new: &str, settings: &Settings) -> Vec<
 }
 
 /// For a notebook's cell. `old` is empty for a new one.
-pub(crate) fn of_cell(base: &Unchanged, id: &str, old: &str, new: &str, settings: &Settings) -> Vec<Doubt> {
-    doubts(base, Part::Cell(id), settings, || Loss::in_rewrite(old, new))
+pub(super) fn of_cell(current: &CurrentFile<'_>, id: &str, old: &str, new: &str) -> Vec<Doubt> {
+    doubts(current, Part::Cell(id), || Loss::in_rewrite(old, new))
 }
 
-fn doubts(
-    base: &Unchanged,
-    part: Part<'_>,
-    settings: &Settings,
-    find: impl FnOnce() -> Vec<Loss>,
-) -> Vec<Doubt> {
-    let mut losses = if settings.confirm { find() } else { Vec::new() };
+fn doubts(current: &CurrentFile<'_>, part: Part<'_>, find: impl FnOnce() -> Vec<Loss>) -> Vec<Doubt> {
+    let mut losses = if current.settings().confirm { find() } else { Vec::new() };
     if losses.is_empty() {
         return Vec::new();
     }
     // All other quotes come from the file's view, which has markers already.
     for loss in &mut losses {
-        if let (Loss::Placeholder(Placeholder::Comment { text, .. }), Some(hider)) = (loss, base.hider()) {
+        if let (Loss::Placeholder(Placeholder::Comment { text, .. }), Some(hider)) =
+            (loss, current.hider.as_ref())
+        {
             *text = hider.hide(text).into_owned();
         }
     }
-    let path = display_path(base.file().path());
+    let path = display_path(current.file.path());
     let place = match part {
         Part::Cell(id) => format!("cell {} of {path}", display_path(id.as_ref())),
         Part::Sources => format!("the joined cell sources of {path}"),
         Part::File => path.to_string(),
     };
-    losses.iter().map(|loss| Doubt::of(loss, &place, base.tool_names)).collect()
+    losses.iter().map(|loss| Doubt::of(loss, &place, current.tool_names())).collect()
 }
 
 /// The sources of a notebook's cells as one text, so that a placeholder for several cells is seen too.
@@ -89,21 +85,17 @@ fn sources_of(text: &str) -> Option<String> {
     Some(Notebook::parse(text)?.cells.iter().flat_map(|cell| [cell.source.trim_end(), "\n"]).collect())
 }
 
-fn text_of(base: &Unchanged) -> &str {
-    base.original().map_or("", |original| original.view().text())
-}
-
 /// The file's text before its latest change, with markers for its secrets, if the ledger knows that change.
-fn before_latest_change(base: &Unchanged) -> Option<String> {
-    let original = base.original()?;
-    let previous = match base.own_edits().outside_change() {
+fn before_latest_change(current: &CurrentFile<'_>) -> Option<String> {
+    let original = current.original.as_ref()?;
+    let previous = match current.own_edits.outside_change() {
         // It was recorded from the file's own text, which has no markers.
         Some(undo) => {
-            let file = Document::new(original.stored().to_vec(), original.view().form().encoding);
+            let file = Document::new(original.unmasked().to_vec(), original.view.document.form().encoding);
             undo.applied_to(file.text().to_owned())?
         }
-        None => base.own_edits().before_last_change(original.view().text())?,
+        None => current.own_edits.before_last_change(current.text())?,
     };
-    let hidden = base.hider().map(|hider| hider.hide(&previous));
+    let hidden = current.hider.as_ref().map(|hider| hider.hide(&previous));
     Some(if let Some(Cow::Owned(hidden)) = hidden { hidden } else { previous })
 }

@@ -1,15 +1,31 @@
 //! Working out what a call changes, and checking it. Nothing here writes to the disk.
+//!
+//! The [`Guard`] turns an [`Operation`] on one file into a [`Plan`], or into a [`Miss`] for each part that fails.
+//! Plans, and the moves and deletions of [`entries`], make up a [`ChangeSet`], which is what a commit takes.
 
+mod cell;
 pub(crate) mod confirm;
-pub(crate) mod encoding;
+mod current;
+mod draft;
+mod encoding;
 pub(crate) mod entries;
-pub(crate) mod losses;
-pub(crate) mod plan;
+mod guard;
+mod lines;
+mod losses;
+mod miss;
+mod operation;
+mod plan;
+mod repack;
 pub(crate) mod revert;
-pub(crate) mod secrets;
+mod secrets;
 mod set;
 mod simulation;
 pub(crate) mod step;
 pub(crate) mod version;
+mod write;
 
+pub(crate) use guard::Guard;
+pub(crate) use miss::{Miss, ShownLines};
+pub(crate) use operation::Operation;
+pub(crate) use plan::{OldFile, Outcome, Plan, Saved};
 pub(crate) use set::ChangeSet;

@@ -4,28 +4,33 @@ use std::collections::HashSet;
 
 use surefile_text::{Mask, Passage, RevealError, Secret, Splices, find_secrets, marker};
 
+use super::Outcome;
+use super::current::CurrentFile;
 use crate::base::refusal::{Doubt, Refusal, SecretProblem};
-use crate::change::plan::Outcome;
-use crate::config::settings::Settings;
-use crate::store::ledger::Unchanged;
+use crate::format::View;
 
-/// Turns an outcome that was planned in the file's view into one for the file's own bytes.
-pub(crate) fn reveal(base: &Unchanged, outcome: &mut Outcome, settings: &Settings) -> Result<(), Refusal> {
-    let refuse = |problem: SecretProblem<'_>| Refusal::of_secret(base.file().path(), problem);
-    if settings.hide_secrets {
-        require_known_markers(base, &outcome.passages).map_err(refuse)?;
+/// Refuses markers that stand for nothing, and notes and hides the secrets that the change adds.
+pub(super) fn check(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<(), Refusal> {
+    if current.settings().hide_secrets {
+        require_known_markers(current, &outcome.passages)
+            .map_err(|problem| Refusal::of_secret(current.file.path(), problem))?;
     }
-    outcome.added_secrets = added_secrets(base, &outcome.passages);
-    if let Some(hider) = base.hider() {
+    outcome.added_secrets = added_secrets(current, &outcome.passages);
+    if let Some(hider) = current.hider.as_ref() {
         for passage in &mut outcome.passages {
             if passage.hide_new_text(hider) {
                 outcome.hider_of_added = Some(hider.clone());
             }
         }
     }
-    let Some(original) = base.original().filter(|original| !original.mask.is_empty()) else { return Ok(()) };
-    let (stored, view) = (original.stored(), original.view().bytes());
-    let (bytes, mask) = match original.mask.reveal(stored, view, &outcome.splices, outcome.encoding) {
+    Ok(())
+}
+
+/// Turns an outcome that was planned in the file's view into one for the text with its secrets.
+pub(super) fn reveal(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<(), Refusal> {
+    let refuse = |problem: SecretProblem<'_>| Refusal::of_secret(current.file.path(), problem);
+    let Some(View { document, mask, unmasked: Some(stored), .. }) = current.view() else { return Ok(()) };
+    let (bytes, mask) = match mask.reveal(stored, document.bytes(), &outcome.splices, outcome.encoding) {
         Ok(revealed) => revealed,
         Err(RevealError::Ambiguous(marker)) => return Err(refuse(SecretProblem::Ambiguous(&marker))),
         Err(RevealError::Unencodable(marker)) => return Err(refuse(SecretProblem::Unencodable(&marker))),
@@ -38,28 +43,31 @@ pub(crate) fn reveal(base: &Unchanged, outcome: &mut Outcome, settings: &Setting
 
 /// The doubt about replacing a whole file with text that lacks some of its hidden values. The agent could not bring
 /// them back, since it has never seen them.
-pub(crate) fn lost_values(base: &Unchanged, new_text: &str) -> Option<Doubt> {
-    let original = base.original().filter(|original| !original.mask.is_empty())?;
-    let new_view = base.hider()?.hide(new_text);
+pub(super) fn lost_values(current: &CurrentFile<'_>, new_text: &str) -> Option<Doubt> {
+    let view = current.view().filter(|view| !view.mask.is_empty())?;
+    let new_view = current.hider.as_ref()?.hide(new_text);
     let kept: HashSet<&str> = marker::look_alikes(&new_view, false).collect();
-    let lost: HashSet<&str> = original.mask.markers().filter(|marker| !kept.contains(marker)).collect();
+    let lost: HashSet<&str> = view.mask.markers().filter(|marker| !kept.contains(marker)).collect();
     if lost.is_empty() {
         return None;
     }
     let mut lines = Vec::new();
-    for (index, line) in original.view().text().lines().enumerate() {
+    for (index, line) in current.text().lines().enumerate() {
         if let Some(marker) = marker::look_alikes(line, false).find(|marker| lost.contains(marker)) {
             lines.push(format!("{}\t{}", index + 1, if line.len() <= 200 { line } else { marker }));
         }
     }
-    Some(Doubt::lost_secrets(base.file().path(), lost.len(), lines))
+    Some(Doubt::lost_secrets(current.file.path(), lost.len(), lines))
 }
 
 /// New text may have only the markers that the file's view has: its own, and any that it holds as plain text.
-fn require_known_markers<'a>(base: &'a Unchanged, passages: &'a [Passage]) -> Result<(), SecretProblem<'a>> {
-    let is_credentials = base.hider().is_some_and(|hider| hider.is_credentials());
-    let mask = base.original().map(|original| &original.mask).filter(|mask| !mask.is_empty());
-    let view = base.original().map_or("", |original| original.view().text());
+fn require_known_markers<'a>(
+    current: &'a CurrentFile<'_>,
+    passages: &'a [Passage],
+) -> Result<(), SecretProblem<'a>> {
+    let is_credentials = current.hider.as_ref().is_some_and(|hider| hider.is_credentials());
+    let mask = current.view().map(|view| &view.mask).filter(|mask| !mask.is_empty());
+    let view = current.text();
     let mut known: Option<HashSet<&str>> = None;
     for passage in passages {
         let (_, _, old, new) = passage.parts();
@@ -80,7 +88,7 @@ fn require_known_markers<'a>(base: &'a Unchanged, passages: &'a [Passage]) -> Re
 }
 
 /// The tokens, keys and URLs' passwords that the file did not have before.
-fn added_secrets(base: &Unchanged, passages: &[Passage]) -> Vec<Secret> {
+fn added_secrets(current: &CurrentFile<'_>, passages: &[Passage]) -> Vec<Secret> {
     let mut added = Vec::new();
     for (_, _, old, new) in passages.iter().map(Passage::parts) {
         let found = find_secrets(new, false);
@@ -91,7 +99,7 @@ fn added_secrets(base: &Unchanged, passages: &[Passage]) -> Vec<Secret> {
     }
     if !added.is_empty() {
         let hidden: HashSet<&str> =
-            base.original().map(|original| &original.mask).into_iter().flat_map(Mask::values).collect();
+            current.view().map(|view| &view.mask).into_iter().flat_map(Mask::values).collect();
         added.retain(|secret| !hidden.contains(secret.value.as_str()));
     }
     added

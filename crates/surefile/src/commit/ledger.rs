@@ -2,32 +2,15 @@
 //!
 //! The ledger gets the bytes that were written. Reading them back could adopt someone else's change.
 
-use std::mem::take;
-
-use surefile_text::{Basis, Document, RangeSet, detect_with_basis};
+use surefile_text::{Basis, RangeSet, detect_with_basis};
 
 use super::Committed;
 use crate::access::Access;
-use crate::access::path::Writable;
-use crate::base::changed_file::ChangedFile;
-use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_KEPT;
 use crate::change::ChangeSet;
-use crate::change::plan::{Outcome, Plan};
+use crate::change::Plan;
 use crate::change::step::{FileChange, Step};
 use crate::store::ledger::{Entry, Ledger};
-
-/// An edited or written file, as a commit left it.
-pub(crate) struct Saved {
-    pub(crate) file: ChangedFile,
-    pub(crate) place: Writable,
-    pub(crate) document: Document,
-    pub(crate) fingerprint: Fingerprint,
-    /// What is left of the plan once its bytes are saved and its ledger entry is made.
-    pub(crate) outcome: Outcome,
-    /// The outside change that `stale = "merge"` let through.
-    pub(crate) outside_diff: Option<String>,
-}
 
 /// Updates the ledger step by step, and lists each file in `committed`.
 pub(super) fn record(ledger: &Ledger, access: Access<'_>, changes: ChangeSet, committed: &mut Committed) {
@@ -40,7 +23,7 @@ pub(super) fn record(ledger: &Ledger, access: Access<'_>, changes: ChangeSet, co
                         record_whole_file(ledger, access, &file);
                         committed.others.push(file.shown());
                     } else if let Some(plan) = file.into_plan() {
-                        record_plan(ledger, access, plan, committed);
+                        record_plan(ledger, plan, committed);
                     }
                 }
             }
@@ -53,30 +36,14 @@ pub(super) fn record(ledger: &Ledger, access: Access<'_>, changes: ChangeSet, co
         }
     }
     for plan in unchanged {
-        record_plan(ledger, access, plan, committed);
+        record_plan(ledger, plan, committed);
     }
 }
 
-fn record_plan(ledger: &Ledger, access: Access<'_>, plan: Plan, committed: &mut Committed) {
-    let (fingerprint, action) = (plan.fingerprint(), plan.action());
-    let (base, mut outcome) = plan.into_parts();
-    let outside_diff = base.outside_diff(access.settings.budget().share(4));
-    let (place, old) = base.into_parts();
-    let bytes =
-        take(&mut outcome.splices).apply(old.map(|old| old.document.into_bytes()).unwrap_or_default());
-    let content = (bytes.len() as u64 <= LARGEST_KEPT).then(|| bytes.clone());
-    let mut entry = Entry::new(fingerprint, outcome.encoding, content, take(&mut outcome.seen));
-    entry.own_edits = take(&mut outcome.own_edits);
-    entry.is_encoding_named = outcome.is_named;
-    committed.warnings.append(&mut outcome.warnings);
-    if let Err(refusal) = ledger.put(place.path(), Some(entry)) {
-        committed
-            .warnings
-            .push(format!("saved, but the file must be read again before the next change. {refusal}"));
-    }
-    let file = ChangedFile::new(action, place.path(), take(&mut outcome.passages));
-    let document = Document::new(bytes, outcome.encoding);
-    committed.saved.push(Saved { file, place, document, fingerprint, outcome, outside_diff });
+fn record_plan(ledger: &Ledger, plan: Plan, committed: &mut Committed) {
+    let mut saved = plan.into_saved(ledger);
+    committed.warnings.append(&mut saved.outcome.warnings);
+    committed.saved.push(saved);
 }
 
 /// If this fails, the agent only has to read the file again.
@@ -102,7 +69,8 @@ fn restored_entry(ledger: &Ledger, access: Access<'_>, file: &FileChange) -> Opt
         _ => RangeSet::default(),
     };
     let location = access.roots.find_again(file.path()).ok()??;
-    let hints = location.hints(access.settings, entry.as_ref().and_then(Entry::named_encoding));
+    let hints =
+        location.hints(access.settings, entry.as_ref().and_then(|entry| entry.snapshot().named_encoding()));
     let bytes = file.new_bytes(u64::MAX)?;
     let Ok(detected) = detect_with_basis(&bytes, hints) else { return Some(Entry::opaque(&bytes)) };
     let content = (bytes.len() as u64 <= LARGEST_KEPT).then_some(bytes);

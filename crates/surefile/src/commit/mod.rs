@@ -6,7 +6,6 @@ pub(crate) mod undo;
 
 use std::path::Path;
 
-pub(crate) use ledger::Saved;
 use listen::Listeners;
 
 use crate::access::Access;
@@ -16,8 +15,8 @@ use crate::base::changed_file::ChangedFile;
 use crate::base::refusal::{Problem, Refusal, secret_warning};
 use crate::change::ChangeSet;
 use crate::change::confirm::require_confirmed;
-use crate::change::plan::Plan;
 use crate::change::step::{EntryKind, FileChange, Step};
+use crate::change::{Plan, Saved};
 use crate::store::history::{self, Author, Done, Record, What};
 use crate::store::ledger::Ledger;
 use crate::store::state::StateDir;

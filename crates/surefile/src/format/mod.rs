@@ -31,9 +31,8 @@ pub(crate) use request::encoding_named;
 pub(crate) use scan::TextScan;
 pub(crate) use snapshot::{Landmarks, Snapshot};
 pub(crate) use source::Source;
-use surefile_text::{Budget, Document, RangeSet};
-#[allow(unused_imports)]
-pub(crate) use view::{ChangeKind, Contents, Loaded, View};
+use surefile_text::{Budget, Document, RangeSet, Replacement};
+pub(crate) use view::{ChangeKind, Contents, Loaded, Repacked, View};
 
 use crate::base::cancel::Cancel;
 use crate::base::content::{Content, Picture};
@@ -52,7 +51,6 @@ const FORMATS: &[&dyn Format] = &[
 ];
 
 /// One kind of file.
-#[allow(dead_code)]
 pub(crate) trait Format: std::fmt::Debug + Sync {
     /// Whether the file looks like this kind. A search asks this about every file, so it must be quick. If a closer
     /// look shows that the file is something else, the other methods pass it on to the text format.
@@ -78,6 +76,18 @@ pub(crate) trait Format: std::fmt::Debug + Sync {
             ChangeKind::Cell => Err(Problem::NotANotebook { path }.into()),
             ChangeKind::Text | ChangeKind::Whole => Ok(()),
         }
+    }
+
+    /// Stores replacements in the file that a view's text was extracted from. They are in order, and as small as can be.
+    /// This is called only for a view that has a container.
+    fn repack(
+        &self,
+        _formats: &Formats<'_>,
+        path: &Path,
+        container: &[u8],
+        _replacements: &[Replacement<'_>],
+    ) -> Result<Repacked, Refusal> {
+        Err(Problem::Binary { path, what: "a document", len: container.len() as u64 }.into())
     }
 
     /// Whether `read` shows the view's lines with their numbers, so that a refusal can refer to them.
@@ -177,7 +187,6 @@ impl<'a> Formats<'a> {
     }
 
     /// Treats notebooks as cells, even for a caller whose other tools show them as JSON.
-    #[allow(dead_code)]
     pub(crate) fn with_cells(self) -> Self {
         Self { tool_names: ToolNames { has_cells: true, ..self.tool_names }, ..self }
     }

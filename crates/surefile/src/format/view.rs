@@ -1,5 +1,4 @@
 //! A whole file in memory, as the text that changes are planned on.
-#![allow(dead_code)]
 
 use surefile_text::{Basis, Detected, Document, Hider, Mask};
 
@@ -45,6 +44,13 @@ pub(crate) struct View {
     pub(crate) unmasked: Option<Vec<u8>>,
     /// The file's bytes, if the text was extracted from them. Otherwise the text's bytes are the file.
     pub(crate) container: Option<Vec<u8>>,
+}
+
+/// A container after a change of its text.
+pub(crate) struct Repacked {
+    pub(crate) bytes: Vec<u8>,
+    /// The text that is extracted from those bytes.
+    pub(crate) text: String,
 }
 
 /// What a change replaces.

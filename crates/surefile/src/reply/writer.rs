@@ -1,6 +1,6 @@
 //! Writing a reply within its budget, and recording in the ledger what it shows.
 //!
-//! No other module tells the ledger that something was shown, so what counts as seen is always in a reply.
+//! Only this folder tells the ledger that something was shown, so what counts as seen is always in a reply.
 
 use std::ops::Range;
 use std::path::Path;
@@ -12,7 +12,7 @@ use super::skills::Skill;
 use crate::base::content::Content;
 use crate::base::dialect::ToolNames;
 use crate::base::fingerprint::Fingerprint;
-use crate::base::refusal::{Refusal, display_path};
+use crate::base::refusal::display_path;
 use crate::base::request::ReadRequest;
 use crate::config::settings::{Dedup, Settings};
 use crate::format::{Shown, Snapshot};
@@ -85,18 +85,6 @@ impl<'a> Replies<'a> {
             unnamed_files: 0,
             is_full: false,
         }
-    }
-
-    /// Passes on a refusal that quotes these bytes of a file as numbered lines. They then count as seen.
-    pub(crate) fn refuse(
-        self,
-        refusal: Refusal,
-        path: &Path,
-        of: Fingerprint,
-        shown: &[Range<usize>],
-    ) -> Refusal {
-        self.ledger.record_shown(path, of, shown);
-        refusal
     }
 }
 
@@ -234,13 +222,6 @@ impl Writer<'_> {
         let Shown { mut text, mut content, mut pictures, snapshot } = shown;
         let is_worth_a_stub = text.len() >= SMALLEST_STUBBED || !pictures.is_empty();
         let dedup = if is_worth_a_stub { dedup } else { Dedup::Off };
-        // TEMPORARY: moves into Ledger::record_read.
-        if let (Content::Cells(_), Ok(Some(mut before))) = (&content, self.replies.ledger.entry(path))
-            && crate::change::plan::cell_memory::ends_in_deletion(&before.own_edits)
-        {
-            before.own_edits = before.own_edits.only_recent();
-            let _ = self.replies.ledger.put(path, Some(before));
-        }
         if snapshot.is_some_and(|snapshot| self.record_read(path, snapshot, &text, dedup)) {
             let again = if dedup == Dedup::Once { " Repeat the call if you need it again." } else { "" };
             self.line(&format!(

@@ -2,16 +2,14 @@
 
 pub(crate) mod dialects;
 mod edit;
+mod editor;
 mod glob;
 mod grep;
-mod insert;
 mod listing;
-mod notebook_edit;
 mod patch;
 mod read;
 mod rearrange;
-mod report;
 pub(crate) mod undo;
-mod write;
 
+pub(crate) use editor::Editor;
 pub(crate) use read::Reader;

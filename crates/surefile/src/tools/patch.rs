@@ -4,24 +4,22 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use surefile_text::Target;
-use surefile_text::patch::{Chunk, Operation, Section};
+use surefile_text::patch::{self, Chunk, Section};
 
-use super::edit::{Inodes, require_none_above_another};
-use crate::access::path::{Location, OpenDirs, Writable};
-use crate::api::call::Call;
+use super::editor::{Editor, Inodes, require_none_above_another};
+use crate::access::path::{Location, OpenDirs, Roots, Writable};
 use crate::base::changed_file::Action;
-use crate::base::fingerprint::Fingerprint;
-use crate::base::limits::LARGEST_FILE;
-use crate::base::permission::Act;
-use crate::base::permission::{ApprovalNeeded, ApprovalReason};
+use crate::base::permission::{Act, ApprovalNeeded, ApprovalReason};
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
-use crate::base::request::{MOST_EDITS, TextEdit};
-use crate::change::plan::{Plan, UNCHANGED};
-use crate::change::{ChangeSet, entries};
+use crate::base::request::MOST_EDITS;
+use crate::change::entries::{self, Actor, Rules};
+use crate::change::{ChangeSet, Guard, Miss, Operation, Plan};
+use crate::commit::Committed;
 use crate::config::settings::ReadGuard;
 use crate::disk::Kind;
-use crate::reply::Change;
-use crate::store::ledger::{Ledger, Purpose};
+
+/// What a refusal of a patch begins with.
+const UNCHANGED: &str = "nothing was changed: ";
 
 /// A patch sorted by what is done, in the order in which that happens. Every name in it is permitted.
 #[derive(Default)]
@@ -35,7 +33,7 @@ struct Agenda<'a> {
 
 enum Content<'a> {
     Whole(&'a str),
-    /// Of each section that names the file.
+    /// The chunks of each section that names the file.
     Chunks(Vec<&'a [Chunk]>),
 }
 
@@ -49,11 +47,10 @@ enum Role {
     MovedTo,
 }
 
-impl Call<'_> {
-    pub(crate) fn patch(&self, sections: &[Section]) -> Result<Change, Refusal> {
-        let mut agenda = Agenda::default();
+impl Editor<'_> {
+    pub(crate) fn patch(&self, sections: &[Section]) -> Result<Committed, Refusal> {
         let edits = |section: &Section| match &section.operation {
-            Operation::Update { chunks, .. } => chunks.len().max(1),
+            patch::Operation::Update { chunks, .. } => chunks.len().max(1),
             _ => 1,
         };
         let count = sections.iter().map(edits).sum();
@@ -61,83 +58,64 @@ impl Call<'_> {
             return Err(Problem::TooManyEdits { count }.into());
         }
         let unchanged = |refusal: Refusal| refusal.headed(UNCHANGED);
-        sections.iter().try_for_each(|section| agenda.add(self, section)).map_err(unchanged)?;
+        let mut agenda = Agenda::default();
+        sections.iter().try_for_each(|section| agenda.add(self.access.roots, section)).map_err(unchanged)?;
         require_none_above_another(&agenda.roles).map_err(unchanged)?;
+        let guard = self.guard.allowing_other_readers();
         for (file, content) in &agenda.saves {
-            // Whether a chunk matches, or changes anything, tells what the file holds.
-            let is_unguarded = matches!(content, Content::Chunks(_)) || self.tool_names.reader.is_none();
-            if file.location().asks_to_read && is_unguarded && !is_known_or_missing(file, self.ledger)? {
-                self.access
-                    .approval
-                    .approve_read(file.path(), self.roots.clear(Act::Read, &file.location().names())?)?;
-            }
+            guard.approve_reading(file, content.operation())?;
         }
-        let locks = self.committer().lock(&Vec::from_iter(agenda.roles.keys().map(PathBuf::as_path)))?;
+        let locks = self.committer.lock(&Vec::from_iter(agenda.roles.keys().map(PathBuf::as_path)))?;
 
-        let (mut plans, mut inodes) = (Vec::new(), Inodes::default());
+        let mut plans = Vec::new();
+        let mut inodes = Inodes::default();
         for (file, content) in agenda.saves {
-            self.cancel.check()?;
-            plans.push(self.plan_content(file, &content, &mut inodes)?);
+            self.access.cancel.check()?;
+            let plan = guard.plan(file, content.operation()).map_err(|misses| self.refuse_patch(misses))?;
+            plans.push(inodes.admit(plan).map_err(unchanged)?);
         }
-        let changes = self.plan_steps(plans, &agenda.removals, &agenda.moves).map_err(unchanged)?;
+        let changes = self.with_entries(&guard, plans, &agenda.removals, &agenda.moves).map_err(unchanged)?;
         if changes.is_empty() {
-            return Err(self
-                .tool_names
-                .refuse(sections[0].path.as_ref(), ToolProblem::NoChange { but_for_endings: false }));
+            let problem = ToolProblem::NoChange { but_for_endings: false };
+            return Err(guard.tool_names().refuse(sections[0].path.as_ref(), problem));
         }
-        Ok(self.report_edits(self.committer().commit("patch", changes, locks)?))
+        self.committer.commit("patch", changes, locks)
     }
 
-    fn plan_content(
-        &self,
-        file: Writable,
-        content: &Content<'_>,
-        inodes: &mut Inodes,
-    ) -> Result<Plan, Refusal> {
-        let unchanged = |refusal: Refusal| refusal.headed(UNCHANGED);
-        let purpose = if matches!(content, Content::Whole(_)) { Purpose::Write } else { Purpose::Patch };
-        let base = self.unchanged(file, purpose).and_then(|base| inodes.admit(base)).map_err(unchanged)?;
-        let sections = match content {
-            Content::Whole(text) => {
-                return base.write(text, Target::default(), self.settings).map_err(unchanged);
-            }
-            Content::Chunks(_) if base.original().is_none() => {
-                return Err(unchanged(self.roots.not_found(base.file())));
-            }
-            Content::Chunks(sections) => sections,
-        };
-        let edits = Vec::from_iter(sections.iter().map(|chunks| as_edit(chunks)));
-        self.attempt(base, edits.iter(), |base| {
-            let mut draft = base.draft(&Vec::from_iter(&edits), UNCHANGED, self.settings)?;
-            edits.iter().zip(sections).try_for_each(|(edit, chunks)| draft.patch(edit, chunks))?;
-            Ok(draft.finish()?)
-        })
+    /// A miss of a section has a heading already, which names its line in the patch.
+    fn refuse_patch(&self, misses: Vec<Miss>) -> Refusal {
+        let headed = |miss: Miss| if miss.edits.is_empty() { miss.headed(UNCHANGED) } else { miss };
+        self.replies.refuse(misses.into_iter().map(headed).collect(), 1)
     }
 
     /// Adds the deletions and moves to the files that are saved.
-    fn plan_steps(
+    fn with_entries(
         &self,
+        guard: &Guard<'_>,
         plans: Vec<Plan>,
         removals: &[Location],
         moves: &[(Location, Location)],
     ) -> Result<ChangeSet, Refusal> {
+        let settings = self.access.settings;
+        let tool_names = guard.tool_names();
+        let rules =
+            Rules { access: self.access, actor: Actor::Agent { ledger: self.committer.ledger, tool_names } };
         let mut changes = ChangeSet::from_plans(plans);
         for entry in removals {
-            changes
-                .merge(entries::remove(self.rules(), entry, |file| self.unchanged(file, Purpose::Delete))?);
+            changes.merge(entries::remove(rules, entry, guard)?);
         }
         // A caller with no tool to read may lose content that nobody has seen, unless history keeps it.
-        let is_unread = self.tool_names.reader.is_none() && self.settings.read_guard == ReadGuard::Seen;
+        let is_unread = tool_names.reader.is_none() && settings.read_guard == ReadGuard::Seen;
         let lost = changes.files().find(|file| matches!(file.action(), Action::Delete | Action::Overwrite));
         if let Some(path) = lost.map(|file| file.path().to_owned())
             && is_unread
-            && !self.settings.history
+            && !settings.history
         {
             changes.require_approval(ApprovalNeeded { why: ApprovalReason::Unkept, path });
         }
         let edited: HashMap<_, _> = changes.files().map(|file| (file.path(), file)).collect();
         let relocate = |(from, to): &(Location, Location)| {
-            entries::relocate(self.rules(), from, to, edited.get(from.path()).copied())
+            entries::relocate(rules, from, to, edited.get(from.path()).copied())
         };
         for moved in moves.iter().map(relocate).collect::<Result<Vec<_>, _>>()? {
             changes.merge(moved);
@@ -146,13 +124,21 @@ impl Call<'_> {
     }
 }
 
+impl Content<'_> {
+    fn operation(&self) -> Operation<'_> {
+        match self {
+            Self::Whole(content) => Operation::Write { content, target: Target::default() },
+            Self::Chunks(sections) => Operation::Patch(sections),
+        }
+    }
+}
+
 impl<'a> Agenda<'a> {
-    fn add(&mut self, call: &Call<'_>, section: &'a Section) -> Result<(), Refusal> {
+    fn add(&mut self, roots: &Roots, section: &'a Section) -> Result<(), Refusal> {
         let asked = Path::new(&section.path);
         match &section.operation {
-            Operation::Add(text) => {
-                let (file, name) =
-                    (call.roots.writable(asked, Act::Write)?, call.roots.writable_entry(asked, None)?);
+            patch::Operation::Add(text) => {
+                let (file, name) = (roots.writable(asked, Act::Write)?, roots.writable_entry(asked, None)?);
                 // To delete a file and add it again is to overwrite it.
                 if name.path() == file.path() && self.roles.get(file.path()) == Some(&Role::Removed) {
                     self.removals.retain(|entry| entry.path() != file.path());
@@ -161,9 +147,9 @@ impl<'a> Agenda<'a> {
                 self.require_unnamed(name.path())?;
                 self.save(file, Content::Whole(text))
             }
-            Operation::Delete => self.remove(call.roots.writable_entry(asked, None)?),
-            Operation::Update { chunks, destination } => {
-                let file = call.roots.writable(asked, Act::Edit)?;
+            patch::Operation::Delete => self.remove(roots.writable_entry(asked, None)?),
+            patch::Operation::Update { chunks, destination } => {
+                let file = roots.writable(asked, Act::Edit)?;
                 match self.roles.get(file.path()) {
                     _ if chunks.is_empty() => {}
                     Some(&Role::Saved(index)) if let Content::Chunks(earlier) = &mut self.saves[index].1 => {
@@ -171,7 +157,7 @@ impl<'a> Agenda<'a> {
                     }
                     _ => self.save(file, Content::Chunks(vec![chunks]))?,
                 }
-                destination.iter().try_for_each(|destination| self.rename(call, asked, destination.as_ref()))
+                destination.iter().try_for_each(|destination| self.rename(roots, asked, destination.as_ref()))
             }
         }
     }
@@ -190,9 +176,9 @@ impl<'a> Agenda<'a> {
         Ok(())
     }
 
-    fn rename(&mut self, call: &Call<'_>, source: &Path, destination: &'a Path) -> Result<(), Refusal> {
+    fn rename(&mut self, roots: &Roots, source: &Path, destination: &'a Path) -> Result<(), Refusal> {
         let (from, to) =
-            (call.roots.writable_entry(source, None)?, call.roots.writable_entry(destination, Some(false))?);
+            (roots.writable_entry(source, None)?, roots.writable_entry(destination, Some(false))?);
         if from.path() == to.path() {
             return Ok(());
         }
@@ -209,7 +195,7 @@ impl<'a> Agenda<'a> {
             {
                 return Err(Problem::Exists { path: to.path() }.into());
             }
-            _ => self.remove(call.roots.writable_entry(destination, None)?)?,
+            _ => self.remove(roots.writable_entry(destination, None)?)?,
         }
         self.roles.extend([(from.path().into(), Role::MovedFrom), (to.path().into(), Role::MovedTo)]);
         self.moves.push((self.dirs.share_location(from), self.dirs.share_location(to)));
@@ -219,22 +205,4 @@ impl<'a> Agenda<'a> {
     fn require_unnamed(&self, path: &Path) -> Result<(), Refusal> {
         if self.roles.contains_key(path) { Err(Problem::NamedTwice { path }.into()) } else { Ok(()) }
     }
-}
-
-/// Whether the ledger has the file as it is now, so that a person has already let the agent read it.
-fn is_known_or_missing(file: &Writable, ledger: &Ledger) -> Result<bool, Refusal> {
-    let Some((handle, status)) = file.open()? else { return Ok(true) };
-    let Some(entry) = ledger.entry(file.path())? else { return Ok(false) };
-    let bytes =
-        handle.read_all(status.len, LARGEST_FILE).map_err(|error| file.location().cannot_read(error))?;
-    Ok(bytes.is_some_and(|bytes| Fingerprint::of(&bytes) == entry.fingerprint))
-}
-
-/// What stands for a section when a repeat of it is looked for.
-fn as_edit(chunks: &[Chunk]) -> TextEdit {
-    let old = chunks.iter().map(|chunk| format!("\0{}\0{}", chunk.anchors.join("\n"), chunk.old));
-    TextEdit::new(
-        String::from_iter(old),
-        String::from_iter(chunks.iter().map(|chunk| format!("\0{}", chunk.new))),
-    )
 }

@@ -8,7 +8,6 @@ use crate::change::entries;
 use crate::commit::Committed;
 use crate::disk;
 use crate::reply::Change;
-use crate::store::ledger::Purpose;
 
 impl Call<'_> {
     pub(crate) fn move_entry(&self, source: &Path, destination: &Path) -> Result<Change, Refusal> {
@@ -28,20 +27,20 @@ impl Call<'_> {
         }
         let locks = self.committer().lock(&[from.path(), to.path()])?;
         let changes = entries::relocate(self.rules(), &from, &to, None)?;
-        Ok(self.report_steps(self.committer().commit("move", changes, locks)?, Some(&to)))
+        Ok(self.reporter().steps(self.committer().commit("move", changes, locks)?, Some(&to)))
     }
 
     pub(crate) fn delete(&self, asked: &Path) -> Result<Change, Refusal> {
         let entry = self.roots.writable_entry(asked, None)?;
         let locks = self.committer().lock(&[entry.path()])?;
-        let changes = entries::remove(self.rules(), &entry, |file| self.unchanged(file, Purpose::Delete))?;
-        Ok(self.report_steps(self.committer().commit("delete", changes, locks)?, Some(&entry)))
+        let changes = entries::remove(self.rules(), &entry, &self.guard())?;
+        Ok(self.reporter().steps(self.committer().commit("delete", changes, locks)?, Some(&entry)))
     }
 
     /// Makes a directory and those above it, unless it is there. Says nothing of what it did.
     pub(super) fn make_directory(&self, asked: &Path) -> Result<Change, Refusal> {
         if self.roots.locate(asked).is_ok_and(|found| found.is_directory()) {
-            return Ok(self.report_steps(Committed::default(), None));
+            return Ok(self.reporter().steps(Committed::default(), None));
         }
         let entry = self.roots.writable_entry(asked, Some(true))?;
         if entry.status().is_some() {
@@ -52,6 +51,6 @@ impl Call<'_> {
         let changes = entries::make_directory(self.rules(), &entry)?;
         let mut committed = self.committer().commit("create_directory", changes, locks)?;
         let files = std::mem::take(&mut committed.others);
-        Ok(Change { files, ..self.report_steps(committed, Some(&entry)) })
+        Ok(Change { files, ..self.reporter().steps(committed, Some(&entry)) })
     }
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::report::name_steps;
 use crate::api::call::Call;
 use crate::base::refusal::Refusal;
 use crate::commit::undo::Undone;
+use crate::reply::name_steps;
 use crate::reply::{Change, Replies};
 
 impl Call<'_> {

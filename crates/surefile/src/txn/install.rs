@@ -7,7 +7,7 @@ use super::journal::Event;
 use super::save::{Job, Method, Save};
 use super::stage::{discard_temp, would_strand_writer};
 use crate::base::refusal::{Problem, Refusal, display_path};
-use crate::change::plan::OldFile;
+use crate::change::OldFile;
 use crate::disk::{self, Dir, File, Kind, Status};
 
 /// A program that never pauses must not keep a save from ending.

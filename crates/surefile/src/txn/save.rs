@@ -15,7 +15,7 @@ use super::{Context, Report};
 use crate::access::path::Location;
 use crate::base::names::random_name;
 use crate::base::refusal::{Problem, Refusal, display_path};
-use crate::change::plan::OldFile;
+use crate::change::OldFile;
 use crate::change::step::FileChange;
 use crate::disk::Dir;
 

@@ -6,7 +6,7 @@ use std::io;
 use super::save::{Job, Method, Save, Staged};
 use crate::access::path::Location;
 use crate::base::refusal::{Refusal, counted, display_path};
-use crate::change::plan::OldFile;
+use crate::change::OldFile;
 use crate::config::settings::HardLinks;
 use crate::disk::{self, Dir, File, Unrestored, Visibility};
 

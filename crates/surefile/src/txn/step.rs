@@ -8,7 +8,7 @@ use super::stage::make_dirs;
 use super::{Context, Report};
 use crate::access::path::{Location, OpenDirs};
 use crate::base::refusal::{Problem, Refusal};
-use crate::change::plan::OldFile;
+use crate::change::OldFile;
 use crate::change::step::{EntryChange, EntryKind, FileChange, Step};
 use crate::disk::{Dir, Kind, Status, Unrestored};
 

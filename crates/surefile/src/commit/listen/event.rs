@@ -12,9 +12,9 @@ use crate::base::changed_file::Action;
 use crate::base::limits::LARGEST_KEPT;
 use crate::base::serialize;
 use crate::change::ChangeSet;
+use crate::change::Saved;
 use crate::change::step::{FileChange, Step};
 use crate::change::version::decode;
-use crate::commit::Saved;
 
 /// What happened to one file or directory. An undo comes as the edits, moves and so on that it made.
 ///
@@ -83,7 +83,7 @@ impl Event {
         let mut event = Self::new(file.action(), file.path());
         let before = file.before().filter(|before| before.bytes.len() as u64 <= LARGEST_KEPT);
         match file.plan() {
-            Some(plan) => event.old_text = before.and_then(|_| plan.old_text()).map(Into::into),
+            Some(plan) => event.old_text = plan.old_text(),
             None => {
                 event.old_text = before.and_then(|before| decode(before.bytes)).map(Into::into);
                 event.new_text = file.new_bytes(LARGEST_KEPT).as_deref().and_then(decode).map(Into::into);

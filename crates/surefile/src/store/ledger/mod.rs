@@ -1,9 +1,8 @@
-//! The second layer: what each agent has been shown of each file, and whether the file is still that.
+//! What each agent has been shown of each file.
 //!
 //! What was shown is kept as ranges of the file's bytes, not as line numbers. So a part of a long line needs no
 //! special case, and an edit moves the ranges exactly, without a diff.
 
-mod guard;
 mod memory;
 mod own_edits;
 mod snapshot;
@@ -15,9 +14,8 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-use surefile_text::{Document, Encoding, RangeSet, Remembered, Undo, carry_over, changed_lines};
+use surefile_text::{Document, Encoding, RangeSet, Undo, carry_over, changed_lines};
 
-pub(crate) use guard::{Purpose, Unchanged};
 pub(crate) use own_edits::OwnEdits;
 pub(crate) use stored::erase_text;
 
@@ -38,7 +36,7 @@ const MOST_READS: usize = 64;
 #[derive(Clone, Debug)]
 pub(crate) struct Ledger {
     store: Arc<dyn Store>,
-    /// Its name, after its conversation's id between two NULs if it has one.
+    /// The agent's name. In a conversation, the conversation's id comes first, between two NULs.
     agent: String,
     /// Tells ledgers in memory apart. It is empty for stored ones, whose names are enough.
     family: String,
@@ -54,7 +52,7 @@ pub(crate) struct Entry {
     pub(crate) encoding: Encoding,
     /// Whether the agent named the encoding, so that it is no guess.
     pub(crate) is_encoding_named: bool,
-    /// Kept while it fits, to tell what someone else changed.
+    /// The bytes of the text. They are kept while there is room, to show what someone else changed.
     pub(crate) content: Option<Arc<Vec<u8>>>,
     pub(crate) seen: RangeSet,
     pub(crate) own_edits: OwnEdits,
@@ -62,7 +60,7 @@ pub(crate) struct Entry {
     reads: Vec<PastRead>,
 }
 
-/// What an agent was granted, or told, about a path. A sub-agent inherits none.
+/// Something that an agent was granted or told about a path. A sub-agent inherits none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Mark {
     // The numbers are stored.
@@ -94,7 +92,7 @@ impl Grants for Ledger {
 /// A read whose repeat may be answered with a stub.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct PastRead {
-    /// Of what it showed.
+    /// A hash of the text that it showed.
     reply: Fingerprint,
     at: SystemTime,
 }
@@ -170,12 +168,12 @@ impl Ledger {
 
     /// A snapshot in memory. A ledger that cannot be read gives an empty one, which allows less, never more.
     pub(crate) fn fork(&self) -> Self {
-        let entries = self.store.entries(&self.agent).unwrap_or_default();
+        let entries = or_logged(self.store.entries(&self.agent), Path::new(""));
         let store = Arc::new(memory::Memory::new(self.bounds, entries));
         Self { store, family: random_name(), agent: String::new(), shared: false, bounds: self.bounds }
     }
 
-    /// Whose changes are this agent's to undo.
+    /// The name under which history keeps this agent's changes, so that it undoes only its own.
     pub(crate) fn owner(&self) -> String {
         format!("{}:{}", self.family, self.agent)
     }
@@ -196,17 +194,21 @@ impl Ledger {
         self.store.remove_mark(&self.agent, mark, path);
     }
 
-    /// What was seen follows a move. If that fails, the agent only has to read again.
+    /// Moves the entries of a file or directory that was moved. If that fails, the agent only has to read again.
     pub(crate) fn rename(&self, old: &Path, new: &Path, is_dir: bool) {
-        let entries = match is_dir {
-            true => self.store.entries(&self.agent).unwrap_or_default(),
-            false => Vec::from_iter(self.entry(old).unwrap_or_default().map(|entry| (old.to_owned(), entry))),
+        let entries = if is_dir {
+            or_logged(self.store.entries(&self.agent), old)
+        } else {
+            Vec::from_iter(or_logged(self.entry(old), old).map(|entry| (old.to_owned(), entry)))
         };
-        let _ = self.put(new, None);
+        or_logged(self.put(new, None), new);
         for (path, entry) in entries {
             if let Ok(within) = path.strip_prefix(old) {
                 let moved: PathBuf = new.components().chain(within.components()).collect();
-                let _ = self.put(&path, None).and_then(|()| self.put(&moved, Some(entry.inherited())));
+                or_logged(
+                    self.put(&path, None).and_then(|()| self.put(&moved, Some(entry.inherited()))),
+                    &path,
+                );
             }
         }
     }
@@ -227,8 +229,8 @@ impl Ledger {
         self.store.update(&self.agent, path, &mut |_| entry.take())
     }
 
-    /// Records a read, which ends `not_read` and `stale`, and says whether a stub will do for it.
-    /// `now` has as seen what the read showed, and `reply` stands for its text.
+    /// Records a read, which ends `not_read` and `stale`, and returns whether it is a repeat that gets a stub.
+    /// `now.seen` is what the read showed, and `reply` is a hash of its text.
     pub(crate) fn record_read(
         &self,
         path: &Path,
@@ -244,6 +246,7 @@ impl Ledger {
                 None => now.clone(),
             };
             now.seen.ranges().iter().for_each(|shown| entry.seen.add(shown.clone()));
+            entry.own_edits.note_read();
             is_repeat =
                 entry.note_read(reply, dedup, self.shared.then_some(SHARED_STUB_LIFE), SystemTime::now());
             Some(entry)
@@ -254,12 +257,13 @@ impl Ledger {
     /// Records lines that some other reply showed. That never ends `not_read` or `stale`.
     pub(crate) fn record_shown(&self, path: &Path, of: Fingerprint, shown: &[Range<usize>]) {
         // If this is lost, the agent is merely asked to read those lines.
-        let _ = self.store.update(&self.agent, path, &mut |mut entry| {
+        let updated = self.store.update(&self.agent, path, &mut |mut entry| {
             if let Some(entry) = entry.as_mut().filter(|entry| entry.fingerprint == of) {
                 shown.iter().for_each(|range| entry.seen.add_bytes(range.clone()));
             }
             entry
         });
+        or_logged(updated, path);
     }
 }
 
@@ -282,38 +286,21 @@ impl Entry {
         }
     }
 
-    /// For an image or a PDF, of which only a repeated read need be known.
+    /// For an image or a PDF, whose entry serves only to notice a change or a repeated read.
     pub(crate) fn opaque(bytes: &[u8]) -> Self {
         Self::new(Fingerprint::of(bytes), Encoding::Utf8, None, RangeSet::default())
     }
 
-    /// The encoding that this content was taken for, or else the one that the agent named for the file.
-    pub(crate) fn encoding_of(entry: Option<&Self>, fingerprint: Fingerprint) -> Option<Remembered> {
-        let entry = entry?;
-        let is_text = entry.content.is_some() || !entry.seen.ranges().is_empty();
-        if is_text && entry.fingerprint == fingerprint {
-            return Some(Remembered {
-                encoding: entry.encoding,
-                is_same_content: true,
-                is_named: entry.is_encoding_named,
-            });
-        }
-        entry.named_encoding()
-    }
-
-    /// The encoding that the agent named, for content that may have changed since.
-    pub(crate) fn named_encoding(&self) -> Option<Remembered> {
-        self.is_encoding_named.then_some(Remembered {
-            encoding: self.encoding,
-            is_same_content: false,
-            is_named: true,
-        })
+    /// The same, for a file whose lines must be counted again.
+    pub(crate) fn without_landmarks(&self) -> Self {
+        Self { landmarks: None, ..self.clone() }
     }
 
     fn document(&self) -> Option<Document> {
         Some(Document::new(self.content.as_ref()?.to_vec(), self.encoding))
     }
 
+    /// The entry after another read of the same content.
     fn refreshed(mut self, now: &Self) -> Self {
         if self.encoding != now.encoding {
             self.reads.clear();
@@ -327,13 +314,14 @@ impl Entry {
     }
 
     /// The entry for new content that someone else wrote. Without both contents nothing is known to be unchanged.
-    fn followed_by(&self, now: &Self) -> Self {
-        let Some((old, new)) = self.document().zip(now.document()) else {
-            return Self { seen: RangeSet::default(), ..now.clone() };
-        };
-        let blocks = changed_lines(old.text(), new.text());
-        let own_edits = now.own_edits.clone().with_outside_change(Undo::of_blocks(old.text(), &blocks));
-        Self { seen: carry_over(&self.seen, &old, &new, &blocks), own_edits, ..now.clone() }
+    pub(crate) fn followed_by(&self, now: &Self) -> Self {
+        let (mut seen, mut undo) = Default::default();
+        if let Some((old, new)) = self.document().zip(now.document()) {
+            let blocks = changed_lines(old.text(), new.text());
+            seen = carry_over(&self.seen, &old, &new, &blocks);
+            undo = Undo::of_blocks(old.text(), &blocks);
+        }
+        Self { seen, own_edits: self.own_edits.after_outside_change(undo), ..now.clone() }
     }
 
     /// Says whether this read is a repeat that gets the stub.
@@ -363,12 +351,12 @@ impl Entry {
         earlier.is_some()
     }
 
-    /// A sub-agent may not have its parent's replies before it, so it gets no stub for them.
+    /// A sub-agent may never have seen its parent's replies, so it gets no stubs for them.
     fn inherited(self) -> Self {
         Self { reads: Vec::new(), ..self }
     }
 
-    /// The bytes that it could do without.
+    /// The memory that [`Entry::forget_text`] would free.
     fn size(&self) -> usize {
         let landmarks = self.landmarks.as_ref().map_or(0, |landmarks| size_of_val(&landmarks.index[..]));
         self.content.as_ref().map_or(0, |content| content.len()) + self.own_edits.size() + landmarks
@@ -384,6 +372,14 @@ impl Bounds {
     fn of(settings: &Settings) -> Self {
         Self { files: settings.ledger_files, bytes: settings.ledger_bytes }
     }
+}
+
+/// For a failure of the ledger that costs the agent no more than another read or question.
+fn or_logged<T: Default>(result: Result<T, Refusal>, path: &Path) -> T {
+    result.unwrap_or_else(|refusal| {
+        tracing::warn!(?path, code = %refusal.code(), "could not use the ledger");
+        T::default()
+    })
 }
 
 /// The names that `agent` may start as a snapshot of, the nearest first.

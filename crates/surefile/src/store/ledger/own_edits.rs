@@ -1,54 +1,72 @@
-//! What was last done to a file, to tell an agent when a change repeats, forgets or takes back an earlier one.
+//! What an agent last did to a file, to tell it when a change repeats, forgets or takes back an earlier one.
+//!
+//! An operation is known by its digest, which is a hash of what was sent.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use surefile_text::{Undo, with_lf};
+use surefile_text::Undo;
 
 use crate::base::fingerprint::Fingerprint;
-use crate::base::request::TextEdit;
 
+/// How many undos are kept, and how many digests of edits before the last change.
 const MOST_EDITS: usize = 32;
+/// How many digests of the last change's own edits are kept.
+const MOST_LAST_EDITS: usize = 256;
 const MOST_BYTES: usize = 32 << 10;
 
-/// It holds only while the file is as the agent left it.
+/// The agent's recent changes to one file. Most of this holds only while the file is as the agent left it.
+///
+/// The fields' names are stored.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(into = "Stored", from = "Stored")]
 pub(crate) struct OwnEdits {
-    /// Of all the edits in the last change, and of the last one alone.
+    /// Of the whole last change, and of its last edit alone.
     digests: Vec<Fingerprint>,
     /// Of each recent edit, with whether it was part of the last change.
     recent: Vec<(Fingerprint, bool)>,
     /// The oldest first.
-    undos: Vec<Arc<Undo>>,
+    undos: Vec<SharedUndo>,
     /// How many undos the last change had. They are the last of `undos`, unless they did not fit.
-    last_undos: usize,
-    /// The change that someone else made between the agent's last two looks, until the agent makes one of its own.
-    outside: Option<Arc<Undo>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    digests: Vec<Fingerprint>,
-    recent: Vec<(Fingerprint, bool)>,
-    undos: Vec<Vec<(Range<usize>, String)>>,
     #[serde(default)]
     last_undos: usize,
+    /// The change that someone else made between the agent's last two reads, until the agent makes one of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    outside: Option<Vec<(Range<usize>, String)>>,
+    outside: Option<SharedUndo>,
+    /// Whether the last change deleted a notebook's cell that was named by its position.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    deleted_by_position: bool,
+    /// The cells that were inserted without naming a place. This outlasts other people's changes, because Jupyter
+    /// saves a notebook whenever a cell runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unplaced_cells: Vec<Fingerprint>,
 }
 
+/// An [`Undo`] that is cheap to clone, and can be stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "StoredUndo", from = "StoredUndo")]
+struct SharedUndo(Arc<Undo>);
+
+type StoredUndo = Vec<(Range<usize>, String)>;
+
 impl OwnEdits {
-    /// What is known once the agent has seen someone else's change, which `undo` would take back.
-    pub(super) fn with_outside_change(self, undo: Undo) -> Self {
-        let outside = (!undo.0.is_empty() && undo.size() <= MOST_BYTES).then(|| Arc::new(undo));
-        Self { outside, ..self.only_recent() }
+    /// Whether this is the digest of the last change, or of its last edit.
+    pub(crate) fn is_repeated_by(&self, digest: Fingerprint) -> bool {
+        self.digests.contains(&digest)
+    }
+
+    /// `None` if this edit was not made lately.
+    pub(crate) fn was_in_last_change(&self, edit: Fingerprint) -> Option<bool> {
+        self.recent.iter().rfind(|(made, _)| *made == edit).map(|(_, was_last)| *was_last)
+    }
+
+    pub(crate) fn is_unplaced(&self, cell: Fingerprint) -> bool {
+        self.unplaced_cells.contains(&cell)
     }
 
     /// The undo of the file's latest change, if someone else made it.
     pub(crate) fn outside_change(&self) -> Option<&Undo> {
-        self.outside.as_deref()
+        self.outside.as_ref().map(|undo| &*undo.0)
     }
 
     /// The text before the agent's last change, if that is known.
@@ -59,93 +77,95 @@ impl OwnEdits {
         self.undos().rev().take(self.last_undos).try_fold(text.to_owned(), |text, undo| undo.applied_to(text))
     }
 
-    /// Whether these edits are exactly the last change, or its last edit.
-    pub(crate) fn is_repeated_by(&self, edits: &[&TextEdit]) -> bool {
-        self.digests.contains(&digest(edits))
-    }
-
-    /// Whether this edit was made lately, and if so, whether in the last change.
-    pub(crate) fn made(&self, edit: &TextEdit) -> Option<bool> {
-        let wanted = digest(&[edit]);
-        self.recent.iter().rfind(|(made, _)| *made == wanted).map(|(_, was_last)| *was_last)
-    }
-
-    /// Keeps which edits were made, but not where, nor that they stand. No more holds after someone else's change.
-    pub(crate) fn only_recent(self) -> Self {
-        Self { recent: self.recent, ..Self::default() }
-    }
-
     /// Where the last edit began in the text, if that is known.
     pub(crate) fn last_place(&self) -> Option<Range<usize>> {
-        Some(self.undos.last()?.0.first()?.0.clone())
+        Some(self.undos().next_back()?.0.first()?.0.clone())
     }
 
+    /// The oldest first.
     pub(crate) fn undos(&self) -> impl DoubleEndedIterator<Item = &Undo> {
-        self.undos.iter().map(Arc::as_ref)
+        self.undos.iter().map(|undo| &*undo.0)
     }
 
-    /// The same after one more change. `edits` is empty for a write.
-    pub(crate) fn after(&self, edits: &[&TextEdit], undos: Vec<Undo>) -> Self {
+    /// What is known after one more change of the text. A write has no `digest` and no `edits`, since it does no harm
+    /// when it is repeated.
+    pub(crate) fn after(&self, digest: Option<Fingerprint>, edits: &[Fingerprint], undos: Vec<Undo>) -> Self {
         let last_undos = undos.len();
-        let all = self.undos.iter().cloned().chain(undos.into_iter().map(Arc::new));
+        let all = self.undos.iter().cloned().chain(undos.into_iter().map(|undo| SharedUndo(undo.into())));
         let mut size = 0;
-        let fits = |undo: &Arc<Undo>| {
-            size += undo.size();
+        let fits = |undo: &SharedUndo| {
+            size += undo.0.size();
             size <= MOST_BYTES
         };
-        let mut undos: Vec<_> = all.rev().take(MOST_EDITS).take_while(fits).collect();
+        let mut undos = Vec::from_iter(all.rev().take(MOST_EDITS).take_while(fits));
         undos.reverse();
-        let earlier = self.recent[self.recent.len().saturating_sub(MOST_EDITS)..]
-            .iter()
-            .map(|(made, _)| (*made, false));
-        let recent = earlier
-            .chain(edits.iter().rev().take(8 * MOST_EDITS).map(|edit| (digest(&[edit]), true)))
-            .collect();
+        let earlier = last(&self.recent, MOST_EDITS).iter().map(|(edit, _)| (*edit, false));
         Self {
-            digests: edits.last().map(|last| vec![digest(edits), digest(&[last])]).unwrap_or_default(),
-            recent,
+            digests: digest.iter().chain(edits.last()).copied().collect(),
+            recent: earlier.chain(last(edits, MOST_LAST_EDITS).iter().map(|edit| (*edit, true))).collect(),
             undos,
             last_undos,
-            outside: None,
+            unplaced_cells: self.unplaced_cells.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// What is known after a change of a notebook's cell. It has a `digest` if a repeat would land twice.
+    pub(crate) fn after_cell(
+        &self,
+        digest: Option<Fingerprint>,
+        deleted_by_position: bool,
+        unplaced: Option<Fingerprint>,
+    ) -> Self {
+        Self {
+            digests: Vec::from_iter(digest),
+            deleted_by_position,
+            unplaced_cells: last(&self.unplaced_cells, MOST_EDITS).iter().copied().chain(unplaced).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Keeps which edits were made, but not where. No more than that holds after someone else's change.
+    pub(crate) fn only_recent(self) -> Self {
+        Self { recent: self.recent, unplaced_cells: self.unplaced_cells, ..Self::default() }
+    }
+
+    pub(crate) fn forget_text(&mut self) {
+        self.undos.clear();
+        self.outside = None;
+    }
+
+    /// What is known once the agent has seen someone else's change. `undo` takes that back, if it is known.
+    pub(super) fn after_outside_change(&self, undo: Undo) -> Self {
+        let is_kept = !undo.0.is_empty() && undo.size() <= MOST_BYTES;
+        let outside = is_kept.then(|| SharedUndo(undo.into()));
+        Self { outside, unplaced_cells: self.unplaced_cells.clone(), ..Self::default() }
+    }
+
+    /// An agent that has seen the cells' new positions does not repeat a deletion by mistake.
+    pub(super) fn note_read(&mut self) {
+        if std::mem::take(&mut self.deleted_by_position) {
+            self.digests.clear();
         }
     }
 
     pub(super) fn size(&self) -> usize {
         self.undos().chain(self.outside_change()).map(Undo::size).sum()
     }
+}
 
-    pub(super) fn forget_text(&mut self) {
-        self.undos.clear();
-        self.outside = None;
+fn last<T>(items: &[T], count: usize) -> &[T] {
+    &items[items.len().saturating_sub(count)..]
+}
+
+impl From<SharedUndo> for StoredUndo {
+    fn from(undo: SharedUndo) -> Self {
+        Arc::unwrap_or_clone(undo.0).0
     }
 }
 
-fn digest(edits: &[&TextEdit]) -> Fingerprint {
-    let texts: Vec<_> = edits.iter().flat_map(|edit| [with_lf(&edit.old), with_lf(&edit.new)]).collect();
-    // No text holds this byte, so it cannot be mistaken for a part of one.
-    Fingerprint::of_pieces(texts.iter().flat_map(|text| [text.as_bytes(), b"\xFF"]))
-}
-
-impl From<OwnEdits> for Stored {
-    fn from(own: OwnEdits) -> Self {
-        Self {
-            undos: own.undos().map(|undo| undo.0.clone()).collect(),
-            last_undos: own.last_undos,
-            outside: own.outside_change().map(|undo| undo.0.clone()),
-            digests: own.digests,
-            recent: own.recent,
-        }
-    }
-}
-
-impl From<Stored> for OwnEdits {
-    fn from(stored: Stored) -> Self {
-        Self {
-            digests: stored.digests,
-            recent: stored.recent,
-            last_undos: stored.last_undos,
-            outside: stored.outside.map(|parts| Arc::new(Undo(parts))),
-            undos: stored.undos.into_iter().map(|parts| Arc::new(Undo(parts))).collect(),
-        }
+impl From<StoredUndo> for SharedUndo {
+    fn from(parts: StoredUndo) -> Self {
+        Self(Arc::new(Undo(parts)))
     }
 }

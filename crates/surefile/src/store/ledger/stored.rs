@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
 use surefile_text::Encoding;
 
-use super::{Bounds, Entry, Landmarks, Mark, OwnEdits, PastRead, Store, ancestors};
+use super::{Bounds, Entry, Landmarks, Mark, OwnEdits, PastRead, Store, ancestors, or_logged};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::refusal::{Problem, Refusal};
 use crate::store::database::{Database, Failure, Format, path_bytes, path_from_bytes};
@@ -182,29 +182,31 @@ impl Store for Stored {
 
     fn has_mark(&self, agent: &str, mark: Mark, path: &Path) -> bool {
         let query = "SELECT 1 FROM marks WHERE agent = ?1 AND mark = ?2 AND path = ?3";
-        self.with(agent, |transaction| {
+        let found = self.with(agent, |transaction| {
             transaction.prepare(query)?.exists(params![agent, mark as u8, path_bytes(path)])
-        })
-        .unwrap_or(false)
+        });
+        or_logged(found, path)
     }
 
     fn set_mark(&self, agent: &str, mark: Mark, path: &Path) {
         let insert = "INSERT OR IGNORE INTO marks VALUES (?1, ?2, ?3)";
-        let _ = self.with(agent, |transaction| {
+        let result = self.with(agent, |transaction| {
             transaction.execute(insert, params![agent, mark as u8, path_bytes(path)])
         });
+        or_logged(result, path);
     }
 
     fn remove_mark(&self, agent: &str, mark: Mark, path: &Path) {
         let delete = "DELETE FROM marks WHERE agent = ?1 AND mark = ?2 AND path = ?3";
-        let _ = self.with(agent, |transaction| {
+        let result = self.with(agent, |transaction| {
             transaction.execute(delete, params![agent, mark as u8, path_bytes(path)])
         });
+        or_logged(result, path);
     }
 
     fn enrol(&self, agent: &str) {
         // Every later call enrols too, and reports the trouble.
-        let _ = self.with(agent, |_| Ok(()));
+        or_logged(self.with(agent, |_| Ok(())), Path::new(""));
     }
 }
 

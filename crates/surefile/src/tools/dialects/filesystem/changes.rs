@@ -7,15 +7,19 @@ use surefile_text::{Budget, git_diff};
 use crate::api::call::Call;
 use crate::base::refusal::{Refusal, display_path};
 use crate::base::request::{MoveRequest, MultiEditRequest, WriteRequest};
-use crate::change::ChangeSet;
-use crate::change::plan::Plan;
-use crate::reply::{Change, Writer};
+use crate::change::Plan;
+use crate::reply::{Change, Edited, Writer};
 
 const CONTEXT: usize = 4;
 const CUT: &str = "[The rest of the diff is left out.]";
 
 pub(crate) fn write_file(call: &Call<'_>, request: &WriteRequest) -> Result<Change, Refusal> {
-    Ok(restated(call, call.write(request)?, 1, &format!("wrote to {}", display_path(&request.path))))
+    Ok(restated(
+        call,
+        call.reporter().write(call.editor().write(request)?),
+        1,
+        &format!("wrote to {}", display_path(&request.path)),
+    ))
 }
 
 pub(crate) fn create_directory(call: &Call<'_>, path: &Path) -> Result<Change, Refusal> {
@@ -28,15 +32,12 @@ pub(crate) fn move_file(call: &Call<'_>, request: &MoveRequest) -> Result<Change
 }
 
 pub(crate) fn edit_file(call: &Call<'_>, request: &MultiEditRequest) -> Result<Change, Refusal> {
-    let (plans, locks) = call.plan_edits(request)?;
-    let diff = String::from_iter(plans.iter().map(|plan| diff_of(plan, call.settings.budget())));
-    Ok(match locks {
-        Some(locks) => {
-            let committed = call.committer().commit("edit", ChangeSet::from_plans(plans), locks)?;
-            call.report_each(committed, |frame, _| fence(frame, &diff))
-        }
-        None => {
-            let change = call.report_dry_run(plans)?;
+    let planned = call.editor().plan_edits(request)?;
+    let diff = String::from_iter(planned.plans().iter().map(|plan| diff_of(plan, call.settings.budget())));
+    Ok(match call.editor().save(planned)? {
+        Edited::Saved(committed) => call.reporter().each_file(committed, |frame, _| fence(frame, &diff)),
+        dry_run => {
+            let change = call.reporter().edits(dry_run);
             let mut frame = call.replies().bare_writer(call.settings.budget(), change.warnings);
             fence(&mut frame, &diff);
             let (text, warnings) = frame.finish();
@@ -46,10 +47,9 @@ pub(crate) fn edit_file(call: &Call<'_>, request: &MultiEditRequest) -> Result<C
 }
 
 fn diff_of(plan: &Plan, budget: Budget) -> String {
-    let (path, old) =
-        (display_path(plan.base().file().path()), plan.base().original().map_or("", |old| old.view().text()));
+    let path = display_path(plan.file().path());
     // With room to spare, so that `fence` can tell that the diff is too long.
-    let hunks = git_diff(old, plan.passages(), CONTEXT, budget.bytes().saturating_add(1 << 16));
+    let hunks = git_diff(plan.old_view(), plan.passages(), CONTEXT, budget.bytes().saturating_add(1 << 16));
     format!("Index: {path}\n{}\n--- {path}\toriginal\n+++ {path}\tmodified\n{hunks}", "=".repeat(67))
 }
 

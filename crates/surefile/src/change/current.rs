@@ -1,0 +1,197 @@
+//! A file as it is on disk now, together with what the agent knows of it. Every operation is planned on one.
+
+use std::ops::Range;
+
+use surefile_text::{Basis, Block, Budget, Document, Hider, RangeSet, Unified, changed_lines};
+
+use super::operation::{Operation, Purpose};
+use super::{Miss, Outcome, cell, draft, encoding, repack, secrets, write};
+use crate::access::path::Writable;
+use crate::base::dialect::ToolNames;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::{LARGEST_FILE, LARGEST_KEPT};
+use crate::base::refusal::{Problem, Refusal, ToolProblem};
+use crate::config::settings::Settings;
+use crate::disk::Status;
+use crate::format::{Formats, View};
+use crate::store::ledger::{Entry, OwnEdits};
+
+const LONGEST_DIFF: usize = 4000;
+/// If an outside change spans more lines, an edit is told to read only its first part, since any read ends `stale`.
+const LONGEST_REREAD: u64 = 100;
+
+/// A file that is about to be changed.
+pub(super) struct CurrentFile<'a> {
+    pub(super) file: Writable,
+    /// `None` if the file does not exist.
+    pub(super) original: Option<Original>,
+    /// `None` if this file's secrets are not hidden.
+    pub(super) hider: Option<Hider>,
+    /// Whether the text that an edit replaces must have been shown.
+    pub(super) is_guarded: bool,
+    /// The bytes of the view that were shown.
+    pub(super) seen: RangeSet,
+    pub(super) own_edits: OwnEdits,
+    /// An operation finds this set only if `stale = "merge"` let the file through.
+    pub(super) outside_change: Option<OutsideChange>,
+    pub(super) formats: Formats<'a>,
+}
+
+/// A file's content before a change.
+#[derive(Debug)]
+pub(super) struct Original {
+    pub(super) view: View,
+    /// Of the file's own bytes.
+    pub(super) fingerprint: Fingerprint,
+    pub(super) status: Status,
+}
+
+/// What someone else did since the agent last saw the file.
+pub(super) struct OutsideChange {
+    /// The view that the agent saw.
+    pub(super) before: Document,
+    pub(super) blocks: Vec<Block>,
+}
+
+impl<'a> CurrentFile<'a> {
+    /// Works out what an operation does to the file's bytes. Nothing here writes to the disk.
+    pub(super) fn outcome_of(&mut self, operation: Operation<'_>) -> Result<Outcome, Vec<Miss>> {
+        let mut outcome = match operation {
+            Operation::Replace(edits) => draft::replace(self, edits)?,
+            Operation::Insert { after_line, text } => {
+                draft::plan(self, operation, |draft| draft.insert(after_line, text))?
+            }
+            Operation::Patch(sections) => draft::plan(self, operation, |draft| draft.patch(sections))?,
+            Operation::Cell(request) => cell::plan(self, request)?,
+            Operation::Write { content, target } => write::plan(self, content, target)?,
+        };
+        secrets::check(self, &mut outcome)?;
+        // A file with CRLF keeps either its text or its bytes, and asking for the other would copy it. The steps above
+        // use only the text, and those below only the bytes.
+        if let Some(original) = &mut self.original {
+            original.view.document.turn_to_bytes();
+        }
+        if self.view().is_some_and(|view| view.container.is_some()) {
+            repack::store_in_container(self, &mut outcome)?;
+        } else {
+            encoding::conform(self, &mut outcome)?;
+            secrets::reveal(self, &mut outcome)?;
+        }
+        let old_len = self.original.as_ref().map_or(0, |original| original.stored().len());
+        self.require_within_limit(outcome.splices.new_len(old_len))?;
+        Ok(outcome)
+    }
+
+    pub(super) fn view(&self) -> Option<&View> {
+        self.original.as_ref().map(|original| &original.view)
+    }
+
+    /// The file as the agent is shown it, with markers for its secrets.
+    pub(super) fn document(&self) -> Option<&Document> {
+        self.view().map(|view| &view.document)
+    }
+
+    /// The text of [`CurrentFile::document`]. It is empty if there is no file.
+    pub(super) fn text(&self) -> &str {
+        self.document().map_or("", Document::text)
+    }
+
+    /// Why the file is taken to be in its encoding.
+    pub(super) fn basis(&self) -> Basis {
+        self.view().map_or(Basis::Evident, |view| view.basis)
+    }
+
+    pub(super) fn settings(&self) -> &'a Settings {
+        self.formats.settings
+    }
+
+    pub(super) fn tool_names(&self) -> ToolNames {
+        self.formats.tool_names
+    }
+
+    pub(super) fn refuse(&self, problem: ToolProblem<'_>) -> Refusal {
+        self.tool_names().refuse(self.file.path(), problem)
+    }
+
+    pub(super) fn require_within_limit(&self, len: usize) -> Result<(), Refusal> {
+        if len as u64 > LARGEST_FILE {
+            return Err(Problem::FileTooLarge { path: self.file.path() }.into());
+        }
+        Ok(())
+    }
+
+    pub(super) fn require_all_seen(&self) -> Result<(), Miss> {
+        let Some(View { document, format, .. }) = self.view() else { return Ok(()) };
+        let positions = |gap: Range<usize>| document.position_of(gap.start)..document.position_of(gap.end);
+        let gaps = self.seen.gaps(document.text_bytes()).take(ToolProblem::GAPS_NAMED + 1);
+        let gaps = Vec::from_iter(gaps.map(positions));
+        if gaps.is_empty() {
+            return Ok(());
+        }
+        if self.outside_change.is_some() {
+            return Err(self.stale(Purpose::Write));
+        }
+        let in_parts = format.unseen_parts(self.file.path(), document, &self.seen);
+        Err(in_parts.unwrap_or_else(|| self.refuse(ToolProblem::PartlySeen { gaps })).into())
+    }
+
+    /// The refusal for a file that changed after it was read.
+    pub(super) fn stale(&self, purpose: Purpose) -> Miss {
+        let Some(change) = self.outside_diff() else {
+            return self.refuse(ToolProblem::Stale { lines: None }).into();
+        };
+        let Some(mut lines) = change.span() else { return self.refuse(ToolProblem::StaleInForm).into() };
+        if purpose == Purpose::Edit && lines.end() - lines.start() > LONGEST_REREAD {
+            let first = Unified { blocks: &change.blocks[..1], ..change }.span().unwrap_or(lines);
+            lines = *first.start()..=(*first.end()).min(first.start() + LONGEST_REREAD);
+        }
+        let has_lines = self.view().is_some_and(|view| view.format.has_lines());
+        let refusal = self.refuse(ToolProblem::Stale { lines: has_lines.then_some(lines) });
+        let diff = self.describe_outside_change(refusal.room(self.settings().budget()).share(2));
+        refusal.with_body(diff.unwrap_or_default()).into()
+    }
+
+    /// The diff of the outside change, as far as there is room. `None` if the text is the same.
+    pub(super) fn describe_outside_change(&self, room: Budget) -> Option<String> {
+        const MORE: &str = "[more changes follow]\n";
+        let change = self.outside_diff().filter(|change| !change.blocks.is_empty())?;
+        let mut diff = String::new();
+        let is_complete = change.write(&mut diff, 0, &mut room.at_most(LONGEST_DIFF).less(MORE));
+        Some(if is_complete || !room.fits(MORE) { diff } else { diff + MORE })
+    }
+
+    fn outside_diff(&self) -> Option<Unified<'_>> {
+        let OutsideChange { before, blocks } = self.outside_change.as_ref()?;
+        Some(Unified { old: before.text(), new: self.text(), blocks, first_line: 1 })
+    }
+}
+
+impl Original {
+    /// The bytes of the text, with its secrets.
+    pub(super) fn unmasked(&self) -> &[u8] {
+        self.view.unmasked.as_deref().unwrap_or_else(|| self.view.document.bytes())
+    }
+
+    /// The file's own bytes.
+    pub(super) fn stored(&self) -> &[u8] {
+        self.view.container.as_deref().unwrap_or_else(|| self.unmasked())
+    }
+
+    pub(super) fn into_stored(self) -> Vec<u8> {
+        let View { container, unmasked, document, .. } = self.view;
+        container.or(unmasked).unwrap_or_else(|| document.into_bytes())
+    }
+
+    /// The ledger's entry for this content, with nothing seen.
+    pub(super) fn to_entry(&self) -> Entry {
+        let is_kept = self.view.document.byte_len() as u64 <= LARGEST_KEPT;
+        let content = is_kept.then(|| self.unmasked().to_vec());
+        Entry::new(self.fingerprint, self.view.document.form().encoding, content, RangeSet::default())
+    }
+}
+
+impl OutsideChange {
+    pub(super) fn new(before: Document, now: &Document) -> Self {
+        Self { blocks: changed_lines(before.text(), now.text()), before }
+    }
+}

@@ -1,0 +1,319 @@
+//! The guard: a change needs a file that the agent has read, and that has not changed since.
+//!
+//! Whether the lines that an edit touches were shown is checked later, once the edit has found them.
+
+use surefile_text::{Document, Passage, RangeSet, carry_over};
+
+use super::current::{CurrentFile, Original, OutsideChange};
+use super::operation::{Operation, Purpose};
+use super::{Miss, Plan};
+use crate::access::Access;
+use crate::access::path::Writable;
+use crate::access::secrets::mask_of;
+use crate::base::dialect::ToolNames;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::{LARGEST_FILE, LARGEST_KEPT};
+use crate::base::permission::Act;
+use crate::base::refusal::{Problem, Refusal, ToolProblem};
+use crate::config::settings::{ReadGuard, Settings};
+use crate::disk::Status;
+use crate::format::{Contents, Formats, Loaded};
+use crate::store::ledger::{Entry, Ledger, Mark};
+
+/// Decides whether one agent may change a file, by what the ledger says that it has seen.
+#[derive(Clone, Copy)]
+pub(crate) struct Guard<'a> {
+    access: Access<'a>,
+    ledger: &'a Ledger,
+    formats: Formats<'a>,
+    /// Whether the agent reads files with a tool of its host's, which the ledger does not hear of.
+    reads_elsewhere: bool,
+}
+
+/// A file that the guard has let through. Only this can make a [`Plan`], which is what a commit takes.
+pub(super) struct Unchanged<'a>(CurrentFile<'a>);
+
+impl<'a> Guard<'a> {
+    pub(crate) fn new(access: Access<'a>, ledger: &'a Ledger, formats: Formats<'a>) -> Self {
+        Self { access, ledger, formats, reads_elsewhere: false }
+    }
+
+    /// The guard for a tool that is also served on its own. If the agent has no tool that reads, no read is required.
+    pub(crate) fn allowing_other_readers(self) -> Self {
+        Self { reads_elsewhere: self.tool_names().reader.is_none(), ..self }
+    }
+
+    pub(crate) fn tool_names(&self) -> ToolNames {
+        self.formats.tool_names
+    }
+
+    /// Asks a person, if an `ask` rule covers a file that the operation looks at without a read. Whether it succeeds
+    /// could tell what the file holds. Call this before the file is locked, since a person may think for long.
+    pub(crate) fn approve_reading(&self, file: &Writable, operation: Operation<'_>) -> Result<(), Refusal> {
+        let location = file.location();
+        if !location.asks_to_read || !self.needs_no_read(operation.purpose()) {
+            return Ok(());
+        }
+        let Some((handle, status)) = file.open()? else { return Ok(()) };
+        if let Some(entry) = self.ledger.entry(file.path())? {
+            // A person has already let the agent read this very content.
+            let bytes =
+                handle.read_all(status.len, LARGEST_FILE).map_err(|error| location.cannot_read(error))?;
+            if bytes.is_some_and(|bytes| Fingerprint::of(&bytes) == entry.fingerprint) {
+                return Ok(());
+            }
+        }
+        self.access.approval.approve_read(file.path(), self.access.roots.clear(Act::Read, &location.names())?)
+    }
+
+    /// Works out a file's new bytes, if the agent may change it. The file must be locked, unless this is a dry run.
+    pub(crate) fn plan(&self, file: Writable, operation: Operation<'_>) -> Result<Plan, Vec<Miss>> {
+        let path = file.path().to_owned();
+        let purpose = operation.purpose();
+        let planned =
+            self.unchanged(file, purpose).map_err(Vec::from).and_then(|file| Plan::new(file, operation));
+        tracing::debug!(?path, ?purpose, is_refused = planned.is_err(), "planned a change");
+        planned.map_err(|misses| Miss::without_secrets(misses, operation))
+    }
+
+    /// What an operation would change, for a host to show. No read is required, so no [`Plan`] comes of it.
+    pub(crate) fn preview(
+        &self,
+        file: Writable,
+        operation: Operation<'_>,
+    ) -> Result<Vec<Passage>, Vec<Miss>> {
+        let entry = self.ledger.entry(file.path()).unwrap_or_else(|refusal| {
+            tracing::warn!(code = %refusal.code(), "previewing an edit without the ledger");
+            None
+        });
+        let original = self.load_text(&file, entry.as_ref(), operation.purpose())?;
+        let mut current = self.current(file, original, false);
+        self.require_file(&current, operation.purpose())?;
+        Ok(current.outcome_of(operation)?.passages)
+    }
+
+    /// The bytes of a file that the agent may delete, or `None` if it is gone. The file must be locked.
+    pub(crate) fn removable(&self, file: Writable) -> Result<Option<(Vec<u8>, Status)>, Refusal> {
+        let entry = self.entry_for(&file, Purpose::Delete)?;
+        let is_guarded = self.is_guarded(&file, Purpose::Delete);
+        let original = match self.load(&file, entry.as_ref(), Purpose::Delete)? {
+            None => None,
+            Some((Loaded { contents: Contents::Text(view), fingerprint }, status)) => {
+                Some(Original { view, fingerprint, status })
+            }
+            Some((
+                Loaded { contents: Contents::Opaque { bytes, what, can_be_read }, fingerprint },
+                status,
+            )) => {
+                if is_guarded && !can_be_read {
+                    return Err(Problem::BinaryToDelete { path: file.path(), what }.into());
+                }
+                if is_guarded {
+                    self.require_known(&file, entry, fingerprint)?;
+                }
+                return Ok(Some((bytes, status)));
+            }
+        };
+        let current = self.check(file, original, entry, Purpose::Delete).map_err(|miss| miss.refusal)?;
+        Ok(current.original.map(|original| {
+            let status = original.status;
+            (original.into_stored(), status)
+        }))
+    }
+
+    fn unchanged(&self, file: Writable, purpose: Purpose) -> Result<Unchanged<'a>, Miss> {
+        let entry = self.entry_for(&file, purpose)?;
+        let original = self.load_text(&file, entry.as_ref(), purpose)?;
+        self.check(file, original, entry, purpose).map(Unchanged)
+    }
+
+    fn check(
+        &self,
+        file: Writable,
+        original: Option<Original>,
+        entry: Option<Entry>,
+        purpose: Purpose,
+    ) -> Result<CurrentFile<'a>, Miss> {
+        let is_guarded = self.is_guarded(&file, purpose);
+        let mut current = self.current(file, original, is_guarded);
+        self.require_file(&current, purpose)?;
+        let path = current.file.path();
+        let Some(Original { view, fingerprint, .. }) = &current.original else {
+            if entry.is_some() && is_guarded {
+                self.ledger.put(path, None)?;
+                return Err(Problem::Deleted { path }.into());
+            }
+            return Ok(current);
+        };
+        // A read would not help with these two, so they come first.
+        if let Some(kind) = purpose.change_kind() {
+            view.format.allows(path, kind)?;
+        }
+        let is_empty = view.container.is_none() && view.document.text().is_empty();
+        let is_known = entry.as_ref().is_some_and(|entry| entry.fingerprint == *fingerprint);
+        if purpose == Purpose::Fill && !is_empty && !is_known {
+            return Err(current.refuse(ToolProblem::EmptyOldString).into());
+        }
+        match entry {
+            Some(entry) if is_known => {
+                current.seen = view.mask.set_to_shown(entry.seen);
+                current.own_edits = entry.own_edits;
+            }
+            Some(entry) if is_guarded => self.merge_outside_change(&mut current, entry, purpose)?,
+            // With no read in between, this is the only chance to learn what a write might take back.
+            Some(entry) if purpose == Purpose::Write => {
+                if let Some(now) = current.original.as_ref().map(Original::to_entry) {
+                    current.own_edits = entry.followed_by(&now).own_edits;
+                }
+            }
+            None if is_guarded && !is_empty => return Err(current.refuse(ToolProblem::NotRead).into()),
+            _ => {}
+        }
+        let needs_all = match purpose {
+            Purpose::Write => true,
+            Purpose::Delete => false,
+            _ => self.settings().read_guard == ReadGuard::Whole,
+        };
+        if is_guarded && needs_all {
+            current.require_all_seen()?;
+        }
+        Ok(current)
+    }
+
+    /// Refuses a file that changed after the agent read it, unless `stale = "merge"` lets the change go on.
+    fn merge_outside_change(
+        &self,
+        current: &mut CurrentFile<'_>,
+        entry: Entry,
+        purpose: Purpose,
+    ) -> Result<(), Miss> {
+        // If the file's times hid the change, the next read must not trust them, or it would stay stale.
+        if entry.landmarks.is_some() {
+            self.ledger.put(current.file.path(), Some(entry.without_landmarks()))?;
+        }
+        let may_show = !current.file.location().asks_to_read;
+        let now = current.original.as_ref().map(|original| &original.view.document);
+        let (Some(before), Some(now)) = (&entry.content, now) else { return Err(current.stale(purpose)) };
+        if !may_show || now.byte_len() as u64 > 2 * LARGEST_KEPT {
+            return Err(current.stale(purpose));
+        }
+        let mask = mask_of(before, entry.encoding, current.hider.as_ref());
+        let change = OutsideChange::new(Document::new(mask.hide(before), entry.encoding), now);
+        let may_merge = self.settings().merge_stale && matches!(purpose, Purpose::Edit | Purpose::Cell);
+        if may_merge {
+            current.seen = carry_over(&mask.set_to_shown(entry.seen), &change.before, now, &change.blocks);
+            current.own_edits = entry.own_edits.only_recent();
+        }
+        current.outside_change = Some(change);
+        if may_merge { Ok(()) } else { Err(current.stale(purpose)) }
+    }
+
+    /// Whether the agent must have read the file.
+    fn is_guarded(&self, file: &Writable, purpose: Purpose) -> bool {
+        match self.settings().read_guard {
+            ReadGuard::Whole => true,
+            _ if self.needs_no_read(purpose) => false,
+            ReadGuard::Seen => true,
+            // A refusal shows lines, which must not be a way around asking to read them.
+            ReadGuard::Off => {
+                file.location().asks_to_read
+                    || purpose == Purpose::Write && self.ledger.has_mark(Mark::WasCutShort, file.path())
+            }
+        }
+    }
+
+    /// A patch's context proves that the agent knows the place.
+    fn needs_no_read(&self, purpose: Purpose) -> bool {
+        purpose == Purpose::Patch || self.reads_elsewhere
+    }
+
+    /// Under an `ask` rule an unread file is refused before it is opened, since any other refusal could tell something
+    /// of its content.
+    fn entry_for(&self, file: &Writable, purpose: Purpose) -> Result<Option<Entry>, Refusal> {
+        let entry = self.ledger.entry(file.path())?;
+        let location = file.location();
+        let is_private = location.asks_to_read && location.status().is_some_and(|status| status.len > 0);
+        if is_private && entry.is_none() && !self.needs_no_read(purpose) {
+            return Err(self.tool_names().refuse(file.path(), ToolProblem::NotRead));
+        }
+        Ok(entry)
+    }
+
+    /// The guard for a file that has no lines, such as an image.
+    fn require_known(&self, file: &Writable, entry: Option<Entry>, now: Fingerprint) -> Result<(), Refusal> {
+        let problem = match entry {
+            Some(entry) if entry.fingerprint == now => return Ok(()),
+            Some(_) => ToolProblem::Stale { lines: None },
+            None => ToolProblem::NotRead,
+        };
+        let refusal = self.tool_names().refuse(file.path(), problem);
+        Err(refusal.and("If it cannot be shown, delete it with a shell command, or ask the user."))
+    }
+
+    fn require_file(&self, current: &CurrentFile<'_>, purpose: Purpose) -> Result<(), Refusal> {
+        if current.original.is_none() && purpose.needs_file() {
+            return Err(self.access.roots.not_found(current.file.location()));
+        }
+        Ok(())
+    }
+
+    fn load_text(
+        &self,
+        file: &Writable,
+        entry: Option<&Entry>,
+        purpose: Purpose,
+    ) -> Result<Option<Original>, Refusal> {
+        let Some((Loaded { fingerprint, contents }, status)) = self.load(file, entry, purpose)? else {
+            return Ok(None);
+        };
+        match contents {
+            Contents::Text(view) => Ok(Some(Original { view, fingerprint, status })),
+            Contents::Opaque { what, .. } => {
+                Err(Problem::Binary { path: file.path(), what, len: status.len }.into())
+            }
+        }
+    }
+
+    fn load(
+        &self,
+        file: &Writable,
+        entry: Option<&Entry>,
+        purpose: Purpose,
+    ) -> Result<Option<(Loaded, Status)>, Refusal> {
+        let Some((handle, status)) = file.open()? else { return Ok(None) };
+        let location = file.location();
+        // A save by renaming would succeed even on a file that may not be written.
+        let may_write =
+            || location.dir().may_write(location.name()).map_err(|error| location.cannot_read(error));
+        if status.access.is_read_only() || !may_write()? {
+            return Err(Problem::ReadOnlyFile { path: file.path() }.into());
+        }
+        let formats = if purpose == Purpose::Cell { self.formats.with_cells() } else { self.formats };
+        let hider = self.access.hider(location.names().all);
+        let before = entry.map(Entry::snapshot);
+        Ok(Some((formats.load(location, &handle, status, before.as_ref(), hider.as_ref())?, status)))
+    }
+
+    fn current(&self, file: Writable, original: Option<Original>, is_guarded: bool) -> CurrentFile<'a> {
+        CurrentFile {
+            hider: self.access.hider(file.location().names().all),
+            file,
+            original,
+            is_guarded,
+            seen: RangeSet::default(),
+            own_edits: Default::default(),
+            outside_change: None,
+            formats: self.formats,
+        }
+    }
+
+    fn settings(&self) -> &'a Settings {
+        self.access.settings
+    }
+}
+
+impl<'a> Unchanged<'a> {
+    pub(super) fn into_inner(self) -> CurrentFile<'a> {
+        self.0
+    }
+}

@@ -1,0 +1,153 @@
+//! What can be done to the content of one file.
+
+use surefile_text::patch::Chunk;
+use surefile_text::{Secret, Target, find_secrets, with_lf};
+
+use crate::base::fingerprint::{Fingerprint, Hasher};
+use crate::base::request::{CellChange, NotebookEditRequest, TextEdit};
+use crate::format::ChangeKind;
+
+/// A change to one file, as the caller asked for it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Operation<'a> {
+    /// Makes each edit in the result of those before it. There is at least one.
+    Replace(&'a [&'a TextEdit]),
+    /// Adds lines after the line with this number. Line 0 stands for the top.
+    Insert { after_line: usize, text: &'a str },
+    /// Applies the chunks of each section of a patch that names the file. There is at least one section.
+    Patch(&'a [&'a [Chunk]]),
+    /// Replaces, inserts or deletes a cell of a notebook.
+    Cell(&'a NotebookEditRequest),
+    /// Creates the file, or replaces all of it.
+    Write { content: &'a str, target: Target },
+}
+
+/// The kind of a change, which decides what the agent must have seen of the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Edit,
+    /// An edit with an empty `old_string`, which creates a file or fills an empty one.
+    Fill,
+    Insert,
+    Patch,
+    Cell,
+    Write,
+    Delete,
+}
+
+/// Hashes an operation's fields, so that the ledger can recognise a repeat without keeping its text.
+///
+/// The hashes are stored, so the bytes that are fed to it must not change between releases. No text holds the bytes
+/// 0xFE and 0xFF, so they can begin a name and end a field.
+#[derive(Default)]
+pub(super) struct Digest(Hasher);
+
+impl Operation<'_> {
+    pub(super) fn purpose(&self) -> Purpose {
+        match self {
+            Self::Replace(edits) if edits[0].old.is_empty() => Purpose::Fill,
+            Self::Replace(_) => Purpose::Edit,
+            Self::Insert { .. } => Purpose::Insert,
+            Self::Patch(_) => Purpose::Patch,
+            Self::Cell(_) => Purpose::Cell,
+            Self::Write { .. } => Purpose::Write,
+        }
+    }
+
+    /// A hash that is the same when the operation is sent again.
+    pub(super) fn digest(&self) -> Fingerprint {
+        let mut digest = Digest::default();
+        match *self {
+            Self::Replace(edits) => {
+                for edit in edits {
+                    digest.text(&edit.old).text(&edit.new);
+                }
+            }
+            Self::Insert { after_line, text } => {
+                digest.name("insert").number(after_line).text(text);
+            }
+            Self::Patch(sections) => {
+                for chunk in sections.iter().copied().flatten() {
+                    digest.name("chunk").text(&chunk.anchors.join("\n")).text(&chunk.old).text(&chunk.new);
+                }
+            }
+            Self::Cell(request) => {
+                digest.name(match request.change {
+                    CellChange::Replace => "replace cell",
+                    CellChange::Insert => "insert cell",
+                    CellChange::Delete => "delete cell",
+                });
+                digest.text(request.cell_id.as_deref().unwrap_or_default());
+                digest.text(request.cell_type.map_or("", |kind| kind.name())).text(&request.source);
+            }
+            Self::Write { content, .. } => {
+                digest.name("write").text(content);
+            }
+        }
+        digest.finish()
+    }
+
+    /// The digest of each edit or section on its own, in order.
+    pub(super) fn part_digests(&self) -> Vec<Fingerprint> {
+        match *self {
+            Self::Replace(edits) => edits.chunks(1).map(|edit| Operation::Replace(edit).digest()).collect(),
+            Self::Patch(sections) => {
+                sections.chunks(1).map(|section| Operation::Patch(section).digest()).collect()
+            }
+            _ => vec![self.digest()],
+        }
+    }
+
+    /// The secrets in the text that was sent, which a refusal must not quote.
+    pub(super) fn secrets(&self) -> Vec<Secret> {
+        let texts: Vec<&str> = match *self {
+            Self::Replace(edits) => edits.iter().flat_map(|edit| [&*edit.old, &*edit.new]).collect(),
+            Self::Patch(sections) => {
+                let chunks = sections.iter().copied().flatten();
+                let texts = chunks.flat_map(|chunk| chunk.anchors.iter().chain([&chunk.old, &chunk.new]));
+                texts.map(String::as_str).collect()
+            }
+            Self::Insert { text, .. } | Self::Write { content: text, .. } => vec![text],
+            Self::Cell(request) => vec![&request.source],
+        };
+        texts.into_iter().flat_map(|text| find_secrets(text, false)).collect()
+    }
+}
+
+impl Purpose {
+    /// Whether it changes a part of a file, which must therefore exist.
+    pub(super) fn needs_file(self) -> bool {
+        matches!(self, Self::Edit | Self::Insert | Self::Patch | Self::Cell)
+    }
+
+    /// What the file's format must allow. Any file can be deleted.
+    pub(super) fn change_kind(self) -> Option<ChangeKind> {
+        match self {
+            Self::Edit | Self::Fill => Some(ChangeKind::Text),
+            Self::Cell => Some(ChangeKind::Cell),
+            Self::Insert | Self::Patch | Self::Write => Some(ChangeKind::Whole),
+            Self::Delete => None,
+        }
+    }
+}
+
+impl Digest {
+    pub(super) fn name(&mut self, name: &str) -> &mut Self {
+        self.0.feed(b"\xFE");
+        self.text(name)
+    }
+
+    pub(super) fn text(&mut self, text: &str) -> &mut Self {
+        self.0.feed(with_lf(text).as_bytes());
+        self.0.feed(b"\xFF");
+        self
+    }
+
+    pub(super) fn number(&mut self, number: usize) -> &mut Self {
+        self.text(&number.to_string())
+    }
+
+    pub(super) fn finish(&self) -> Fingerprint {
+        self.0.finish()
+    }
+}

@@ -1,0 +1,232 @@
+//! The new content of one file, worked out and checked but not yet saved.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+use std::ops::Range;
+use std::sync::Arc;
+
+use surefile_text::{Document, Encoding, Hider, Mask, Passage, RangeSet, Secret, Slip, Splices, Target};
+
+use super::cell::ChangedCell;
+use super::current::{CurrentFile, Original};
+use super::guard::Unchanged;
+use super::{Miss, Operation};
+use crate::access::path::Writable;
+use crate::base::changed_file::{Action, ChangedFile};
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::LARGEST_KEPT;
+use crate::base::refusal::Doubt;
+use crate::disk::Status;
+use crate::store::ledger::{Entry, Ledger, OwnEdits};
+
+/// A change to one file that the guard has let through, ready to be committed.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    file: Writable,
+    original: Option<Original>,
+    outcome: Outcome,
+    /// Of the new bytes.
+    fingerprint: Fingerprint,
+    outside_diff: Option<String>,
+}
+
+/// A file's own bytes before a change.
+#[derive(Clone, Copy)]
+pub(crate) struct OldFile<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) status: Status,
+}
+
+/// What an operation does to its file.
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    /// While the change is planned, these apply to the view. In a [`Plan`] they apply to the file's own bytes.
+    pub(super) splices: Splices,
+    pub(crate) encoding: Encoding,
+    /// The form that the call's own arguments ask for.
+    pub(super) requested: Target,
+    /// Whether the agent has named `encoding`, in this call or earlier.
+    pub(super) is_named: bool,
+    /// What the agent will have seen of the new text's bytes.
+    pub(super) seen: RangeSet,
+    pub(super) own_edits: OwnEdits,
+    /// The new text of a file that is not its own text, such as a docx.
+    pub(super) extracted: Option<String>,
+    /// Whether it replaces all of the file, whatever that held.
+    pub(super) is_whole: bool,
+    /// Reasons to refuse it once.
+    pub(super) doubts: Vec<Doubt>,
+    /// The tokens, keys and URLs' passwords that it adds.
+    pub(super) added_secrets: Vec<Secret>,
+    /// The changed lines, before and after, with markers for their secrets.
+    pub(crate) passages: Vec<Passage>,
+    /// The ranges of the new view's text that a reply should show.
+    pub(crate) changed: Vec<Range<usize>>,
+    /// How many places edits replaced.
+    pub(crate) places: usize,
+    /// How many lines a file had that is now overwritten.
+    pub(crate) old_lines: Option<usize>,
+    pub(crate) cell: Option<ChangedCell>,
+    /// What matching forgave.
+    pub(crate) slips: BTreeSet<Slip>,
+    /// The reply's line about the declarations that decided the encoding or the line endings.
+    pub(crate) form_note: Option<String>,
+    pub(crate) warnings: Vec<String>,
+    /// The hidden values that were put back into the new bytes.
+    pub(crate) mask: Mask,
+    /// Set if the new text spells out something that a reply must hide.
+    pub(crate) hider_of_added: Option<Hider>,
+}
+
+/// A file as a commit left it.
+pub(crate) struct Saved {
+    pub(crate) file: ChangedFile,
+    pub(crate) writable: Writable,
+    /// The new text, with its secrets.
+    pub(crate) document: Document,
+    pub(crate) fingerprint: Fingerprint,
+    /// False if the file already held the new content.
+    pub(crate) is_changed: bool,
+    pub(crate) outcome: Outcome,
+    /// The outside change that `stale = "merge"` let through.
+    pub(crate) outside_diff: Option<String>,
+}
+
+impl Plan {
+    pub(super) fn new(file: Unchanged<'_>, operation: Operation<'_>) -> Result<Self, Vec<Miss>> {
+        let mut current = file.into_inner();
+        let outcome = current.outcome_of(operation)?;
+        let outside_diff = current.describe_outside_change(current.settings().budget().share(4));
+        let CurrentFile { file, original, .. } = current;
+        let old = original.as_ref().map_or(&[][..], Original::stored);
+        let fingerprint = Fingerprint::of_pieces(outcome.splices.pieces(old));
+        Ok(Self { file, original, outcome, fingerprint, outside_diff })
+    }
+
+    pub(crate) fn file(&self) -> &Writable {
+        &self.file
+    }
+
+    /// `None` if the file does not exist yet.
+    pub(crate) fn old(&self) -> Option<OldFile<'_>> {
+        let original = self.original.as_ref()?;
+        Some(OldFile { bytes: original.stored(), fingerprint: original.fingerprint, status: original.status })
+    }
+
+    /// The old text as the agent is shown it. For a file with CRLF, this makes a second copy.
+    pub(crate) fn old_view(&self) -> &str {
+        self.original.as_ref().map_or("", |original| original.view.document.text())
+    }
+
+    /// The old text with its secrets, unless the file is new or large.
+    pub(crate) fn old_text(&self) -> Option<Arc<str>> {
+        let view = &self.original.as_ref()?.view;
+        if view.document.byte_len() as u64 > LARGEST_KEPT {
+            return None;
+        }
+        Some(match &view.unmasked {
+            Some(bytes) => Document::new(bytes.clone(), view.document.form().encoding).text().into(),
+            None => view.document.text().into(),
+        })
+    }
+
+    /// They apply to the bytes of [`Plan::old`].
+    pub(crate) fn splices(&self) -> &Splices {
+        &self.outcome.splices
+    }
+
+    /// Of the new bytes.
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    pub(crate) fn changes_anything(&self) -> bool {
+        self.original.as_ref().is_none_or(|old| old.fingerprint != self.fingerprint)
+    }
+
+    pub(crate) fn action(&self) -> Action {
+        match self.original {
+            None => Action::Create,
+            Some(_) if self.outcome.is_whole => Action::Overwrite,
+            Some(_) => Action::Edit,
+        }
+    }
+
+    pub(crate) fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    pub(crate) fn passages(&self) -> &[Passage] {
+        &self.outcome.passages
+    }
+
+    pub(crate) fn added_secret(&self) -> Option<&Secret> {
+        self.outcome.added_secrets.first()
+    }
+
+    pub(crate) fn doubts(&self) -> &[Doubt] {
+        &self.outcome.doubts
+    }
+
+    pub(crate) fn warn(&mut self, warning: String) {
+        self.outcome.warnings.push(warning);
+    }
+
+    /// Call this once the plan is saved. The ledger gets the bytes that were written, since reading them back could
+    /// adopt someone else's change.
+    pub(crate) fn into_saved(self, ledger: &Ledger) -> Saved {
+        let action = self.action();
+        let is_changed = self.changes_anything();
+        let Self { file, original, mut outcome, fingerprint, outside_diff } = self;
+        let bytes = match outcome.extracted.take() {
+            Some(text) => text.into_bytes(),
+            None => take(&mut outcome.splices).apply(original.map(Original::into_stored).unwrap_or_default()),
+        };
+        let content = (bytes.len() as u64 <= LARGEST_KEPT).then(|| bytes.clone());
+        let mut entry = Entry::new(fingerprint, outcome.encoding, content, take(&mut outcome.seen));
+        entry.own_edits = take(&mut outcome.own_edits);
+        entry.is_encoding_named = outcome.is_named;
+        if let Err(refusal) = ledger.put(file.path(), Some(entry)) {
+            outcome
+                .warnings
+                .push(format!("saved, but the file must be read again before the next change. {refusal}"));
+        }
+        Saved {
+            file: ChangedFile::new(action, file.path(), take(&mut outcome.passages)),
+            writable: file,
+            document: Document::new(bytes, outcome.encoding),
+            fingerprint,
+            is_changed,
+            outcome,
+            outside_diff,
+        }
+    }
+}
+
+impl Outcome {
+    pub(super) fn new(splices: Splices, encoding: Encoding, seen: RangeSet) -> Self {
+        Self {
+            splices,
+            encoding,
+            requested: Target::default(),
+            is_named: false,
+            seen,
+            own_edits: OwnEdits::default(),
+            extracted: None,
+            is_whole: false,
+            doubts: Vec::new(),
+            added_secrets: Vec::new(),
+            passages: Vec::new(),
+            changed: Vec::new(),
+            places: 0,
+            old_lines: None,
+            cell: None,
+            slips: BTreeSet::new(),
+            form_note: None,
+            warnings: Vec::new(),
+            mask: Mask::new(encoding),
+            hider_of_added: None,
+        }
+    }
+}
