@@ -74,6 +74,8 @@ impl Body {
                 self.flow.clear_marker();
             }
             "table-row" => self.row(element, reader)?,
+            // Until the slide is drawn, these hold only a word such as `<number>`.
+            "frame" if matches!(element.attr("class").as_deref(), Some("page-number" | "date-time")) => {}
             "frame" => {
                 self.frame(element, reader)?;
                 self.flow.end_paragraph()?;

@@ -19,6 +19,7 @@ enum Destination {
     #[default]
     Text,
     Fonts,
+    Styles,
     /// Its own text is not shown, but a group inside it may be.
     Container,
     /// Nothing in it is shown.
@@ -64,6 +65,9 @@ struct Parser {
     encoding: Option<&'static Encoding>,
     default_font: i32,
     font_encodings: HashMap<i32, &'static Encoding>,
+    /// The latest paragraph style that was named, and the level of each style that is a heading.
+    style: i32,
+    heading_styles: HashMap<i32, u8>,
     /// Text that is not decoded yet, since one character can take several tokens.
     bytes: Vec<u8>,
     units: Vec<u16>,
@@ -119,6 +123,13 @@ impl Parser {
                 self.group = self.outer.pop().unwrap_or_default();
             }
             _ if self.group.destination == Destination::Skipped => {}
+            Token::Text(name) if self.group.destination == Destination::Styles => {
+                let level = match name.to_ascii_lowercase().strip_prefix(b"heading ") {
+                    Some(&[digit @ b'1'..=b'9', b';']) => Some(digit - b'0'),
+                    _ => self.group.heading,
+                };
+                self.heading_styles.extend(level.map(|level| (self.style, level)));
+            }
             Token::Text(text) => self.add_bytes(text),
             Token::Byte(byte) => self.add_bytes(&[byte]),
             Token::Word(b"*", _) => self.is_optional = true,
@@ -160,11 +171,12 @@ impl Parser {
             _ => {
                 self.group.destination = match name {
                     b"fonttbl" => Destination::Fonts,
+                    b"stylesheet" => Destination::Styles,
                     // `upr` holds its text twice, and `ud` is the copy in Unicode.
                     b"shpinst" | b"picprop" | b"do" | b"upr" | b"sv" => Destination::Container,
                     b"ud" => Destination::Text,
                     b"shppict" => self.group.destination,
-                    b"colortbl" | b"stylesheet" | b"info" | b"listtable" | b"listoverridetable"
+                    b"colortbl" | b"info" | b"listtable" | b"listoverridetable"
                     | b"revtbl" | b"fldinst" | b"nonshppict" | b"shprslt" | b"nonesttables" | b"objdata"
                     | b"xe" | b"tc" | b"pn" | b"ftnsep" | b"ftnsepc" | b"aftnsep" | b"aftnsepc" => {
                         Destination::Skipped
@@ -198,6 +210,10 @@ impl Parser {
             }
             b"plain" => self.group = Group { font: None, is_hidden: false, is_deleted: false, ..self.group },
             b"pard" => self.group = Group { is_in_table: false, heading: None, list_depth: 0, ..self.group },
+            b"s" => {
+                self.style = number;
+                self.group.heading = self.heading_styles.get(&number).copied().or(self.group.heading);
+            }
             b"intbl" => self.group.is_in_table = is_on,
             b"outlinelevel" => self.group.heading = (0..9).contains(&number).then(|| number as u8 + 1),
             b"ilvl" => self.group.list_depth = number.max(0) as usize,

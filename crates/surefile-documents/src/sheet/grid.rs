@@ -65,6 +65,7 @@ pub fn row_lines(text: &str, rows: &[SheetRow]) -> Vec<Range<usize>> {
 
 /// The line for a comment on a cell.
 pub(crate) fn comment_line(cell: impl std::fmt::Display, author: &str, text: &str) -> String {
+    let author = author.trim();
     // Excel begins a note with its author's name.
     let text = text.strip_prefix(author).and_then(|rest| rest.strip_prefix(':')).unwrap_or(text).trim();
     let by = if author.is_empty() { "" } else { " by " };
@@ -161,7 +162,7 @@ impl<'a> Grid<'a> {
     }
 
     fn push_escaped(&mut self, text: &str) {
-        if text.bytes().any(|byte| matches!(byte, b'|' | b'\n' | b'\r' | 0)) {
+        if memchr::memchr3(b'|', b'\n', b'\r', text.as_bytes()).is_some() || text.contains('\0') {
             let text = text.replace('|', "\\|").replace("\r\n", "↵").replace(['\n', '\r'], "↵");
             self.line.push_str(&text.replace('\0', "\u{FFFD}"));
         } else {
