@@ -4,11 +4,13 @@
 
 pub mod decoding;
 pub mod framing;
+pub mod markup;
 pub mod matching;
 pub mod notebook;
 pub mod pages;
 pub mod patch;
 pub mod rules;
+pub mod sheets;
 
 use surefile_text::Replacement;
 
