@@ -11,7 +11,18 @@ import chart
 from measure import Row
 from servers import Bench
 
-GROUPS = ["calls", "growth", "endurance", "tokens", "search", "hiding", "media", "documents", "history", "package"]
+GROUPS = [
+    "calls",
+    "growth",
+    "endurance",
+    "tokens",
+    "search",
+    "hiding",
+    "media",
+    "documents",
+    "history",
+    "package",
+]
 
 
 def run(group: str) -> list[Row]:

@@ -37,7 +37,9 @@ for line in sys.stdin:
 DRAWN = {".docx", ".odt", ".rtf", ".xlsx", ".xls", ".ods", ".pptx", ".odp"}
 CONVERTED = {".docx", ".xlsx", ".xls", ".pptx", ".epub"}
 # The sentences of a text that never changes.
-PROSE = re.findall(r"\b[A-Za-z][A-Za-z ,]{40,120}\.", " ".join((CHECKOUT / "LICENSE-APACHE").read_text().split()))
+PROSE = re.findall(
+    r"\b[A-Za-z][A-Za-z ,]{40,120}\.", " ".join((CHECKOUT / "LICENSE-APACHE").read_text().split())
+)
 
 
 class Markitdown:
@@ -75,20 +77,30 @@ def speed(bench: Bench, markitdown: Markitdown, name: str, path: Path) -> Iterat
     def first_read(_: int) -> None:
         subprocess.run(command, cwd=bench.root, env=bench.env(), capture_output=True, check=True)
 
-    first = compare(f"First read of {name}", first_read, "markitdown", lambda _: markitdown.convert(path), 0.2, 3)
+    first = compare(
+        f"First read of {name}", first_read, "markitdown", lambda _: markitdown.convert(path), 0.2, 3
+    )
     yield first
     server = bench.surefile("dedup=off")
     server.read(path)
     # GNU time gives the larger of the command and its worker, so adding a server's peak covers both.
     ours = server.mebibytes() + peak(bench, command)
-    yield Row("Its peak memory", ours, "markitdown", peak(bench, [PYTHON, "-m", "markitdown", path]), 0.5, "MiB")
-    yield compare("Its next page", lambda turn: server.read(path, offset=200 + turn), "the first", first_read, 0.25, 3)
+    yield Row(
+        "Its peak memory", ours, "markitdown", peak(bench, [PYTHON, "-m", "markitdown", path]), 0.5, "MiB"
+    )
+    yield compare(
+        "Its next page", lambda turn: server.read(path, offset=200 + turn), "the first", first_read, 0.25, 3
+    )
 
 
 def contents(bench: Bench, markitdown: Markitdown, large: dict[str, Path]) -> Iterator[Row]:
     small = bench.root / "small"
     small.mkdir()
-    for make, name, kinds in [(report, "a.docx", "odt rtf"), (orders, "b.xlsx", "xls ods"), (talk, "c.pptx", "odp")]:
+    for make, name, kinds in [
+        (report, "a.docx", "odt rtf"),
+        (orders, "b.xlsx", "xls ods"),
+        (talk, "c.pptx", "odp"),
+    ]:
         make(small / name, 20)
         for kind in kinds.split():
             libreoffice(bench, [small / name], kind, small)
@@ -105,7 +117,14 @@ def contents(bench: Bench, markitdown: Markitdown, large: dict[str, Path]) -> It
             words = drawn_words(bench, path)
             missing += sum(word not in text for word in words)
             total += len(words)
-        yield Row(f"Words missing from {len(drawn)} {name} files", missing, "all that LibreOffice draws", total, 0.01, "")
+        yield Row(
+            f"Words missing from {len(drawn)} {name} files",
+            missing,
+            "all that LibreOffice draws",
+            total,
+            0.01,
+            "",
+        )
 
     groups = {name: [path] for name, path in large.items()}
     for name, paths in sets.items():
@@ -124,7 +143,9 @@ def compressed_log(bench: Bench) -> Iterator[Row]:
     with gzip.open(path, "wt", compresslevel=6) as log:
         size = 0
         while size < 200_000_000:
-            size += log.write(f"2026-03-01T09:{size % 60:02} INFO request {draw.getrandbits(48):x} {draw.choice(PROSE)}\n")
+            size += log.write(
+                f"2026-03-01T09:{size % 60:02} INFO request {draw.getrandbits(48):x} {draw.choice(PROSE)}\n"
+            )
         log.write("the cause\n")
     command = search.surefile("grep", {"pattern": "the cause$", "path": str(path), "output_mode": "content"})
 
@@ -133,7 +154,9 @@ def compressed_log(bench: Bench) -> Iterator[Row]:
             raise SystemExit(f"{command[0]} did not find the line")
 
     zgrep = ["zgrep", "-n", "the cause$", str(path)]
-    yield compare("`grep` in a 200 MB log as `.gz`", lambda _: find(command), "`zgrep`", lambda _: find(zgrep), 1.0, 5)
+    yield compare(
+        "`grep` in a 200 MB log as `.gz`", lambda _: find(command), "`zgrep`", lambda _: find(zgrep), 1.0, 5
+    )
     yield Row("Its peak memory", peak(bench, command), "an allowance", 64, 1.0, "MiB")
 
 
@@ -154,14 +177,20 @@ def pages(server: Surefile, path: Path) -> Iterator[str]:
 
 def libreoffice(bench: Bench, paths: list[Path], kind: str, folder: Path) -> None:
     options = ["--headless", f"-env:UserInstallation={(bench.base / 'profile').as_uri()}"]
-    subprocess.run(["soffice", *options, "--convert-to", kind, "--outdir", folder, *paths], capture_output=True, check=True)
+    subprocess.run(
+        ["soffice", *options, "--convert-to", kind, "--outdir", folder, *paths],
+        capture_output=True,
+        check=True,
+    )
 
 
 def drawn_words(bench: Bench, path: Path) -> list[str]:
-    """The runs of two or more letters on the pages that LibreOffice prints, and each Chinese or Japanese character."""
+    """The words on the pages that LibreOffice prints. Each Chinese or Japanese character counts as one."""
     with tempfile.TemporaryDirectory() as folder:
         libreoffice(bench, [path], "pdf", Path(folder))
-        text = subprocess.check_output(["pdftotext", "-raw", Path(folder, path.stem + ".pdf"), "-"], text=True)
+        text = subprocess.check_output(
+            ["pdftotext", "-raw", Path(folder, path.stem + ".pdf"), "-"], text=True
+        )
     return re.findall(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{2,}", text.casefold())
 
 
@@ -191,10 +220,17 @@ def orders(path: Path, row_count: int) -> None:
     sheet.column_dimensions["E"].width = 20
     for number in range(row_count):
         day = datetime.date(2026, 1, 1) + datetime.timedelta(draw.randrange(365))
-        customer = f"{draw.choice(['Ann', 'Bob', 'Chen', 'Dara'])} {draw.choice(['Smith', 'Okafor', 'Rossi'])}"
-        city, product = draw.choice(["Berlin", "Lagos", "Lima"]), draw.choice(["bolt", "hinge", "steel bracket"])
+        customer = (
+            f"{draw.choice(['Ann', 'Bob', 'Chen', 'Dara'])} {draw.choice(['Smith', 'Okafor', 'Rossi'])}"
+        )
+        city, product = (
+            draw.choice(["Berlin", "Lagos", "Lima"]),
+            draw.choice(["bolt", "hinge", "steel bracket"]),
+        )
         quantity, price = draw.randrange(1, 50), draw.randrange(100, 9999) / 100
-        sheet.append([10_000 + number, day, customer, city, product, quantity, price, round(quantity * price, 2)])
+        sheet.append(
+            [10_000 + number, day, customer, city, product, quantity, price, round(quantity * price, 2)]
+        )
     workbook.save(path)
 
 

@@ -61,7 +61,11 @@ def talk():
 def made(tmp_path_factory):
     """One file of each kind, as LibreOffice saves it."""
     folder = tmp_path_factory.mktemp("made")
-    sources = [("xlsx", costs(), KINDS[:3]), ("docx", report(), ["odt", "epub", "rtf"]), ("pptx", talk(), ["odp"])]
+    sources = [
+        ("xlsx", costs(), KINDS[:3]),
+        ("docx", report(), ["odt", "epub", "rtf"]),
+        ("pptx", talk(), ["odp"]),
+    ]
     for extension, document, kinds in sources:
         document.save(folder / f"a.{extension}")
         for kind in kinds:
@@ -123,7 +127,11 @@ def test_a_text_keeps_its_structure(site, made, kind):
 
 
 def test_slides_have_their_titles_and_notes(site, made):
-    assert shown_lines(read(site, made["odp"], "a.odp")) == ["# Slide 1: Plan", "- Zephyr", "[notes] Speak slowly"]
+    assert shown_lines(read(site, made["odp"], "a.odp")) == [
+        "# Slide 1: Plan",
+        "- Zephyr",
+        "[notes] Speak slowly",
+    ]
 
 
 def test_grep_finds_a_word_in_every_kind(site, made):
@@ -183,7 +191,9 @@ def with_part(content, name, old, new):
 
 
 def test_a_small_file_that_repeats_itself_past_the_limit_is_too_large(site, made):
-    cell = b'<table:table-cell table:number-columns-repeated="16000"><text:p>again</text:p></table:table-cell>'
+    cell = (
+        b'<table:table-cell table:number-columns-repeated="16000"><text:p>again</text:p></table:table-cell>'
+    )
     rows = b'<table:table-row table:number-rows-repeated="1000000">%s</table:table-row>' % cell
     ods = with_part(made["ods"], "content.xml", rb"<table:table-row.*?</table:table-row>", rows)
     xlsx = with_part(made["xlsx"], "xl/sharedStrings.xml", rb"Item", b"x" * 4_000_000)

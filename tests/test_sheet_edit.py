@@ -79,6 +79,10 @@ def model(rng):
     sums["E1"] = ArrayFormula("E1:E3", "=LEN(In!C4:C6)")
     top.append(["=SUM(Parts[Price])", "=COUNT(Rate)&Rate", '=INDIRECT("In!C"&3)', "=SUM(In!5:9)", "=6*7"])
     top.append(["=SUM('Q1 sums'!B:B)", "='Q1 sums'!E2", '=SUMIF(In!A2:A6,">0",In!C2)', "=A2+E1"])
+    # When LibreOffice calculates a cell that has no format, it borrows one from the inputs.
+    for row in [*sums.rows, *top.rows]:
+        for cell in row:
+            cell.number_format = "0.00"
     return workbook
 
 
@@ -111,7 +115,7 @@ def test_libreoffice_shows_the_old_cells_with_just_the_change_and_recalculates(s
         changed = [name for name in before if before[name] != after[name]]
         assert list(before) == list(after) and changed
         assert all(re.fullmatch(r"xl/(workbook|worksheets/sheet\d)\.xml", name) for name in changed)
-        assert "|42 (=6*7)" in shown[case][-3], "a result that no change reaches is kept"
+        assert "|42.00 (=6*7)" in shown[case][-3], "a result that no change reaches is kept"
         session.server.call("undo")
         assert session.path.read_bytes() == original
         session.lines()
@@ -145,7 +149,7 @@ def test_only_the_cell_changes_and_its_style_stays(site):
     assert "1|a|5" in session.set({"cell": "b1", "number": 5})
     assert members(session.path.read_bytes()) == {
         **before,
-        SHEET: re.sub(rb'(r="B1" s="1") t="n"><v>1<', rb"\1><v>5<", before[SHEET]),
+        SHEET: re.sub(rb'(r="B1" s="\d") t="n"><v>1<', rb"\1><v>5<", before[SHEET]),
     }
     session.set({"cell": "B1"}, {"cell": "D9", "number": 0.5}, {"cell": "C4", "text": "=1+1"})
     assert session.lines()[2:] == ["1|a", "2|b|2", "4|||'=1+1", "9||||50.0%"]
@@ -175,7 +179,9 @@ def test_a_cell_that_holds_something_must_have_been_shown(site):
 
 def test_a_shared_formula_outlives_the_cell_that_stored_it(site):
     formulas = ['<f t="shared" ref="B1:B3" si="0">A1*$A$1</f>', *['<f t="shared" si="0"/>'] * 2]
-    rows = "".join(f"<row><c><v>{n + 2}</v></c><c>{f}<v>{n * 2 + 4}</v></c></row>" for n, f in enumerate(formulas))
+    rows = "".join(
+        f"<row><c><v>{n + 2}</v></c><c>{f}<v>{n * 2 + 4}</v></c></row>" for n, f in enumerate(formulas)
+    )
     session = Session(site, with_rows(f"<sheetData>{rows}</sheetData>"))
     session.set({"cell": "A3", "number": 9})
     assert session.lines()[2:] == ["1|2|4 (=A1*$A$1)", "2|3|6 (=A2*$A$1)", "3|9|? (=A3*$A$1)"]
@@ -200,7 +206,9 @@ def test_the_calculation_chain_goes_when_a_formula_does(site):
         "[Content_Types].xml": '<Override PartName="/xl/calcChain.xml" ContentType="application/xml"/></',
     }
     linked = {name: parts[name].replace(b"</", entry.encode()) for name, entry in mentions.items()}
-    session = Session(site, zipped({**parts, **linked, "xl/calcChain.xml": '<calcChain><c r="B1" i="1"/></calcChain>'}))
+    session = Session(
+        site, zipped({**parts, **linked, "xl/calcChain.xml": '<calcChain><c r="B1" i="1"/></calcChain>'})
+    )
     session.set({"cell": "A1", "number": 2})
     assert "B1" in session.part("xl/calcChain.xml")
     session.set({"cell": "B1"})
@@ -276,7 +284,9 @@ def test_a_secret_is_hidden_and_its_marker_is_never_stored(site):
     assert "[secret:" in hidden
     assert "Tr0ub4dor" not in session.set({"cell": "B1", "number": 2}, {"cell": "A2", "text": hidden + "y"})
     assert [cell.value for cell in session.sheet()["A"]] == [url, url + "y"]
-    session.refuse("secret", "marker", {"cell": "A3", "text": re.sub(r"secret:\w", "secret:00", hidden)[:20] + "]"})
+    session.refuse(
+        "secret", "marker", {"cell": "A3", "text": re.sub(r"secret:\w", "secret:00", hidden)[:20] + "]"}
+    )
 
 
 def test_other_files_and_tools_point_to_the_right_one(site):

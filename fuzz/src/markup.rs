@@ -18,7 +18,9 @@ pub fn check(input: &[u8]) -> bool {
         (Kind::Odt, package.clone()),
     ];
     // A few bytes can repeat a row a million times. That is within the limits, but too slow to fuzz.
-    if !xml.contains("rows-repeated") || !xml.as_bytes().windows(3).any(|three| three.iter().all(u8::is_ascii_digit)) {
+    if !xml.contains("rows-repeated")
+        || !xml.as_bytes().windows(3).any(|three| three.iter().all(u8::is_ascii_digit))
+    {
         files.push((Kind::Ods, package));
     }
     let contents = files.iter().filter_map(|(kind, bytes)| read(bytes, *kind).ok());
@@ -30,14 +32,19 @@ pub(crate) fn check_lines(content: &Content) {
     assert!(!content.text.contains('\r') && (content.text.is_empty() || content.text.ends_with('\n')));
     let lines: Vec<_> = content.text.split('\n').collect();
     for heading in &content.headings {
-        assert_eq!(lines[heading.line as usize - 1], format!("{} {}", "#".repeat(heading.level.into()), heading.title));
+        assert_eq!(
+            lines[heading.line as usize - 1],
+            format!("{} {}", "#".repeat(heading.level.into()), heading.title)
+        );
     }
 }
 
 pub(crate) fn zipped(parts: &[(&str, &str)]) -> Vec<u8> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, xml) in parts {
-        writer.start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored)).unwrap();
+        writer
+            .start_file(name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))
+            .unwrap();
         writer.write_all(xml.as_bytes()).unwrap();
     }
     writer.finish().unwrap().into_inner()

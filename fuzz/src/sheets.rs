@@ -21,7 +21,10 @@ pub fn check(input: &[u8]) -> bool {
     let Some((result, after)) = set(CellValue::Text("\u{E000}<&".to_owned())) else { return false };
     assert!(after.contains("\u{E000}<&"), "{after}");
     // Only the cell's row and the rows of formulas may differ.
-    let lost = before.text.lines().filter(|line| !line.starts_with("row|") && !after.lines().any(|kept| kept == *line));
+    let lost = before
+        .text
+        .lines()
+        .filter(|line| !line.starts_with("row|") && !after.lines().any(|kept| kept == *line));
     let has_formulas = before.text.contains("(=") || before.text.contains('?');
     assert!(has_formulas || lost.count() <= 1, "{after}");
     let again = CellChange { cell: cell.clone(), value: CellValue::Text("\u{E000}<&".to_owned()) };
@@ -51,7 +54,10 @@ fn workbook(sheet: &str, format: &str) -> Vec<u8> {
         ("officeDocument.xml", &main),
         ("styles.xml", &styles),
         ("sharedStrings.xml", "<sst><si><t>a</t></si><si><r><t>b</t></r></si></sst>"),
-        ("table.xml", r#"<table name="T" ref="D1:E3"><tableColumn name="a"/><tableColumn name="b"/></table>"#),
+        (
+            "table.xml",
+            r#"<table name="T" ref="D1:E3"><tableColumn name="a"/><tableColumn name="b"/></table>"#,
+        ),
         ("worksheet.xml", &format!("<worksheet>{sheet}</worksheet>")),
     ])
 }

@@ -27,6 +27,9 @@ pub enum Request {
     /// Extract the text of a document, which has this file name.
     #[cfg(feature = "documents")]
     Document(#[serde(skip)] Vec<u8>, String),
+    /// Set cells of an xlsx.
+    #[cfg(feature = "documents")]
+    SetCells(#[serde(skip)] Vec<u8>, Vec<surefile_documents::CellChange>),
 }
 
 /// What a worker answers.
@@ -44,6 +47,12 @@ pub enum Response {
     /// The document cannot be read.
     #[cfg(feature = "documents")]
     BadDocument(surefile_documents::Error),
+    /// The workbook's new bytes, and the rest of the result.
+    #[cfg(feature = "documents")]
+    CellsSet(#[serde(skip)] Vec<u8>, surefile_documents::CellsSet),
+    /// No cell was set.
+    #[cfg(feature = "documents")]
+    BadCell(surefile_documents::CellError),
     /// The file is no document. It may be a plain archive, or text.
     NoDocument,
     /// The file cannot be decoded.
@@ -71,6 +80,11 @@ pub fn on_thread() -> io::Result<Channel> {
                 Request::Document(bytes, name) => {
                     crate::document::read(&bytes, &name).unwrap_or_else(Response::BadDocument)
                 }
+                #[cfg(feature = "documents")]
+                Request::SetCells(bytes, changes) => match surefile_documents::set_cells(&bytes, &changes) {
+                    Ok(mut set) => Response::CellsSet(std::mem::take(&mut set.bytes), set),
+                    Err(error) => Response::BadCell(error),
+                },
                 #[cfg(feature = "pdf")]
                 Request::OpenPdf(bytes) => return crate::pdf::serve(bytes, &requests, &responses),
                 _ => Response::Failed(Fault::Unsupported("this build has no PDF support".into())),
@@ -140,7 +154,7 @@ impl Message for Request {
         match self {
             Self::Image(bytes, _) | Self::OpenPdf(bytes) => Some(bytes),
             #[cfg(feature = "documents")]
-            Self::Document(bytes, _) => Some(bytes),
+            Self::Document(bytes, _) | Self::SetCells(bytes, _) => Some(bytes),
             Self::Page(..) => None,
         }
     }
@@ -153,7 +167,7 @@ impl Message for Response {
                 picture.as_mut().map(|picture| &mut picture.data)
             }
             #[cfg(feature = "documents")]
-            Self::Document(text, ..) => Some(text),
+            Self::Document(bytes, ..) | Self::CellsSet(bytes, _) => Some(bytes),
             _ => None,
         }
     }

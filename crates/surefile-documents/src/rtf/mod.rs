@@ -176,11 +176,9 @@ impl Parser {
                     b"shpinst" | b"picprop" | b"do" | b"upr" | b"sv" => Destination::Container,
                     b"ud" => Destination::Text,
                     b"shppict" => self.group.destination,
-                    b"colortbl" | b"info" | b"listtable" | b"listoverridetable"
-                    | b"revtbl" | b"fldinst" | b"nonshppict" | b"shprslt" | b"nonesttables" | b"objdata"
-                    | b"xe" | b"tc" | b"pn" | b"ftnsep" | b"ftnsepc" | b"aftnsep" | b"aftnsepc" => {
-                        Destination::Skipped
-                    }
+                    b"colortbl" | b"info" | b"listtable" | b"listoverridetable" | b"revtbl" | b"fldinst"
+                    | b"nonshppict" | b"shprslt" | b"nonesttables" | b"objdata" | b"xe" | b"tc" | b"pn"
+                    | b"ftnsep" | b"ftnsepc" | b"aftnsep" | b"aftnsepc" => Destination::Skipped,
                     _ => return Ok(false),
                 };
                 return Ok(true);

@@ -22,6 +22,7 @@ pub(super) fn dispatch(call: &Call<'_>, request: Request) -> Result<Reply, Refus
         Request::Edit(request) => call.reporter().edits(call.editor().edit(&request.into_list())?).into(),
         Request::MultiEdit(request) => call.reporter().edits(call.editor().edit(&request)?).into(),
         Request::Write(request) => call.reporter().write(call.editor().write(&request)?).into(),
+        Request::SheetEdit(request) => call.reporter().lines("", call.editor().sheet_edit(&request)?).into(),
         Request::NotebookEdit(request) => {
             call.reporter().cell(call.editor().notebook_edit(&request)?, request.change).into()
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use surefile_text::{Basis, Block, Budget, Document, Hider, RangeSet, Unified, changed_lines};
 
 use super::operation::{Operation, Purpose};
-use super::{Miss, Outcome, cell, draft, encoding, repack, secrets, write};
+use super::{Miss, Outcome, cell, draft, encoding, repack, secrets, sheet, write};
 use crate::access::path::Writable;
 use crate::base::dialect::ToolNames;
 use crate::base::fingerprint::Fingerprint;
@@ -63,6 +63,8 @@ impl<'a> CurrentFile<'a> {
             }
             Operation::Patch(sections) => draft::plan(self, operation, |draft| draft.patch(sections))?,
             Operation::Cell(request) => cell::plan(self, request)?,
+            // This one is planned on the file's own bytes, so it needs none of the steps below.
+            Operation::Sheet(cells) => return Ok(sheet::plan(self, cells)?),
             Operation::Write { content, target } => write::plan(self, content, target)?,
         };
         secrets::check(self, &mut outcome)?;

@@ -92,6 +92,30 @@ impl From<Refusal> for Vec<Miss> {
     }
 }
 
+impl CurrentFile<'_> {
+    /// The refusal for `edits` changes that would replace these places of the view, which were not shown.
+    pub(super) fn unseen(&self, places: Vec<Range<usize>>, edits: usize) -> Miss {
+        let Some(document) = self.document() else { return self.refuse(ToolProblem::NotRead).into() };
+        if self.outside_change.is_some() {
+            return self.stale(Purpose::Edit);
+        }
+        let all = places[0].start..places[places.len() - 1].end;
+        let miss = Miss::from(Problem::UnseenButShown { path: self.file.path() });
+        let context = if places.len() == 1 { 2 } else { 0 };
+        let excerpt = Excerpt::around(document.text(), places, context, edits * FEW_LINES, miss.room(self));
+        if excerpt.complete {
+            return miss.showing(self, excerpt.numbered, excerpt.shown);
+        }
+        let bytes = document.to_bytes([all]).next().unwrap_or_default();
+        let mut span = document.position_of(bytes.start)..document.position_of(bytes.end);
+        // A column is worth naming only far into a line.
+        if span.start.column < 2000 {
+            span.start.column = 1;
+        }
+        self.refuse(ToolProblem::Unseen { span }).into()
+    }
+}
+
 impl Draft<'_> {
     /// The refusal for an edit that has no one place.
     pub(super) fn missed(&self, verdict: Verdict<'_>, old: &str, new: &str) -> Miss {
@@ -146,29 +170,7 @@ impl Draft<'_> {
         if edits.is_empty() {
             return Ok(());
         }
-        Err(self.unseen(unseen, edits.len()).of_edits(edits))
-    }
-
-    fn unseen(&self, places: Vec<Range<usize>>, edits: usize) -> Miss {
-        let Self { current, document, .. } = *self;
-        if current.outside_change.is_some() {
-            return current.stale(Purpose::Edit);
-        }
-        let all = places[0].start..places[places.len() - 1].end;
-        let miss = Miss::from(Problem::UnseenButShown { path: current.file.path() });
-        let context = if places.len() == 1 { 2 } else { 0 };
-        let excerpt =
-            Excerpt::around(document.text(), places, context, edits * FEW_LINES, miss.room(current));
-        if excerpt.complete {
-            return miss.showing(current, excerpt.numbered, excerpt.shown);
-        }
-        let bytes = document.to_bytes([all]).next().unwrap_or_default();
-        let mut span = document.position_of(bytes.start)..document.position_of(bytes.end);
-        // A column is worth naming only far into a line.
-        if span.start.column < 2000 {
-            span.start.column = 1;
-        }
-        current.refuse(ToolProblem::Unseen { span }).into()
+        Err(current.unseen(unseen, edits.len()).of_edits(edits))
     }
 
     fn not_found(&self, old: &str, new: &str) -> Miss {

@@ -19,6 +19,7 @@ mod repack;
 pub(crate) mod revert;
 mod secrets;
 mod set;
+mod sheet;
 mod simulation;
 pub(crate) mod step;
 pub(crate) mod version;

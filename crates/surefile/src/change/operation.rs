@@ -4,7 +4,7 @@ use surefile_text::patch::Chunk;
 use surefile_text::{Secret, Target, find_secrets, with_lf};
 
 use crate::base::fingerprint::{Fingerprint, Hasher};
-use crate::base::request::{CellChange, NotebookEditRequest, TextEdit};
+use crate::base::request::{CellChange, CellEdit, NotebookEditRequest, TextEdit};
 use crate::format::ChangeKind;
 
 /// A change to one file, as the caller asked for it.
@@ -18,6 +18,8 @@ pub(crate) enum Operation<'a> {
     Patch(&'a [&'a [Chunk]]),
     /// Replaces, inserts or deletes a cell of a notebook.
     Cell(&'a NotebookEditRequest),
+    /// Sets cells of a workbook. There is at least one.
+    Sheet(&'a [CellEdit]),
     /// Creates the file, or replaces all of it.
     Write { content: &'a str, target: Target },
 }
@@ -31,6 +33,7 @@ pub(super) enum Purpose {
     Insert,
     Patch,
     Cell,
+    Sheet,
     Write,
     Delete,
 }
@@ -50,6 +53,7 @@ impl Operation<'_> {
             Self::Insert { .. } => Purpose::Insert,
             Self::Patch(_) => Purpose::Patch,
             Self::Cell(_) => Purpose::Cell,
+            Self::Sheet(_) => Purpose::Sheet,
             Self::Write { .. } => Purpose::Write,
         }
     }
@@ -80,6 +84,13 @@ impl Operation<'_> {
                 digest.text(request.cell_id.as_deref().unwrap_or_default());
                 digest.text(request.cell_type.map_or("", |kind| kind.name())).text(&request.source);
             }
+            Self::Sheet(cells) => {
+                for cell in cells {
+                    digest.name("set cell").text(&cell.cell).text(cell.text.as_deref().unwrap_or_default());
+                    digest.text(cell.formula.as_deref().unwrap_or_default());
+                    digest.text(&cell.number.map(|number| number.to_string()).unwrap_or_default());
+                }
+            }
             Self::Write { content, .. } => {
                 digest.name("write").text(content);
             }
@@ -109,6 +120,7 @@ impl Operation<'_> {
             }
             Self::Insert { text, .. } | Self::Write { content: text, .. } => vec![text],
             Self::Cell(request) => vec![&request.source],
+            Self::Sheet(cells) => cells.iter().flat_map(CellEdit::texts).collect(),
         };
         texts.into_iter().flat_map(|text| find_secrets(text, false)).collect()
     }
@@ -117,7 +129,7 @@ impl Operation<'_> {
 impl Purpose {
     /// Whether it changes a part of a file, which must therefore exist.
     pub(super) fn needs_file(self) -> bool {
-        matches!(self, Self::Edit | Self::Insert | Self::Patch | Self::Cell)
+        matches!(self, Self::Edit | Self::Insert | Self::Patch | Self::Cell | Self::Sheet)
     }
 
     /// What the file's format must allow. Any file can be deleted.
@@ -125,6 +137,7 @@ impl Purpose {
         match self {
             Self::Edit | Self::Fill => Some(ChangeKind::Text),
             Self::Cell => Some(ChangeKind::Cell),
+            Self::Sheet => Some(ChangeKind::Sheet),
             Self::Insert | Self::Patch | Self::Write => Some(ChangeKind::Whole),
             Self::Delete => None,
         }

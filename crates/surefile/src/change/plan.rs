@@ -70,7 +70,7 @@ pub(crate) struct Outcome {
     pub(crate) cell: Option<ChangedCell>,
     /// What matching forgave.
     pub(crate) slips: BTreeSet<Slip>,
-    /// The reply's line about the declarations that decided the encoding or the line endings.
+    /// The reply's line about the file's form, such as the declarations that decided its encoding.
     pub(crate) form_note: Option<String>,
     pub(crate) warnings: Vec<String>,
     /// The hidden values that were put back into the new bytes.

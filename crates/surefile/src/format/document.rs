@@ -15,13 +15,14 @@ use super::renderer::Renderer;
 use super::text::Text;
 use super::view::Stored;
 use super::{
-    ChangeKind, Contents, Format, Formats, Probe, ReadRequest, Section, Shown, Snapshot, Source, TextScan,
-    View, lines,
+    ChangeKind, ChangedCells, Contents, Format, Formats, Probe, ReadRequest, Section, Shown, Snapshot,
+    Source, TextScan, View, lines, workbook,
 };
 use crate::base::dialect::Dialect;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::refusal::documents::DocumentProblem;
-use crate::base::refusal::{Code, Refusal};
+use crate::base::refusal::{Code, Problem, Refusal};
+use crate::base::request::CellEdit;
 
 const ZIP: &[u8] = b"PK\x03\x04";
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0";
@@ -135,8 +136,25 @@ impl Format for Document {
         }
     }
 
-    fn allows(&self, path: &Path, _: ChangeKind) -> Result<(), Refusal> {
-        Err(Refusal::of_document(path, DocumentProblem::ReadOnly))
+    fn allows(&self, path: &Path, change: ChangeKind) -> Result<(), Refusal> {
+        let problem = match (self, change) {
+            (Self::Workbook, ChangeKind::Sheet) => return Ok(()),
+            (Self::Workbook, _) => DocumentProblem::IsAWorkbook,
+            (_, ChangeKind::Sheet) => return Err(Problem::NotAWorkbook { path }.into()),
+            (Self::ReadOnly, _) => DocumentProblem::ReadOnly,
+        };
+        Err(Refusal::of_document(path, problem))
+    }
+
+    fn set_cells(
+        &self,
+        formats: &Formats<'_>,
+        path: &Path,
+        container: &[u8],
+        text: &str,
+        cells: &[CellEdit],
+    ) -> Result<ChangedCells, Refusal> {
+        workbook::set_cells(formats, path, container, text, cells)
     }
 
     fn is_document(&self) -> bool {

@@ -20,6 +20,8 @@ mod snapshot;
 mod source;
 mod text;
 mod view;
+#[cfg(feature = "documents")]
+mod workbook;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -32,13 +34,13 @@ pub(crate) use scan::TextScan;
 pub(crate) use snapshot::{Landmarks, Snapshot};
 pub(crate) use source::Source;
 use surefile_text::{Budget, Document, RangeSet, Replacement};
-pub(crate) use view::{ChangeKind, Contents, Loaded, Repacked, View};
+pub(crate) use view::{ChangeKind, ChangedCells, Contents, Loaded, Repacked, View};
 
 use crate::base::cancel::Cancel;
 use crate::base::content::{Content, Picture};
 use crate::base::dialect::ToolNames;
 use crate::base::refusal::{Problem, Refusal};
-use crate::base::request::ReadRequest;
+use crate::base::request::{CellEdit, ReadRequest};
 use crate::config::settings::Settings;
 
 /// The first format that recognises a file gets it. Any other file is text, or is refused as binary.
@@ -74,6 +76,7 @@ pub(crate) trait Format: std::fmt::Debug + Sync {
     fn allows(&self, path: &Path, change: ChangeKind) -> Result<(), Refusal> {
         match change {
             ChangeKind::Cell => Err(Problem::NotANotebook { path }.into()),
+            ChangeKind::Sheet => Err(Problem::NotAWorkbook { path }.into()),
             ChangeKind::Text | ChangeKind::Whole => Ok(()),
         }
     }
@@ -88,6 +91,18 @@ pub(crate) trait Format: std::fmt::Debug + Sync {
         _replacements: &[Replacement<'_>],
     ) -> Result<Repacked, Refusal> {
         Err(Problem::Binary { path, what: "a document", len: container.len() as u64 }.into())
+    }
+
+    /// Sets cells of the workbook that has these bytes and this text.
+    fn set_cells(
+        &self,
+        _formats: &Formats<'_>,
+        path: &Path,
+        _container: &[u8],
+        _text: &str,
+        _cells: &[CellEdit],
+    ) -> Result<ChangedCells, Refusal> {
+        Err(Problem::NotAWorkbook { path }.into())
     }
 
     /// Whether `read` shows the view's lines with their numbers, so that a refusal can refer to them.

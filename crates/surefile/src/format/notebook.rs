@@ -90,6 +90,7 @@ impl Format for Notebook {
     fn allows(&self, path: &Path, change: ChangeKind) -> Result<(), Refusal> {
         match change {
             ChangeKind::Text => Err(Problem::IsANotebook { path }.into()),
+            ChangeKind::Sheet => Err(Problem::NotAWorkbook { path }.into()),
             ChangeKind::Cell | ChangeKind::Whole => Ok(()),
         }
     }

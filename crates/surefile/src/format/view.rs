@@ -60,8 +60,22 @@ pub(crate) enum ChangeKind {
     Text,
     /// A cell of a notebook.
     Cell,
+    /// Cells of a workbook.
+    Sheet,
     /// The whole file, or lines of it as it is stored.
     Whole,
+}
+
+/// A workbook after some of its cells were set.
+pub(crate) struct ChangedCells {
+    pub(crate) bytes: Vec<u8>,
+    /// The text that those bytes have.
+    pub(crate) text: String,
+    /// The lines of the old text in which a cell lost what it held, in order.
+    pub(crate) overwritten: Vec<std::ops::Range<usize>>,
+    /// What a read would say about the new text.
+    pub(crate) notes: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// All of a file's own bytes.

@@ -18,7 +18,7 @@ const HOLE: &str = "@PATH@";
 /// From the site. `app` is the root.
 const HIDDEN: [&str; 7] =
     ["outside", "app-twin", "app/secret", "app/sub/secret", "app/ignored", "app/caf\u{E9}", "app/state/own"];
-const LEAVES: [&str; 5] = ["/a.txt", "/a.ipynb", "", "/missing.txt", "/missing/new.txt"];
+const LEAVES: [&str; 6] = ["/a.txt", "/a.ipynb", "/a.xlsx", "", "/missing.txt", "/missing/new.txt"];
 
 /// Ways to a hidden directory. `SITE` stands for the site's absolute path.
 const SPELLINGS: [&str; 23] = [
@@ -206,6 +206,7 @@ fn value_for(parameter: &Parameter, is_hole: bool, choice: usize) -> Option<Valu
         }
         (_, "old_string" | "oldText" | "old_str") | (Kind::Text, "pattern") => "word".into(),
         (_, "pattern") => "**/*".into(),
+        (_, "cell") => "A1".into(),
         (_, "cell_id") => "cell-0".into(),
         (_, "insert_line") => 0.into(),
         (Kind::Text, _) => "+new".into(),
@@ -223,6 +224,7 @@ fn site() -> Site {
         fs::create_dir_all(&dir).unwrap();
         fs::write(dir.join("a.txt"), format!("word {mark}\n")).unwrap();
         fs::write(dir.join("a.ipynb"), json!({"cells": [cell], "nbformat": 4}).to_string()).unwrap();
+        fs::write(dir.join("a.xlsx"), workbook(&format!("word {mark}"))).unwrap();
         fs::write(dir.join(format!("missing{mark}.tx")), "").unwrap();
     }
     fs::write(root.join(".surefileignore"), "ignored\n").unwrap();
@@ -247,6 +249,30 @@ fn site() -> Site {
     // Something to undo.
     site.tools.write(WriteRequest::new("open/a.txt", "word\nmore\n")).unwrap();
     site
+}
+
+/// An xlsx whose one cell holds this text.
+fn workbook(text: &str) -> Vec<u8> {
+    let schemas = "http://schemas.openxmlformats.org";
+    let link = |kind: &str| format!(r#"<r><r Id="1" Type="/{kind}" Target="/{kind}.xml"/></r>"#);
+    let namespaces = format!(
+        r#"xmlns="{schemas}/spreadsheetml/2006/main" xmlns:r="{schemas}/officeDocument/2006/relationships""#
+    );
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, xml) in [
+        ("[Content_Types].xml", "<Types/>".to_owned()),
+        ("_rels/.rels", link("officeDocument")),
+        ("_rels/officeDocument.xml.rels", link("worksheet")),
+        ("officeDocument.xml", format!(r#"<workbook {namespaces}><sheet name="S" r:id="1"/></workbook>"#)),
+        (
+            "worksheet.xml",
+            format!(r#"<w><sheetData><row><c t="str"><v>{text}</v></c></row></sheetData></w>"#),
+        ),
+    ] {
+        writer.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut writer, xml.as_bytes()).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
 }
 
 fn hidden_trees(site: &Site) -> Vec<Tree> {

@@ -7,7 +7,7 @@ use crate::access::Access;
 use crate::access::path::Writable;
 use crate::base::permission::Act;
 use crate::base::refusal::{Problem, Refusal};
-use crate::base::request::{LineEnding, NotebookEditRequest, WriteRequest};
+use crate::base::request::{LineEnding, NotebookEditRequest, SheetEditRequest, WriteRequest};
 use crate::change::{ChangeSet, Guard, Operation, Plan};
 use crate::commit::{Committed, Committer};
 use crate::format::encoding_named;
@@ -47,6 +47,14 @@ impl Editor<'_> {
     pub(crate) fn notebook_edit(&self, request: &NotebookEditRequest) -> Result<Committed, Refusal> {
         let file = self.access.roots.writable(&request.path, Act::Edit)?;
         self.change_one("notebook_edit", file, Operation::Cell(request))
+    }
+
+    pub(crate) fn sheet_edit(&self, request: &SheetEditRequest) -> Result<Committed, Refusal> {
+        if request.cells.is_empty() {
+            return Err(Problem::BadValue { name: "cells", wanted: "a list of at least one cell" }.into());
+        }
+        let file = self.access.roots.writable(&request.path, Act::Edit)?;
+        self.change_one("sheet_edit", file, Operation::Sheet(&request.cells))
     }
 
     /// Makes a change to a single file. History records it under the name `tool`.

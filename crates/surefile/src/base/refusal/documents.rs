@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use surefile_documents::Error;
+use surefile_documents::{CellError, Error};
 
 use super::wording::quoted;
 use super::{Code, Refusal, display_path};
@@ -11,10 +11,17 @@ pub(crate) enum DocumentProblem {
     Unreadable(Error),
     /// No tool changes this kind of document.
     ReadOnly,
+    IsAWorkbook,
+    Cell(CellError),
+    /// Every cell holds its new value already.
+    SameCells,
 }
 
 impl Refusal {
     pub(crate) fn of_document(path: &Path, problem: DocumentProblem) -> Self {
+        if let DocumentProblem::Cell(CellError::Document(error)) = problem {
+            return Self::of_document(path, DocumentProblem::Unreadable(error));
+        }
         let path = display_path(path);
         Self::new(match problem {
             DocumentProblem::Unreadable(Error::Corrupt(cause)) => say!(Corrupt,
@@ -26,6 +33,14 @@ impl Refusal {
             DocumentProblem::Unreadable(Error::Unsupported(form)) => say!(Binary,
                 "{path} is in a form that cannot be read: {}.", quoted(&form)
                 => "Convert it to docx, xlsx or pptx first, as with: soffice --headless --convert-to docx FILE"),
+            DocumentProblem::IsAWorkbook => say!(WrongTool,
+                "{path} is a workbook, and read shows its cells rather than its content." => "Set cells with sheet_edit."),
+            DocumentProblem::Cell(error @ CellError::Unsafe(_)) => say!(UnsafeEdit,
+                "no cell of {path} was set." => "{}", quoted(&error.to_string())),
+            DocumentProblem::Cell(error) => say!(BadArguments,
+                "no cell of {path} was set." => "{}", quoted(&error.to_string())),
+            DocumentProblem::SameCells => say!(NoChange,
+                "those cells of {path} hold those values already." => "Go on with the next step."),
             DocumentProblem::ReadOnly => say!(WrongTool,
                 "{path} is a kind of document that can be read, but not changed."
                 => "Convert it to docx, xlsx or pptx first, as with: soffice --headless --convert-to docx FILE"),

@@ -124,12 +124,14 @@ codes! {
     Placeholder = "placeholder",
     /// The change is nearly always a slip. The same call goes through if it is sent again.
     Confirm = "confirm",
-    /// An image or a PDF is damaged.
+    /// An image, a PDF or a document is damaged.
     Corrupt = "corrupt",
-    /// A PDF needs a password.
+    /// A PDF or a document needs a password.
     Encrypted = "encrypted",
     /// Another tool is the one for this file.
     WrongTool = "wrong_tool",
+    /// The change would damage a document, or the document is protected against it.
+    UnsafeEdit = "unsafe_edit",
     /// The destination of a move is taken.
     Exists = "exists",
     /// The person who was asked said no.

@@ -147,6 +147,9 @@ pub(crate) enum Problem<'a> {
     IsANotebook {
         path: &'a Path,
     },
+    NotAWorkbook {
+        path: &'a Path,
+    },
     NotANotebook {
         path: &'a Path,
     },

@@ -148,6 +148,9 @@ impl Problem<'_> {
                 "that does not name pages of {}, which has {}.", display_path(path), counted(total, "page") => "Send pages such as 1 or 1-{total}."),
             Self::IsANotebook { path } => say!(WrongTool,
                 "{} is a notebook, and read shows its cells rather than its JSON.", display_path(path) => "Change a cell with notebook_edit."),
+            Self::NotAWorkbook { path } => say!(WrongTool,
+                "{} is not an xlsx workbook.", display_path(path)
+                => "Change a text file, such as a CSV, with edit. Convert an xls or ods first: soffice --headless --convert-to xlsx FILE"),
             Self::NotANotebook { path } => say!(WrongTool,
                 "{} does not parse as a notebook.", display_path(path) => "Read it as text, and change it with edit."),
             Self::OldNotebook { path } => say!(WrongTool,

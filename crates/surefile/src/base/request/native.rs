@@ -40,6 +40,7 @@ requests! {
     MultiEdit(MultiEditRequest),
     Write(WriteRequest),
     NotebookEdit(NotebookEditRequest),
+    SheetEdit(SheetEditRequest),
     Glob(GlobRequest),
     Grep(GrepRequest),
     Move(MoveRequest),
@@ -49,7 +50,7 @@ requests! {
 
 /// In the order in which they are listed. The one that reads must come first.
 pub(super) const TOOLS: &[Tool] =
-    &[READ, EDIT, WRITE, MULTI_EDIT, NOTEBOOK_EDIT, GLOB, GREP, MOVE, DELETE, UNDO];
+    &[READ, EDIT, WRITE, MULTI_EDIT, NOTEBOOK_EDIT, SHEET_EDIT, GLOB, GREP, MOVE, DELETE, UNDO];
 
 #[cfg(feature = "tokio")]
 impl Request {
@@ -60,6 +61,7 @@ impl Request {
             Self::MultiEdit(request) => Claim::to_change(request.edits.iter().map(|(path, _)| path)),
             Self::Write(request) => Claim::to_change([&request.path]),
             Self::NotebookEdit(request) => Claim::to_change([&request.path]),
+            Self::SheetEdit(request) => Claim::to_change([&request.path]),
             Self::Glob(_) | Self::Grep(_) => Claim::ANY_READ,
             Self::Move(request) => Claim::to_change([&request.source, &request.destination]),
             Self::Delete(request) => Claim::to_change([&request.path]),
@@ -332,6 +334,51 @@ impl CellType {
             Self::Markdown => "markdown",
             Self::Raw => "raw",
         }
+    }
+}
+
+const SHEET_EDIT: Tool =
+    Tool::of::<SheetEditRequest>("sheet_edit", Effect::Changes, "Set cells of an xlsx. Their styles stay.");
+
+request! {
+    /// Sets cells of an Excel workbook: all of them, or none.
+    pub struct SheetEditRequest {
+        required path as "file_path": PathBuf,
+        /// Each with one value, or with none to clear it.
+        required cells: Vec<CellEdit>,
+    }
+}
+
+impl SheetEditRequest {
+    /// A cell that holds something must have been shown.
+    pub fn new(path: impl Into<PathBuf>, cells: impl IntoIterator<Item = CellEdit>) -> Self {
+        Self { path: path.into(), cells: cells.into_iter().collect() }
+    }
+}
+
+request! {
+    /// A cell of a workbook, and what to put in it.
+    pub struct CellEdit {
+        /// Such as B2 or Costs!B2.
+        required cell: String,
+        /// Stays text, even =1+1.
+        optional text: Option<String>,
+        /// Also a date's serial number.
+        optional number: Option<f64>,
+        /// Such as =SUM(A1:A9).
+        optional formula: Option<String>,
+    }
+}
+
+impl CellEdit {
+    /// Clears the cell, unless it is then given a text, a number or a formula.
+    pub fn new(cell: impl Into<String>) -> Self {
+        Self { cell: cell.into(), ..Self::blank() }
+    }
+
+    /// The strings that it would store.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.text.iter().chain(&self.formula).map(String::as_str)
     }
 }
 
