@@ -18,33 +18,44 @@ class Methods:
         self,
         file_path: StrPath,
         *,
+        symbol: str | None = None,
+        outline: bool = False,
         offset: int | None = None,
         limit: int | None = None,
         column: int | None = None,
         pages: str | int | None = None,
         text_only: bool = False,
         encoding: str | None = None,
+        raw: bool = False,
     ) -> Reading:
-        """Show a file, each line after its number and a tab, or an image, PDF, notebook or directory.
+        """Show a file, each line after its number and a tab, or an image, PDF, Office file, notebook or
+        directory.
 
         Args:
+            symbol: Read only this function, class (Shop.open) or heading's section. Far cheaper than the
+                whole file.
+            outline: Only list the definitions or headings, with their lines. Use it first on a big file.
             offset: First line, from 1. Negative counts from the end.
             limit: Most lines to show.
             column: First character, to go on in a long line.
             pages: Pages of a PDF, such as 1,4-6.
             text_only: Leave out pictures and cell outputs.
             encoding: Only if the text is garbled, such as cp1250.
+            raw: Show the source of mail or RTF.
         """
         request = Request.typed(
             "read",
             {
                 "file_path": file_path,
+                "symbol": symbol,
+                "outline": outline,
                 "offset": offset,
                 "limit": limit,
                 "column": column,
                 "pages": _arguments.pages(pages),
                 "text_only": text_only,
                 "encoding": encoding,
+                "raw": raw,
             },
         )
         return expect(Reading, self._run(request))
@@ -240,33 +251,44 @@ class AsyncMethods:
         self,
         file_path: StrPath,
         *,
+        symbol: str | None = None,
+        outline: bool = False,
         offset: int | None = None,
         limit: int | None = None,
         column: int | None = None,
         pages: str | int | None = None,
         text_only: bool = False,
         encoding: str | None = None,
+        raw: bool = False,
     ) -> Reading:
-        """Show a file, each line after its number and a tab, or an image, PDF, notebook or directory.
+        """Show a file, each line after its number and a tab, or an image, PDF, Office file, notebook or
+        directory.
 
         Args:
+            symbol: Read only this function, class (Shop.open) or heading's section. Far cheaper than the
+                whole file.
+            outline: Only list the definitions or headings, with their lines. Use it first on a big file.
             offset: First line, from 1. Negative counts from the end.
             limit: Most lines to show.
             column: First character, to go on in a long line.
             pages: Pages of a PDF, such as 1,4-6.
             text_only: Leave out pictures and cell outputs.
             encoding: Only if the text is garbled, such as cp1250.
+            raw: Show the source of mail or RTF.
         """
         request = Request.typed(
             "read",
             {
                 "file_path": file_path,
+                "symbol": symbol,
+                "outline": outline,
                 "offset": offset,
                 "limit": limit,
                 "column": column,
                 "pages": _arguments.pages(pages),
                 "text_only": text_only,
                 "encoding": encoding,
+                "raw": raw,
             },
         )
         return expect(Reading, await self._run(request))

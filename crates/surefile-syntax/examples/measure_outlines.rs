@@ -67,8 +67,9 @@ fn main() {
     for (language, Totals { files, bytes, parsing, outlining, definitions, kept, invented }) in totals {
         let percent = |count: usize| 100.0 * count as f64 / definitions.max(1) as f64;
         println!(
-            "{language}: {files} files, {} KB, {:.2} x parsing; after damage {:.1}% of {definitions} kept, {:.1}% wrong",
+            "{language}: {files} files, {} KB, parsed in {:.1} ms, outlined in {:.2} x that; after damage {:.1}% of {definitions} kept, {:.1}% wrong",
             bytes / 1000,
+            parsing.as_secs_f64() * 1000.0,
             outlining.as_secs_f64() / parsing.as_secs_f64(),
             percent(kept),
             percent(invented),

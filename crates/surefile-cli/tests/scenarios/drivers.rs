@@ -1,4 +1,4 @@
-//! The three ways to make a call.
+//! The ways to make a call.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -12,12 +12,20 @@ pub(crate) enum Face {
     Library,
     CommandLine,
     Mcp,
+    Python,
 }
 
 pub(crate) enum Driver {
     Library(FileTools),
     CommandLine { root: PathBuf, settings: Vec<String> },
-    Mcp { server: Child, answers: BufReader<ChildStdout> },
+    Mcp(Server),
+    Python(Server),
+}
+
+/// A process that answers each line of JSON with another.
+pub(crate) struct Server {
+    process: Child,
+    answers: BufReader<ChildStdout>,
 }
 
 impl Driver {
@@ -39,15 +47,20 @@ impl Driver {
             }
             Face::CommandLine => Self::CommandLine { root: root.into(), settings: settings.into() },
             Face::Mcp => {
-                let mut server = surefile(root, settings).arg("serve").arg(root).spawn().unwrap();
-                let answers = BufReader::new(server.stdout.take().unwrap());
-                let mut driver = Self::Mcp { server, answers };
+                let mut server = Server::start(surefile(root, settings).arg("serve").arg(root));
                 let client = json!({"name": "scenarios", "version": "1"});
-                driver.request(
+                server.request(
                     "initialize",
                     json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
                 );
-                driver
+                Self::Mcp(server)
+            }
+            Face::Python => {
+                let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+                let mut python = Command::new(checkout.join("target/venv/bin/python"));
+                python.arg(checkout.join("python/tests/scenario_driver.py")).env("PYTHONPATH", checkout.join("python"));
+                python.arg(root).arg(state_dir(root)).args(settings).env("XDG_CONFIG_HOME", state_dir(root));
+                Self::Python(Server::start(&mut python))
             }
         }
     }
@@ -69,29 +82,37 @@ impl Driver {
                 let text = String::from_utf8(if is_refused { output.stderr } else { output.stdout }).unwrap();
                 (is_refused, text.strip_suffix('\n').unwrap().into())
             }
-            Self::Mcp { .. } => {
-                let result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
+            Self::Mcp(server) => {
+                let result = server.request("tools/call", json!({"name": tool, "arguments": arguments}));
                 (result["isError"] == true, result["content"][0]["text"].as_str().unwrap().into())
             }
+            Self::Python(server) => serde_json::from_value(server.exchange(json!([tool, arguments]))).unwrap(),
         }
-    }
-
-    fn request(&mut self, method: &str, params: Value) -> Value {
-        let Self::Mcp { server, answers } = self else { unreachable!() };
-        let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
-        writeln!(server.stdin.as_mut().unwrap(), "{message}").unwrap();
-        let mut line = String::new();
-        answers.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
     }
 }
 
-impl Drop for Driver {
+impl Server {
+    fn start(command: &mut Command) -> Self {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self { answers: BufReader::new(process.stdout.take().unwrap()), process }
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.exchange(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))["result"].take()
+    }
+
+    fn exchange(&mut self, message: Value) -> Value {
+        self.process.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+        let mut line = String::new();
+        self.answers.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap_or_else(|_| panic!("no answer to {:.300}", message.to_string()))
+    }
+}
+
+impl Drop for Server {
     fn drop(&mut self) {
-        if let Self::Mcp { server, .. } = self {
-            drop(server.stdin.take());
-            server.wait().unwrap();
-        }
+        drop(self.process.stdin.take());
+        self.process.wait().unwrap();
     }
 }
 

@@ -1,4 +1,4 @@
-//! Scenarios as data. Each runs through the library, the command line and MCP.
+//! Scenarios as data. Each runs through the library, the command line, MCP and Python's typed methods.
 //!
 //! A file in `cases/` holds scenarios, each under a line `=== its name`. Strings are quoted, with `\n`, `\r`,
 //! `\t`, `\xFF` and `\u{2019}`; `"ab"*3` repeats; `+` joins; `$ROOT` is the root's path.
@@ -89,4 +89,10 @@ fn through_the_command_line() {
 #[test]
 fn through_mcp() {
     run_all(Face::Mcp);
+}
+
+#[test]
+#[ignore = "it needs the Python package, which scripts/test builds before it runs this"]
+fn through_python() {
+    run_all(Face::Python);
 }
