@@ -35,7 +35,9 @@ class Agent:
         return Row(f"{what}: calls", len(self.sent), "an allowance", allowed, 1.0, "")
 
     def bytes_sent(self) -> Row:
-        return Row("Bytes sent for that", len("".join(self.sent).encode()), "an allowance", MOST_BYTES, 1.0, "")
+        return Row(
+            "Bytes sent for that", len("".join(self.sent).encode()), "an allowance", MOST_BYTES, 1.0, ""
+        )
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -84,7 +86,9 @@ def rename_a_word(bench: Bench) -> Iterator[Row]:
 
 def edit_after_a_formatter(bench: Bench) -> Iterator[Row]:
     lines = [f"limit_{n} = {n}\n" for n in range(200)]
-    path = bench.file("limits.py", "".join(line if n % 20 else line.replace(" ", "") for n, line in enumerate(lines)))
+    path = bench.file(
+        "limits.py", "".join(line if n % 20 else line.replace(" ", "") for n, line in enumerate(lines))
+    )
     agent = Agent(bench)
     agent.server.read(path)
     path.write_text("".join(lines))

@@ -23,7 +23,9 @@ def run(bench: Bench) -> Iterator[Row]:
     servers = bench.surefile(), bench.peer(OFFICIAL)
     ours, theirs = (sum(count([compact(server.request("tools/list"))])) for server in servers)
     yield Row("`tools/list`", ours, OFFICIAL, theirs, 1.0, "")
-    yield Row("Its bytes", len(compact(servers[0].request("tools/list")).encode()), "an allowance", 10_000, 1.0, "")
+    yield Row(
+        "Its bytes", len(compact(servers[0].request("tools/list")).encode()), "an allowance", 10_000, 1.0, ""
+    )
     ours, theirs = (sum(count(seen_by_a_model(server))) for server in servers)
     yield Row("What a model gets of that", ours, OFFICIAL, theirs, None, "")
 

@@ -54,9 +54,13 @@ def rust_members(kind, name, page):
         yield f"{name} has just {len(members)} members"
     for signature in headers(r"(?:ty)?method\.", own):
         yield f"{name}::" + re.sub(r"^pub |\b[a-z_]+: ", "", signature)
-    if kind != "trait":
-        yield from (line for line in headers("impl-", traits) if "StructuralPartialEq" not in line)
-        yield from headers("impl-(?:Send|Sync)-", automatic)
+    if kind == "trait":
+        yield from re.findall(r"trait \w+: [^{]*", html.unescape(re.sub("<[^>]*>", "", page)))[:1]
+    # A conversion into another crate's type is shown even if that holds a private one.
+    yield from (
+        line for line in headers("impl-", traits) if not re.search("StructuralPartialEq| for Vec<", line)
+    )
+    yield from headers("impl-(?:Send|Sync)-", automatic)
 
 
 def python():
@@ -78,8 +82,8 @@ def python():
 
 
 def python_item(name, item):
-    if inspect.isfunction(item):
-        yield from python_function(name, item)
+    if inspect.isfunction(item) or inspect.ismethod(item):
+        yield from python_function(name, getattr(item, "__func__", item))
         return
     yield name
     if not inspect.isclass(item) or not item.__module__.startswith("surefile"):

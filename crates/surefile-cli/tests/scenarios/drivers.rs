@@ -58,7 +58,9 @@ impl Driver {
             Face::Python => {
                 let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
                 let mut python = Command::new(checkout.join("target/venv/bin/python"));
-                python.arg(checkout.join("python/tests/scenario_driver.py")).env("PYTHONPATH", checkout.join("python"));
+                python
+                    .arg(checkout.join("python/tests/scenario_driver.py"))
+                    .env("PYTHONPATH", checkout.join("python"));
                 python.arg(root).arg(state_dir(root)).args(settings).env("XDG_CONFIG_HOME", state_dir(root));
                 Self::Python(Server::start(&mut python))
             }
@@ -86,7 +88,9 @@ impl Driver {
                 let result = server.request("tools/call", json!({"name": tool, "arguments": arguments}));
                 (result["isError"] == true, result["content"][0]["text"].as_str().unwrap().into())
             }
-            Self::Python(server) => serde_json::from_value(server.exchange(json!([tool, arguments]))).unwrap(),
+            Self::Python(server) => {
+                serde_json::from_value(server.exchange(json!([tool, arguments]))).unwrap()
+            }
         }
     }
 }
