@@ -1,6 +1,7 @@
 //! Keeping a file's name or text from passing for one of a reply's own lines.
 //!
-//! A text file's lines are numbered, so they cannot. A listed name, a notebook's cell and a PDF's page are not.
+//! A text file's lines are safe, because each begins with its number. Listed names, a notebook's cells and a PDF's
+//! pages have no numbers, so they are escaped where necessary.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -11,10 +12,10 @@ use surefile_text::names::printable;
 /// Explains what [`escaped_lines`] did.
 pub(crate) const ESCAPE_REMARK: &str = "A \\ was put before text that looks like a heading.";
 
-/// Whatever a reader may take for the end of a line.
+/// The characters that a reader may take for the end of a line.
 const LINE_BREAKS: [char; 7] = ['\n', '\r', '\u{B}', '\u{C}', '\u{85}', '\u{2028}', '\u{2029}'];
 
-/// How the lines begin that replies put among cells and pages. `#` stands for a number.
+/// The starts of the lines that a reply itself puts among cells and pages. `#` stands for a number.
 const OWN_LINES: [&str; 18] = [
     "[Notebook, #",
     "[Cell #,",

@@ -22,7 +22,6 @@ pub(crate) struct Extracted {
     pub(super) format: &'static dyn Format,
     /// UTF-8 with LF line endings, and with its secrets.
     pub(super) text: Arc<Vec<u8>>,
-    #[allow(dead_code)]
     pub(super) headings: Vec<Heading>,
     /// Whole sentences about the text, which each page shows.
     pub(super) notes: Vec<String>,

@@ -32,7 +32,7 @@ impl PageSet {
         self.0.ranges().iter().cloned().flatten()
     }
 
-    /// Those from `first` on.
+    /// The chosen pages from `first` on.
     pub fn starting_at(&self, first: u64) -> Self {
         Self(self.0.ranges().iter().map(|range| range.start.max(first)..range.end).collect())
     }

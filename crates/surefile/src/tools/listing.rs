@@ -7,7 +7,7 @@ use crate::access::search::{Passed, Skips};
 use crate::base::lookalikes::listed_name;
 use crate::base::refusal::counted;
 
-/// More is seldom wanted. A caller that gets this many does better to narrow its search.
+/// The most results on a page. A caller that gets this many does better to narrow its search.
 pub(super) const PAGE: u64 = 500;
 
 /// The outcome of a search, for the line that ends its reply.
@@ -18,7 +18,7 @@ pub(super) struct Summary {
     pub(super) total: u64,
     /// Follows the total, such as " in 3 files".
     pub(super) also: String,
-    /// Sentences on what was left out.
+    /// Sentences on what the search left out.
     pub(super) remarks: Vec<String>,
 }
 

@@ -12,7 +12,7 @@ use super::long_search::{Haystack, LOOK_AROUND, LongSearch};
 use super::pattern::Pattern;
 use crate::base::cancel::Cancel;
 
-/// A longer line is shown in parts around its matches. Its first part has this many bytes too.
+/// A line of more bytes than this is shown in parts around its matches. The first part has this many bytes.
 pub(super) const LONGEST_ROW: usize = 500;
 /// The bytes of each further part.
 pub(super) const FURTHER_PART: usize = 150;
@@ -36,16 +36,16 @@ pub(super) struct Finder<'p> {
     /// A clone, so that the threads share no cache.
     matcher: RegexMatcher,
     searcher: Searcher,
-    /// Made when it is first needed.
+    /// It is built when it is first needed.
     long_search: Option<LongSearch>,
     unfinished: Option<Unfinished>,
     found: Found,
     overlap: usize,
-    /// Kept only so that its memory is used again.
+    /// A buffer that is kept so that its memory can be used again.
     matching_lines: Vec<u8>,
 }
 
-/// The end of a line, or with `multiline` of the text so far, which the next piece goes on with.
+/// The end of a line that continues in the next piece. With `multiline`, the end of the text so far.
 struct Unfinished {
     tail: Vec<u8>,
     /// Where in it the next match may start.
@@ -111,8 +111,10 @@ impl<'p> Finder<'p> {
         self.unfinished.is_some() || !is_last && (self.pattern.is_multiline || !piece.ends_with(b"\n"))
     }
 
-    /// Counts the matching lines of a piece as it is stored, if `are_open` says that they have no secret. That gets
-    /// the lines, and the offset at which the last one ends. If this returns false, the piece is still to be searched.
+    /// Counts the matching lines of a piece as it is stored, unless one of them may hold a secret.
+    ///
+    /// `are_open` gets those lines and the offset at which the last one ends, and says whether they are free of
+    /// secrets. If this returns false, the piece must still be searched with its secrets hidden.
     pub(super) fn count_if_open(
         &mut self,
         piece: &Piece<'_>,
@@ -315,7 +317,7 @@ impl Found {
         }
     }
 
-    /// Makes offsets count from `offset`, for a text that loses what is before it.
+    /// Shifts the offsets, because the text before `offset` is about to be dropped.
     fn drop_before(&mut self, text: &[u8], offset: usize) {
         self.move_to(text, offset);
         self.cursor -= offset;
@@ -363,10 +365,11 @@ impl<F: FnMut(Range<usize>) -> bool> Sink for EachLine<F> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::CancelToken;
+    use crate::base::cancel::CancelToken;
+    use crate::base::request::GrepRequest;
 
     fn compiled(text: &str, multiline: bool) -> Pattern {
-        Pattern::new(&crate::GrepRequest { multiline, ..crate::GrepRequest::new(text) }).unwrap()
+        Pattern::new(&GrepRequest { multiline, ..GrepRequest::new(text) }).unwrap()
     }
 
     #[test]

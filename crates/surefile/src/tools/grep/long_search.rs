@@ -47,7 +47,7 @@ struct Automaton {
     reverse_cache: Cache,
     /// The state at the end of the previous part, if no match had ended by then.
     carried: Option<LazyStateID>,
-    /// Set once it has met a letter that it cannot judge `\b` for.
+    /// Set once the automaton has met a letter outside ASCII, next to which it cannot test `\b`.
     has_given_up: bool,
 }
 

@@ -22,7 +22,7 @@ pub(super) struct Pattern {
     /// The regular expression that is searched for, which has its letters in both Unicode normal forms.
     pub(super) hir: Hir,
     pub(super) is_multiline: bool,
-    /// Whether a line can match with its secrets hidden only if it matches as it is stored.
+    /// Whether hiding a line's secrets can only take matches away, and never add one.
     pub(super) ignores_markers: bool,
     /// How many bytes may be searched between two checks for a cancellation.
     pub(super) step: usize,

@@ -1,5 +1,7 @@
-//! A slow but interruptible regex search, for what neither the automaton nor overlapping windows can take: a pattern
-//! with `\b` and no longest match, on text that is not ASCII. It is Pike's algorithm without groups.
+//! A slow regex search that can be interrupted. It is Pike's algorithm without capture groups.
+//!
+//! It handles the one case that `long_search` cannot: text that is not ASCII, and a pattern that has `\b` and whose
+//! matches can have any length.
 
 use std::ops::Range;
 
@@ -102,7 +104,7 @@ mod tests {
 
     #[test]
     fn it_stops_when_it_is_cancelled() {
-        let cancel = Cancel(vec![crate::CancelToken::when(|| true)]);
+        let cancel = Cancel(vec![crate::base::cancel::CancelToken::when(|| true)]);
         assert_eq!(find(&NFA::new(r"\bé+").unwrap(), "é".as_bytes(), 0..2, 2, &cancel), None);
     }
 }
