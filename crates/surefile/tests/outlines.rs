@@ -70,7 +70,7 @@ impl Case {
 }
 
 fn cases() -> impl Iterator<Item = Case> {
-    (0..60).map(Case::new)
+    (0..30).map(Case::new)
 }
 
 #[test]

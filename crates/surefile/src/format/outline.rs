@@ -91,9 +91,16 @@ pub(super) fn read(
         let wanted = Vec::from_iter(outline.definitions().iter().filter(is_wanted));
         return Ok(list(&wanted, total_lines, request, room));
     }
-    let mut symbols = Symbols { source, scan: &scan, request, room, text: String::new(), pages: Vec::new() };
-    let next = symbols.write(&outline, &named).map_err(failed)?;
-    let Symbols { text, pages, .. } = symbols;
+    let lay_out = |keeps_room_for_list| {
+        let mut symbols =
+            Symbols { source, scan: &scan, request, room, text: String::new(), pages: Vec::new() };
+        let next = symbols.write(&outline, &named, keeps_room_for_list).map_err(failed)?;
+        Ok::<_, Refusal>((symbols.text, symbols.pages, next))
+    };
+    let (mut text, mut pages, mut next) = lay_out(false)?;
+    if pages.len() < named.len() {
+        (text, pages, next) = lay_out(true)?;
+    }
     let mut definitions = Vec::from_iter(named.into_iter().map(describe));
     let mut shown = Vec::new();
     for (definition, page) in definitions.iter_mut().zip(pages) {
@@ -190,7 +197,12 @@ struct Symbols<'a> {
 impl Symbols<'_> {
     /// A single definition is cut if it does not fit. Of several, those that do not fit whole are only listed.
     /// Returns where a cut one goes on.
-    fn write(&mut self, outline: &Outline, named: &[&Definition]) -> io::Result<Option<Next>> {
+    fn write(
+        &mut self,
+        outline: &Outline,
+        named: &[&Definition],
+        keeps_room_for_list: bool,
+    ) -> io::Result<Option<Next>> {
         let whole_request = ReadRequest::new("").limit(self.scan.index.total_lines());
         let whole_file = Pager::new(self.source, self.scan, &whole_request);
         let mut room = self.room.less(&whole_file.longest_notice());
@@ -199,7 +211,7 @@ impl Symbols<'_> {
             room = room.less(MARKERS);
         }
         let list_room = room.share(PARTS_PER_REST);
-        if named.len() > 1 {
+        if keeps_room_for_list {
             room = room.less_share(list_room);
         }
         let mut way_on = None;
@@ -228,7 +240,10 @@ impl Symbols<'_> {
             self.text += &lines;
             self.pages.push(page);
         }
-        self.list_others(&named[self.pages.len()..], list_room);
+        self.list_others(
+            &named[self.pages.len()..],
+            if self.pages.is_empty() { self.room } else { list_room },
+        );
         if explains_markers && self.pages.iter().any(|page| page.hidden > 0) {
             self.text += MARKERS;
         }
@@ -239,7 +254,7 @@ impl Symbols<'_> {
     }
 
     fn list_others(&mut self, others: &[&Definition], mut room: Budget) {
-        let more = |count| format!("[and {count} more; outline=true lists them]\n");
+        let more = |count| format!("[{count} more; add outline=true]\n");
         if others.is_empty() || !room.take(&more(others.len())) {
             return;
         }
