@@ -10,6 +10,7 @@ import pptx
 import pytest
 from conftest import memory_cap
 from office_programs import convert, members, saved, shown_lines, zipped
+from openpyxl.chart import BarChart, Reference, Series
 from openpyxl.comments import Comment
 
 KINDS = ["xlsx", "xls", "ods", "odt", "odp", "epub", "rtf"]
@@ -107,6 +108,14 @@ def test_an_empty_million_rows_cost_nothing(site, kind):
     convert([site.base / "a.xlsx"], kind, site.root)
     reply = site.serve(".", preexec_fn=memory_cap).call("read", file_path=f"a.{kind}")
     assert shown_lines(reply) == ["# Sheet", "row|A", "1|top", "1048576|…AMJ: bottom"]
+
+
+def test_a_chart_is_named_by_its_titles_and_series(site):
+    workbook, chart = openpyxl.Workbook(), BarChart()
+    chart.title = "Sales"
+    chart.append(Series(Reference(workbook.active, 1, 1, 1, 2), title="North"))
+    workbook.active.add_chart(chart)
+    assert shown_lines(read(site, saved(workbook))) == ["# Sheet", "[chart: Sales North]"]
 
 
 def test_dates_follow_the_workbooks_epoch(site):

@@ -8,6 +8,9 @@ use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 /// Excel allows no longer format code.
 const MAX_CODE_CHARACTERS: usize = 255;
 
+/// Stands for the word `General` inside a longer format.
+const GENERAL: &str = "\u{E000}";
+
 /// The number formats of a workbook's cell styles.
 #[derive(Default)]
 pub(crate) struct Numbers {
@@ -39,20 +42,20 @@ impl Numbers {
     }
 
     pub(crate) fn show(&self, value: f64, style: usize) -> String {
-        if let Some(format) = self.format(style)
-            && fits(format, value)
-            && let Ok(text) = format.try_format(value, &self.options)
-            // A format such as `;;;` hides the value, but the cell must not look empty.
-            && !text.trim().is_empty()
-        {
-            // Formats pad with spaces to line up a column.
-            return if text.contains(' ') {
-                text.split_whitespace().collect::<Vec<_>>().join(" ")
-            } else {
-                text
-            };
+        let Some(format) = self.format(style) else { return general(value) };
+        if value < 0.0 && format.sections().iter().any(|section| section.metadata.has_elapsed_time) {
+            return format!("-{}", self.show(-value, style).trim_start_matches('-'));
         }
-        general(value)
+        let formatted = if fits(format, value) { format.try_format(value, &self.options).ok() } else { None };
+        // A format such as `;;;` hides the value, but the cell must not look empty.
+        let Some(mut text) = formatted.filter(|text| !text.trim().is_empty()) else { return general(value) };
+        if text.contains(GENERAL) {
+            // A section for negative numbers has a sign of its own.
+            let number = if format.sections().len() > 1 { value.abs() } else { value };
+            text = text.replace(GENERAL, &general(number));
+        }
+        // Formats pad with spaces to line up a column.
+        if text.contains(' ') { text.split_whitespace().collect::<Vec<_>>().join(" ") } else { text }
     }
 
     /// The number that stands for a date such as `2026-03-01`, with or without a time.
@@ -85,7 +88,40 @@ fn compile(code: &str) -> Option<Rc<NumberFormat>> {
     if code.eq_ignore_ascii_case("general") || code == "@" || code.chars().count() > MAX_CODE_CHARACTERS {
         return None;
     }
-    NumberFormat::parse(code).ok().map(Into::into)
+    NumberFormat::parse(&with_known_codes(code)).ok().map(Into::into)
+}
+
+/// Replaces the codes that ssfmt gets wrong. It drops `General` after a text, and prints the East Asian codes for a
+/// weekday and an era as they are.
+fn with_known_codes(code: &str) -> String {
+    let replacements = [
+        ("general", "\"\u{E000}\""),
+        ("aaaa", "dddd"),
+        ("aaa", "ddd"),
+        ("ggge", "yyyy"),
+        ("gge", "yyyy"),
+        ("ge", "yyyy"),
+    ];
+    let mut known = String::new();
+    let mut rest = code;
+    while let Some(first) = rest.chars().next() {
+        let starts_with =
+            |word: &str| rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+        if let Some((old, new)) = replacements.iter().find(|(old, _)| starts_with(old)) {
+            known.push_str(new);
+            rest = &rest[old.len()..];
+            continue;
+        }
+        let length = match first {
+            '"' => rest[1..].find('"').map_or(rest.len(), |end| end + 2),
+            '[' => rest.find(']').map_or(rest.len(), |end| end + 1),
+            '\\' | '_' | '*' => rest.ceil_char_boundary(2),
+            _ => first.len_utf8(),
+        };
+        known.push_str(&rest[..length]);
+        rest = &rest[length..];
+    }
+    known
 }
 
 /// The code of a format that files use without defining it.
@@ -143,6 +179,10 @@ mod tests {
             ("dd.mm.yyyy", 46082.0, "01.03.2026"),
             ("yyyy-mm-dd", -3.0, "-3"),
             ("[h]:mm", 1.5, "36:00"),
+            ("[h]:mm", -0.5, "-12:00"),
+            (r#""General no. "General" kg""#, -2.5, "General no. -2.5 kg"),
+            ("General;(General)", -2.5, "(2.5)"),
+            (r#"[$-411]ggge"年"m"月" aaa"#, 46082.0, "2026年3月 Sun"),
             (";;;", 7.0, "7"),
         ] {
             assert_eq!(shown(code, value), expected, "{code}");

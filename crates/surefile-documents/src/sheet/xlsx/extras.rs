@@ -159,7 +159,7 @@ fn add_drawing(content: &mut Content, package: &mut PackageInMemory, part: &str)
             "chart" => {
                 let target = reader.attr(&element, Ns::Relationship, "id").and_then(|id| targets.get(&*id));
                 if let Some(chart) = target.filter(|chart| package.contains(chart)) {
-                    // Its data is in the cells, so only its titles are shown.
+                    // Its data is in the cells, so only its titles and names are shown.
                     let xml = package.xml(chart)?;
                     let mut reader = Reader::new(&xml);
                     let titles = drawing_text(&reader.root()?, &mut reader)?;
@@ -175,11 +175,16 @@ fn add_drawing(content: &mut Content, package: &mut PackageInMemory, part: &str)
     Ok(())
 }
 
-/// The text of all paragraphs inside a part of a drawing, on one line.
+/// The text of all paragraphs inside a part of a drawing, and the names of a chart's series, on one line.
 fn drawing_text(parent: &Element, reader: &mut Reader) -> Result<String> {
     let mut text = String::new();
+    let mut is_in_name = false;
     while let Some(element) = reader.descendant(parent)? {
         match element.name {
+            "tx" | "cat" | "val" | "xVal" | "yVal" if element.ns == Ns::Chart => {
+                is_in_name = element.name == "tx"
+            }
+            "v" if is_in_name => text.extend([" ", &reader.text(&element)?]),
             _ if element.ns != Ns::Drawing => {}
             "t" => text.push_str(&reader.text(&element)?),
             "p" | "br" if !text.ends_with(' ') => text.push(' '),

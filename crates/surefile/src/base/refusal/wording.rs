@@ -141,7 +141,7 @@ impl Problem<'_> {
             Self::RendererDied { path } => say!(Corrupt,
                 "{} could not be decoded: it is damaged, or needs too much memory.", display_path(path) => "Get the file again, or convert it with a shell command."),
             Self::RenderingTooSlow { path } => say!(TooLarge,
-                "decoding {} passed the limit of 30 seconds for a picture.", display_path(path) => "Convert it with a shell command first."),
+                "decoding {} passed the limit of 30 seconds.", display_path(path) => "Convert it with a shell command first."),
             Self::WrongRenderer => say!(Io,
                 "the program that draws images and PDF is not this release of surefile." => "Ask the user to restart surefile, or to install a matching one."),
             Self::BadPages { path, total } => say!(BadArguments,
