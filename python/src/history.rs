@@ -39,15 +39,31 @@ impl History {
         self.owner.attempt(py, || self.history.text_after(id, &file_path))
     }
 
+    fn diff<'py>(&self, py: Python<'py>, since: Option<i64>) -> PyResult<Object<'py>> {
+        let since = since.map(|id| count("since", id)).transpose()?;
+        to_python(py, &self.owner.attempt(py, || self.history.diff(since))?)
+    }
+
     fn undo<'py>(&self, py: Python<'py>, file_path: Option<PathBuf>) -> PyResult<Object<'py>> {
         replies::reply(py, Reply::Change(self.owner.attempt(py, || self.history.undo(file_path.as_deref()))?))
     }
 
-    fn rewind<'py>(&self, py: Python<'py>, id: i64, approver: Option<Py<PyAny>>) -> PyResult<Object<'py>> {
+    fn undo_change<'py>(&self, py: Python<'py>, id: i64) -> PyResult<Object<'py>> {
+        let id = count("id", id)?;
+        replies::reply(py, Reply::Change(self.owner.attempt(py, || self.history.undo_change(id))?))
+    }
+
+    fn rewind<'py>(
+        &self,
+        py: Python<'py>,
+        id: i64,
+        skip: Vec<PathBuf>,
+        approver: Option<Py<PyAny>>,
+    ) -> PyResult<Object<'py>> {
         let (id, host) = (count("id", id)?, Host::blocking(approver, None));
         let change = self.owner.attempt(py, || match host.approver() {
-            Some(approver) => self.history.with_approver(approver).rewind(id),
-            None => self.history.rewind(id),
+            Some(approver) => self.history.with_approver(approver).rewind_except(id, &skip),
+            None => self.history.rewind_except(id, &skip),
         });
         host.finish()?;
         replies::reply(py, Reply::Change(change?))

@@ -1,13 +1,13 @@
 """What was changed, and taking it back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from _surefile import native
 
 from ._approval import Answer, asking, checked
 from ._arguments import StrPath
 from ._replies import Change
-from .types import ChangedFile, PastChange, Question
+from .types import ChangedFile, Diff, PastChange, Question
 
 
 class History:
@@ -40,12 +40,27 @@ class History:
         """Takes back the latest change that still stands, of one file or of all."""
         return self._engine.undo(file_path)
 
-    def rewind(self, id: int, *, approver: Callable[[Question], Answer | bool] | None = None) -> Change:
+    def undo_change(self, id: int) -> Change:
+        """Takes back one change and keeps later work. It is "stale" if that touched the same lines."""
+        return self._engine.undo_change(id)
+
+    def diff(self, since: int | None = None) -> Diff:
+        """The net effect of this change and every later one, or of all of history."""
+        return self._engine.diff(since)
+
+    def rewind(
+        self,
+        id: int,
+        *,
+        skip: Iterable[StrPath] = (),
+        approver: Callable[[Question], Answer | bool] | None = None,
+    ) -> Change:
         """Takes back this change and every later one, as one change that can itself be undone.
 
-        It asks `approver` first, if one is given here.
+        The files and directories in `skip` stay as they are. It asks `approver` first, if one is given here.
         """
-        return self._engine.rewind(id, None if approver is None else asking(checked(approver)))
+        skipped: list[StrPath] = [skip] if isinstance(skip, str) else list(skip)
+        return self._engine.rewind(id, skipped, None if approver is None else asking(checked(approver)))
 
     def clear(self, file_path: StrPath | None = None) -> int:
         """Erases the changes of one file or folder, or all under the roots, and says how many there were.

@@ -189,7 +189,17 @@ class Unchanged:
     """An earlier read showed this content. Asking again returns it, unless `dedup` is "always"."""
 
 
-Content: TypeAlias = Lines | Outline | Listing | ImageInfo | Pages | Cells | Found | Blob | Unchanged
+@dataclass(kw_only=True)
+class PastChanges:
+    """The agent's changes that `history` lists, the latest first."""
+
+    changes: list["PastChange"]
+    has_earlier: bool
+
+
+Content: TypeAlias = (
+    Lines | Outline | Listing | ImageInfo | Pages | Cells | Found | PastChanges | Blob | Unchanged
+)
 
 
 @dataclass(kw_only=True)
@@ -227,6 +237,8 @@ class ChangedFile:
     hunks: list[Hunk]
     is_abridged: bool
     """Whether the change is so large that `hunks` has only its start, or "…" for parts of long lines."""
+    executable: bool | None
+    """Whether it can be run afterwards, if the change sets or clears that."""
 
 
 @dataclass(kw_only=True)
@@ -281,3 +293,29 @@ class PastChange:
     paths: list[Path]
     moves: list[Move]
     is_undone: bool
+
+
+@dataclass(kw_only=True)
+class FileDiff:
+    """One file of a `Diff`."""
+
+    path: Path
+    action: Action
+    source: Path | None
+    """For a move, where it was."""
+    patch: bytes
+    """Its part of the patch, in the file's own bytes. No secret is hidden."""
+
+
+@dataclass(kw_only=True)
+class Diff:
+    """The net change of the files since some point in history."""
+
+    files: list[FileDiff]
+    conflicts: list[Path]
+    """The files that are left out, because another program has changed the same lines since."""
+
+    @property
+    def patch(self) -> bytes:
+        """One patch for `git apply`."""
+        return b"".join(file.patch for file in self.files)

@@ -273,3 +273,28 @@ def test_every_native_tool_is_a_method_with_its_arguments(workspace):
     for tool in workspace.tool_definitions():
         parameters = set(typing.get_type_hints(getattr(surefile.AsyncFileTools, tool.name))) - {"return"}
         assert {name.rstrip("_") for name in parameters} == set(tool.input_schema["properties"]), tool.name
+
+
+def test_copying_listing_and_undoing_by_id(workspace, tools, root):
+    tools.write("dir/run.sh", "one\ntwo\n")
+    assert tools.write("dir/run.sh", "1\ntwo\n", executable=True).files[0].executable is True
+    tools.edit("dir/run.sh", "two", "2")
+    assert [file.path for file in tools.copy("dir", "twin").files] == [root / "twin", root / "twin/run.sh"]
+    assert code_of(tools.delete, "twin", recursive=True) == "confirm"
+    tools.delete("twin", recursive=True)
+    listed = tools.history(limit=4).content
+    assert [change.tool for change in listed.changes] == [
+        "delete",
+        "copy",
+        "edit",
+        "write",
+    ] and listed.has_earlier
+    tools.undo(id=listed.changes[3].id)
+    assert (root / "dir/run.sh").read_text() == "one\n2\n"
+
+    history = workspace.history()
+    assert history.diff().patch.endswith(b"+++ b/dir/run.sh\n@@ -0,0 +1,2 @@\n+one\n+2\n")
+    history.undo_change(listed.changes[1].id - 1)
+    tools.write("kept.txt", "kept\n")
+    history.rewind(1, skip=["kept.txt"])
+    assert (root / "kept.txt").exists() and not (root / "dir").exists()

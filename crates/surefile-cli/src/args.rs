@@ -177,11 +177,23 @@ pub(crate) enum HistoryCommand {
         #[command(flatten)]
         flags: HistoryFlags,
     },
-    /// Take back the latest change of any agent
+    /// Print the net change as one patch for `git apply`
+    #[command(after_help = examples::DIFF)]
+    Diff {
+        /// The first change to include, instead of all of history
+        id: Option<u64>,
+        #[command(flatten)]
+        flags: HistoryFlags,
+    },
+    /// Take back one change of any agent, by default the latest
     #[command(after_help = examples::UNDO)]
     Undo {
-        /// The latest change of this file, instead
+        /// The number of a change in `surefile history`, or a file for its latest change
+        #[arg(value_name = "ID|FILE")]
         file: Option<PathBuf>,
+        /// The number of a change, even if a file has that name
+        #[arg(long, conflicts_with = "file")]
+        id: Option<u64>,
         /// Changes nothing, as an undo never asks
         #[arg(long = "yes", hide = true)]
         _yes: bool,
@@ -193,6 +205,9 @@ pub(crate) enum HistoryCommand {
     Rewind {
         /// Its number in `surefile history`
         id: u64,
+        /// Leave this file or folder as it is; may be repeated
+        #[arg(long, value_name = "FILE")]
+        skip: Vec<PathBuf>,
         /// Do not ask first, as it otherwise does on a terminal
         #[arg(long)]
         yes: bool,
@@ -205,6 +220,7 @@ impl HistoryCommand {
     pub(crate) fn flags(&mut self) -> &mut HistoryFlags {
         let (Self::History { flags, .. }
         | Self::Show { flags, .. }
+        | Self::Diff { flags, .. }
         | Self::Undo { flags, .. }
         | Self::Rewind { flags, .. }) = self;
         flags

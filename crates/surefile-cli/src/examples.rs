@@ -81,8 +81,14 @@ Examples:
   surefile show 1
   surefile show 1 --before notes.txt > earlier.txt";
 
-pub(crate) const UNDO: &str = "\
+pub(crate) const DIFF: &str = "\
 Examples:
+  surefile diff
+  surefile diff 1 > changes.patch";
+
+pub(crate) const UNDO: &str = "\
+Examples, with an ID from `surefile history`:
+  surefile undo 2
   surefile undo notes.txt
   surefile undo";
 

@@ -1,8 +1,8 @@
-//! A person's commands: `history`, `show`, `undo` and `rewind`.
+//! A person's commands: `history`, `show`, `diff`, `undo` and `rewind`.
 
 use std::collections::HashSet;
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use surefile::{Change, History, PastChange, Refusal, Reply};
 use surefile_text::names::escaped;
 
 use crate::args::{Common, HistoryCommand};
-use crate::{Usage, output, setup, terminal};
+use crate::{Usage, diff, output, setup, terminal};
 
 /// How many names a row of `history` has room for.
 const MOST_NAMES: usize = 3;
@@ -18,9 +18,29 @@ const MOST_NAMES: usize = 3;
 pub(crate) fn run(mut command: HistoryCommand, common: Common) -> Result<ExitCode, Usage> {
     let flags = std::mem::take(command.flags());
     let yes = matches!(command, HistoryCommand::Rewind { yes: true, .. });
-    let only_prints =
-        matches!(command, HistoryCommand::Show { .. } | HistoryCommand::History { clear: false, .. });
+    let only_prints = matches!(
+        command,
+        HistoryCommand::Show { .. }
+            | HistoryCommand::Diff { .. }
+            | HistoryCommand::History { clear: false, .. }
+    );
+    if let HistoryCommand::Undo { file, id, .. } = &mut command
+        && let Some(number) = id_in(file.as_deref())?
+    {
+        *id = Some(number);
+    }
     let workspace = setup::workspace(common.followed_by(flags.common), yes)?;
+    if let HistoryCommand::Diff { id, .. } = command
+        && !flags.json
+    {
+        return match workspace.history().diff(id) {
+            Ok(diff) => Ok(diff::print(&diff).map(|()| ExitCode::SUCCESS)?),
+            Err(refusal) => {
+                output::to_stderr(refusal.text());
+                Ok(ExitCode::FAILURE)
+            }
+        };
+    }
     let (printed, status) = match perform(&workspace.history(), command) {
         Ok((_, value)) if flags.json => (output::json_to_stdout(&value), ExitCode::SUCCESS),
         Ok((text, value)) if value["kind"] == "past_text" => (print_whole(&text), ExitCode::SUCCESS),
@@ -38,6 +58,20 @@ pub(crate) fn run(mut command: HistoryCommand, common: Common) -> Result<ExitCod
         Ok(()) => {}
     }
     Ok(status)
+}
+
+/// The ID that the argument of `undo` spells, unless it names a file.
+#[allow(clippy::disallowed_methods, reason = "it only looks whether the name is taken")]
+fn id_in(argument: Option<&Path>) -> Result<Option<u64>, Usage> {
+    let Some(argument) = argument else { return Ok(None) };
+    let id = argument.to_str().and_then(|word| word.strip_prefix('#').unwrap_or(word).parse::<u64>().ok());
+    match id {
+        Some(id) if argument.symlink_metadata().is_ok_and(|found| !found.is_dir()) => {
+            let file = argument.display();
+            Err(Usage(format!("{file} is both an ID and a file; write --id {id} or ./{file}")))
+        }
+        id => Ok(id),
+    }
 }
 
 /// Into a pipe or a file, not even a line break is added.
@@ -73,7 +107,7 @@ fn perform(history: &History, command: HistoryCommand) -> Result<(String, Value)
                 (false, true) => "[There are earlier ones. Raise --limit to see them.]".into(),
                 (false, false) => String::new(),
             };
-            done("history", text, json!({"changes": changes}))
+            done("history", text, json!({"changes": changes, "has_earlier": has_more}))
         }
         HistoryCommand::Show { id, before: Some(file), .. } => {
             done("past_text", history.text_before(id, &file)?, json!({"id": id}))
@@ -85,8 +119,13 @@ fn perform(history: &History, command: HistoryCommand) -> Result<(String, Value)
             let files = history.show(id)?;
             done("past_change", terminal::diffs(&files, &io::stdout()), json!({"id": id, "files": files}))
         }
+        HistoryCommand::Diff { id, .. } => {
+            let diff = history.diff(id)?;
+            done("diff", diff::text_of(&diff), json!(diff))
+        }
+        HistoryCommand::Undo { id: Some(id), .. } => changed(history.undo_change(id)?),
         HistoryCommand::Undo { file, .. } => changed(history.undo(file.as_deref())?),
-        HistoryCommand::Rewind { id, .. } => changed(history.rewind(id)?),
+        HistoryCommand::Rewind { id, skip, .. } => changed(history.rewind_except(id, &skip)?),
     })
 }
 

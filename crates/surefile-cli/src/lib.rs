@@ -3,6 +3,7 @@
 mod args;
 mod completions;
 mod config;
+mod diff;
 mod doctor;
 mod examples;
 mod history;

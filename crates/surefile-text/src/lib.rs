@@ -39,6 +39,7 @@ mod ranges;
 mod readings;
 mod recode;
 mod replace;
+mod revert;
 mod revision;
 mod rewrite;
 mod secrets;
@@ -71,6 +72,7 @@ pub use ranges::RangeSet;
 pub use readings::Readings;
 pub use recode::recode;
 pub use replace::Replacement;
+pub use revert::{bytes_as_text, revert_lines, revert_passages, text_as_bytes};
 pub use revision::Revision;
 pub use rewrite::{Target, encode_new};
 pub use secrets::{

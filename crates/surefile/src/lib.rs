@@ -62,7 +62,7 @@ pub use access::approval::{Answer, Approver, Question};
 #[cfg(feature = "tokio")]
 pub use api::asynchronous::AsyncFileTools;
 pub use api::file_tools::FileTools;
-pub use api::history::{History, PastChange};
+pub use api::history::History;
 #[doc(hidden)]
 pub use api::host;
 pub use api::watcher::{WatchedChange, Watcher};
@@ -71,11 +71,12 @@ pub use base::cancel::CancelToken;
 pub use base::changed_file::{Action, ChangedFile};
 pub use base::content::{
     Blob, Cells, Content, Definition, DirectoryEntry, Found, FoundFile, FoundLine, ImageInfo, Lines, Listing,
-    Next, NotebookCell, Outline, Pages, PdfPage, Picture,
+    Next, NotebookCell, Outline, Pages, PastChange, PastChanges, PdfPage, Picture,
 };
 pub use base::refusal::{Code, Refusal};
 pub use base::request::ToolDefinition;
 pub use base::request::native::*;
+pub use change::net::{Diff, FileDiff};
 pub use commit::listen::{Event, Notice};
 pub use config::settings::{Mode, Settings, SetupError};
 pub use reply::{Change, Reading, Reply};

@@ -139,8 +139,8 @@ impl World {
         let changes_nothing = ["read", "glob", "grep"].contains(&tool)
             || code.is_some()
             || arguments.get("dry_run").is_some_and(|flag| flag == true);
-        let may_remove =
-            ["apply_patch", "move_file", "undo"].contains(&tool) || arguments["command"] == "undo_edit";
+        let may_remove = ["apply_patch", "move_file", "move", "delete", "undo"].contains(&tool)
+            || arguments["command"] == "undo_edit";
         let before = self.tree();
         let driver = self.driver.get_or_insert_with(|| Driver::start(self.face, &self.root, &self.settings));
         let (is_refused, reply) = driver.call(tool, arguments);

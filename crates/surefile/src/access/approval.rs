@@ -1,5 +1,6 @@
 //! Asking a person to approve a read or a change.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
@@ -64,7 +65,7 @@ impl Question {
     pub fn headline(&self) -> String {
         let what = match self.files.as_slice() {
             [file] => file.headline(),
-            files => format!("Change {}", counted(files.len(), "file")),
+            files => format!("Change {}", counted(count_distinct(files), "file")),
         };
         let mut headline = format!("{what}?");
         if matches!(self.why(), Some(ApprovalReason::Protected(_))) {
@@ -127,6 +128,18 @@ impl fmt::Display for Question {
             more => write!(f, "{start}…\n({} not shown)", counted(more, "more line")),
         }
     }
+}
+
+/// A file that is changed in several steps, or moved and also changed, counts once.
+fn count_distinct(files: &[ChangedFile]) -> usize {
+    let mut names = HashSet::new();
+    for file in files {
+        if let Some(source) = file.source() {
+            names.remove(source);
+        }
+        names.insert(file.path());
+    }
+    names.len()
 }
 
 /// Remembers the files for which a person has answered "always". The agent's ledger does this.

@@ -6,7 +6,6 @@ use crate::api::workspace::AgentView;
 use crate::base::cancel::Cancel;
 use crate::base::dialect::ToolNames;
 use crate::change::Guard;
-use crate::change::entries::{Actor, Rules};
 use crate::commit::Committer;
 use crate::config::settings::Settings;
 use crate::reply::Reporter;
@@ -49,13 +48,6 @@ impl Call<'_> {
             state: &self.workspace.state,
             history: &self.workspace.history,
             listeners: &self.workspace.listeners,
-        }
-    }
-
-    pub(crate) fn rules(&self) -> Rules<'_> {
-        Rules {
-            access: self.access,
-            actor: Actor::Agent { ledger: self.ledger, tool_names: self.tool_names },
         }
     }
 }

@@ -1,6 +1,7 @@
 //! From a request to the tool that carries it out.
 
 use super::call::Call;
+use crate::access::path::names_a_directory;
 use crate::base::dialect::Dialect;
 use crate::base::refusal::Refusal;
 use crate::base::request::Request;
@@ -21,15 +22,23 @@ pub(super) fn dispatch(call: &Call<'_>, request: Request) -> Result<Reply, Refus
 
         Request::Edit(request) => call.reporter().edits(call.editor().edit(&request.into_list())?).into(),
         Request::MultiEdit(request) => call.reporter().edits(call.editor().edit(&request)?).into(),
+        Request::Write(request) if request.content.is_empty() && names_a_directory(&request.path) => {
+            call.reporter().rearranged(call.editor().make_directory("write", &request.path)?).into()
+        }
+        Request::Write(request) if let Some(is_executable) = request.mode_only() => {
+            call.reporter().rearranged(call.editor().set_executable(&request.path, is_executable)?).into()
+        }
         Request::Write(request) => call.reporter().write(call.editor().write(&request)?).into(),
         Request::SheetEdit(request) => call.reporter().lines("", call.editor().sheet_edit(&request)?).into(),
         Request::NotebookEdit(request) => {
             call.reporter().cell(call.editor().notebook_edit(&request)?, request.change).into()
         }
 
-        Request::Move(request) => call.move_entry(&request.source, &request.destination)?.into(),
-        Request::Delete(request) => call.delete(&request.path)?.into(),
-        Request::Undo(request) => call.undo(request.path.as_deref())?.into(),
+        Request::Move(request) => call.reporter().rearranged(call.editor().move_entry(&request)?).into(),
+        Request::Copy(request) => call.reporter().rearranged(call.editor().copy(&request)?).into(),
+        Request::Delete(request) => call.reporter().rearranged(call.editor().delete(&request)?).into(),
+        Request::History(request) => call.editor().history(&request)?.into(),
+        Request::Undo(request) => call.reporter().undone(call.editor().undo(&request)?).into(),
 
         Request::Dialect(request) => dispatch_for_dialect(call, request)?,
     })

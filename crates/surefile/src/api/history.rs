@@ -3,24 +3,21 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use super::workspace::Workspace;
-use serde::Serialize;
-
 use crate::access::Access;
 use crate::access::approval::{Approval, Approver};
 use crate::base::cancel::Cancel;
 use crate::base::changed_file::ChangedFile;
+use crate::base::content::PastChange;
 use crate::base::refusal::Refusal;
-use crate::base::serialize;
 use crate::change::entries::Actor;
+use crate::change::net::Diff;
 use crate::commit::Committer;
 use crate::commit::undo::Undone;
-use crate::reply::{Change, Replies};
-use crate::store::history::{Done, Filter, Moves, Row, Side};
+use crate::reply::{Change, Replies, Reporter};
+use crate::store::history::{Filter, Side};
 use crate::store::ledger::Ledger;
-use crate::tools;
 
 /// A person's view of the changes that every agent has made under a workspace's roots.
 ///
@@ -29,29 +26,6 @@ use crate::tools;
 pub struct History {
     workspace: Workspace,
     approver: Option<Arc<dyn Approver>>,
-}
-
-/// A change in [`History`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct PastChange {
-    /// Its number. Later changes have higher ones.
-    pub id: u64,
-    /// When it was made, to the second.
-    #[serde(serialize_with = "serialize::time")]
-    pub time: SystemTime,
-    /// The name of the agent, which may be empty.
-    pub agent: String,
-    /// The tool that made it, or `rewind`.
-    pub tool: String,
-    /// The names that it touched.
-    #[serde(serialize_with = "serialize::paths")]
-    pub paths: Vec<PathBuf>,
-    /// The old and the new name of each thing that it moved, in order. `paths` has these names too.
-    #[serde(serialize_with = "serialize::moves")]
-    pub moves: Vec<(PathBuf, PathBuf)>,
-    /// Whether it has been taken back.
-    pub is_undone: bool,
 }
 
 impl Workspace {
@@ -64,28 +38,12 @@ impl Workspace {
 impl History {
     /// Up to `most` changes, of one file or of all, the latest first.
     pub fn list(&self, path: Option<&Path>, most: usize) -> Result<Vec<PastChange>, Refusal> {
-        let past = |(row, moves): (Row, Moves)| PastChange {
-            id: row.id.unsigned_abs(),
-            time: SystemTime::UNIX_EPOCH + Duration::from_secs(row.at.unsigned_abs()),
-            agent: row.agent,
-            tool: row.tool,
-            paths: row.paths,
-            moves,
-            is_undone: row.is_undone,
-        };
-        self.run(|committer| {
-            let rows = committer.visible().list(path, Filter::default(), most)?;
-            let moves = committer.history.moves(&rows)?;
-            Ok(rows.into_iter().zip(moves).map(past).collect())
-        })
+        self.run(|committer| committer.visible().past_changes(path, Filter::default(), most))
     }
 
     /// What a change did to each file. A very large change is [abridged](ChangedFile::is_abridged).
     pub fn show(&self, id: u64) -> Result<Vec<ChangedFile>, Refusal> {
-        self.run(|committer| {
-            let record = committer.history.load(committer.visible().numbered(id)?.id)?;
-            Ok(record.steps.iter().map(Done::to_file).collect())
-        })
+        self.run(|committer| committer.history.files(committer.visible().numbered(id)?.id))
     }
 
     /// All of a file's text just before a change, as `read` would decode it; empty if the change created it.
@@ -107,13 +65,34 @@ impl History {
 
     /// Takes back the latest change that still stands, of one file or of all.
     pub fn undo(&self, path: Option<&Path>) -> Result<Change, Refusal> {
-        self.take_back(|committer| committer.undo(Actor::Person, path))
+        self.take_back(|committer| committer.undo(Actor::Person, path, None))
+    }
+
+    /// Takes back one change, and keeps what was done since. It is `stale` if later work touched the same lines.
+    ///
+    /// To undo an undo is to make its change again.
+    pub fn undo_change(&self, id: u64) -> Result<Change, Refusal> {
+        self.take_back(|committer| committer.undo(Actor::Person, None, Some(id)))
+    }
+
+    /// The net effect of this change and every later one, or of all of history.
+    ///
+    /// What other programs have done to other lines is on both sides, so it does not show.
+    pub fn diff(&self, since: Option<u64>) -> Result<Diff, Refusal> {
+        self.run(|committer| committer.diff(since))
     }
 
     /// Takes back this change and every later one, as one change that can itself be undone. The workspace's
     /// approver, if it has one, is asked first.
+    ///
+    /// What other programs have done to other lines stays. If they changed the same lines, it is `stale`.
     pub fn rewind(&self, id: u64) -> Result<Change, Refusal> {
-        self.take_back(|committer| committer.rewind(id))
+        self.rewind_except(id, &[])
+    }
+
+    /// Like [`History::rewind`], but leaves these files and directories as they are.
+    pub fn rewind_except(&self, id: u64, skipped: &[PathBuf]) -> Result<Change, Refusal> {
+        self.take_back(|committer| committer.rewind(id, skipped))
     }
 
     /// The same history, whose rewinds ask this approver instead of the workspace's.
@@ -144,7 +123,8 @@ impl History {
             let undone = work(committer)?;
             let Committer { access, ledger, .. } = *committer;
             let pending = &self.workspace.0.seen_by(ledger);
-            Ok(tools::undo::report(Replies { settings: access.settings, ledger, pending }, undone))
+            Ok(Reporter { replies: Replies { settings: access.settings, ledger, pending }, access }
+                .undone(undone))
         })
     }
 

@@ -20,6 +20,7 @@ pub struct ChangedFile {
     #[serde(rename = "hunks", serialize_with = "serialize::hunks")]
     pub(crate) passages: Vec<Passage>,
     pub(crate) is_abridged: bool,
+    pub(crate) executable: Option<bool>,
 }
 
 /// What happens to a file.
@@ -78,11 +79,29 @@ impl ChangedFile {
     /// One line for a person, such as "Edit /app/a.txt", with control characters escaped.
     pub fn headline(&self) -> String {
         let source = self.source().map(|source| format!("{} to ", display_path(source))).unwrap_or_default();
-        format!("{:?} {source}{}", self.action, display_path(&self.path))
+        let mode = self.mode_note().map(|note| format!(" ({note})")).unwrap_or_default();
+        format!("{:?} {source}{}{mode}", self.action, display_path(&self.path))
+    }
+
+    /// Whether the file can be run afterwards, if the change sets or clears its executable bits.
+    pub fn executable(&self) -> Option<bool> {
+        self.executable
+    }
+
+    pub(crate) fn mode_note(&self) -> Option<&'static str> {
+        self.executable.map(|is_executable| if is_executable { "executable" } else { "no longer executable" })
     }
 
     pub(crate) fn new(action: Action, path: &Path, passages: Vec<Passage>) -> Self {
-        Self { path: path.into(), action, source: None, cell_id: None, passages, is_abridged: false }
+        Self {
+            path: path.into(),
+            action,
+            source: None,
+            cell_id: None,
+            passages,
+            is_abridged: false,
+            executable: None,
+        }
     }
 
     /// For `notebook_edit`, the id of the cell that was replaced, inserted or deleted.
@@ -107,6 +126,7 @@ impl ChangedFile {
         Self {
             source: self.source.clone(),
             cell_id: self.cell_id.clone(),
+            executable: self.executable,
             is_abridged: self.is_abridged || is_cut,
             ..Self::new(self.action, &self.path, passages)
         }

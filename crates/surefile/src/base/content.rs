@@ -28,6 +28,8 @@ pub enum Content {
     Cells(Cells),
     /// Files that `glob` or `grep` found.
     Found(Found),
+    /// The agent's changes, from `history`.
+    History(PastChanges),
     /// A file as it is, from `read_media_file`.
     Blob(Blob),
     /// Nothing but the reply's text, whose form a dialect lays down.
@@ -169,6 +171,39 @@ pub struct FoundLine {
     pub definition: Option<String>,
 }
 
+/// The changes that the `history` tool lists.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PastChanges {
+    /// The changes that fit the reply, the latest first.
+    pub changes: Vec<PastChange>,
+    /// Whether there are earlier ones.
+    pub has_earlier: bool,
+}
+
+/// A change in [`History`](crate::History).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PastChange {
+    /// Its number. Later changes have higher ones.
+    pub id: u64,
+    /// When it was made, to the second.
+    #[serde(serialize_with = "serialize::time")]
+    pub time: SystemTime,
+    /// The name of the agent, which may be empty.
+    pub agent: String,
+    /// The tool that made it, or `rewind`.
+    pub tool: String,
+    /// The names that it touched.
+    #[serde(serialize_with = "serialize::paths")]
+    pub paths: Vec<PathBuf>,
+    /// The old and the new name of each thing that it moved, in order. `paths` has these names too.
+    #[serde(serialize_with = "serialize::moves")]
+    pub moves: Vec<(PathBuf, PathBuf)>,
+    /// Whether it has been taken back.
+    pub is_undone: bool,
+}
+
 /// The bytes of a file that is neither text nor a picture.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -268,6 +303,17 @@ impl Lines {
     /// Each line, without its ending.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.text.split_terminator('\n')
+    }
+}
+
+impl PastChange {
+    pub(crate) fn touches(&self, path: &std::path::Path) -> bool {
+        // `paths` is in the order of its bytes.
+        self.paths
+            .binary_search_by_key(&path.as_os_str().as_encoded_bytes(), |own| {
+                own.as_os_str().as_encoded_bytes()
+            })
+            .is_ok()
     }
 }
 

@@ -8,3 +8,5 @@ pub(crate) const LARGEST_MEDIA: u64 = 512 << 20;
 pub(crate) const ABRIDGED_DIFF: usize = 256 << 10;
 /// A larger file is read in pieces, and the ledger keeps only its hash.
 pub(crate) const LARGEST_KEPT: u64 = 8 << 20;
+/// The most files and directories that one call copies or deletes.
+pub(crate) const MOST_TREE_ENTRIES: usize = 20_000;

@@ -2,15 +2,17 @@
 
 use std::ffi::OsStr;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use surefile_text::find_secrets;
 
+use super::simulation::{Node, Simulation};
 use super::step::{EntryChange, EntryKind, FileChange, Parents, Step};
+use super::tree::{Tree, walk};
 use super::version::{Version, decode};
 use super::{ChangeSet, Guard};
 use crate::access::Access;
-use crate::access::path::{Location, Names};
+use crate::access::path::{Location, Names, Writable};
 use crate::base::dialect::ToolNames;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_KEPT;
@@ -64,8 +66,11 @@ pub(crate) fn relocate(
     Ok(ChangeSet::from_steps(vec![Step::Entry(EntryChange { path: to.path().into(), kind, parents })], need))
 }
 
-/// Deletes a link, an empty directory, or a file that `guard` lets through.
-pub(crate) fn remove(rules: Rules<'_>, entry: &Location, guard: &Guard<'_>) -> Result<ChangeSet, Refusal> {
+/// Deletes a link, an empty directory or a file.
+///
+/// The agent must have read the file. If it cannot be shown, or with `may_be_unread`, the change is refused once instead.
+pub(crate) fn remove(guard: &Guard<'_>, entry: &Location, may_be_unread: bool) -> Result<ChangeSet, Refusal> {
+    let rules = guard.rules();
     let roots = rules.access.roots;
     let status = entry.status().ok_or_else(|| roots.not_found(entry))?;
     let need = rules.authorize(Act::Write, &entry.names())?;
@@ -91,7 +96,16 @@ pub(crate) fn remove(rules: Rules<'_>, entry: &Location, guard: &Guard<'_>) -> R
         }
         _ => {
             let file = roots.writable(path, Act::Write)?;
-            let old = if file.path() == path { guard.removable(file)? } else { None };
+            let removable = if file.path() == path { guard.removable(file) } else { Ok(None) };
+            let old = match removable.as_ref().map_err(Refusal::code) {
+                Err(Code::Binary | Code::Corrupt | Code::Encrypted | Code::TooLarge) => {
+                    return Tree::to_delete(rules.access, entry)?.delete(rules);
+                }
+                Err(Code::NotRead) if may_be_unread => {
+                    return Tree::to_delete(rules.access, entry)?.delete(rules);
+                }
+                _ => removable?,
+            };
             let (bytes, status) = old.ok_or(Problem::ChangedWhileSaving { path })?;
             let before = Version::new(bytes, Some(status.access.mode()), dir.metadata(name).map_err(failed)?);
             let hider = rules.access.hider(entry.names().all);
@@ -109,6 +123,25 @@ pub(crate) fn make_directory(rules: Rules<'_>, entry: &Location) -> Result<Chang
     let mut steps = Vec::from_iter(dirs.map(made));
     steps.reverse();
     Ok(ChangeSet::from_steps(steps, need))
+}
+
+/// Sets or clears the executable bits of a file of any kind. Its content stays, so it need not have been read.
+pub(crate) fn set_executable(
+    rules: Rules<'_>,
+    file: &Writable,
+    is_executable: bool,
+) -> Result<ChangeSet, Refusal> {
+    let (location, path) = (file.location(), file.path());
+    let version = match Simulation::new(rules.access.roots).node(path)? {
+        Node::File(version) => version,
+        Node::Nothing => return Err(rules.access.roots.not_found(location)),
+        _ => return Err(Problem::FileTooLarge { path }.into()),
+    };
+    let mut files = vec![
+        FileChange::between(path, Some(version.clone()), Some(version), None).with_executable(is_executable),
+    ];
+    files.retain(FileChange::changes_anything);
+    Ok(ChangeSet::from_steps(vec![Step::Files(files)], location.need().cloned()))
 }
 
 impl Rules<'_> {
@@ -136,39 +169,44 @@ impl Rules<'_> {
         from: &Location,
         to: &Location,
     ) -> Result<Option<ApprovalNeeded>, Refusal> {
-        if from.status().is_none_or(|status| status.kind != Kind::Directory) {
-            return Ok(None);
-        }
-        let failed = |error| from.cannot_read(error);
         let mut need = None;
-        let mut ahead = vec![(from.dir().clone(), PathBuf::new())];
-        while let Some((parent, within)) = ahead.pop() {
-            self.access.cancel.check()?;
-            let dir = parent.open_dir(within.file_name().unwrap_or(from.name())).map_err(failed)?;
-            for (name, is_dir) in dir.entries().map_err(failed)? {
-                let within = within.join(&name);
-                let [old, new] = [from, to]
-                    .map(|top| Vec::from_iter(top.names().all.iter().map(|name| name.join(&within))));
-                let [old, new] = [&old, &new].map(|all| Names { all, is_dir });
-                for names in [&old, &new] {
-                    // The refusal must not name what is hidden.
-                    let denied = |_| Problem::DeniedWithin { path: from.path() };
-                    need = need.max(self.authorize(Act::Write, names).map_err(denied)?);
-                }
-                if is_dir {
-                    ahead.push((dir.clone(), within));
-                } else if self.access.roots.is_shared(&new)
-                    && let Some(content) = read_small(&dir, &name)
-                {
-                    self.require_no_secret_is_shared(&content, &old, &new)?;
-                }
+        walk(self.access, from, |dir, name, within, is_dir| {
+            let [old, new] =
+                [from, to].map(|top| Vec::from_iter(top.names().all.iter().map(|name| name.join(within))));
+            let [old, new] = [&old, &new].map(|all| Names { all, is_dir });
+            for names in [&old, &new] {
+                // The refusal must not name what is hidden.
+                let denied = |_| Problem::DeniedWithin { path: from.path() };
+                need = need.take().max(self.authorize(Act::Write, names).map_err(denied)?);
             }
-        }
+            if !is_dir
+                && self.access.roots.is_shared(&new)
+                && let Some(content) = read_small(dir, name)
+            {
+                self.require_no_secret_is_shared(&content, &old, &new)?;
+            }
+            Ok(())
+        })?;
         Ok(need)
     }
 
+    /// Like [`Rules::require_no_secret_is_shared`], for two resolved paths.
+    pub(super) fn require_no_secret_moves(
+        &self,
+        content: &[u8],
+        from: &Path,
+        to: &Path,
+    ) -> Result<(), Refusal> {
+        let [old, new] = [from, to].map(|path| [path.to_owned()]);
+        self.require_no_secret_is_shared(
+            content,
+            &Names { all: &old, is_dir: false },
+            &Names { all: &new, is_dir: false },
+        )
+    }
+
     /// Refuses to bring a secret from a private file to a name that a team shares.
-    fn require_no_secret_is_shared(
+    pub(super) fn require_no_secret_is_shared(
         &self,
         content: &[u8],
         old: &Names<'_>,

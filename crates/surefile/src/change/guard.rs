@@ -5,6 +5,7 @@
 use surefile_text::{Document, Passage, RangeSet, carry_over};
 
 use super::current::{CurrentFile, Original, OutsideChange};
+use super::entries::{Actor, Rules};
 use super::operation::{Operation, Purpose};
 use super::{Miss, Plan};
 use crate::access::Access;
@@ -41,6 +42,14 @@ impl<'a> Guard<'a> {
     /// The guard for a tool that is also served on its own. If the agent has no tool that reads, no read is required.
     pub(crate) fn allowing_other_readers(self) -> Self {
         Self { reads_elsewhere: self.tool_names().reader.is_none(), ..self }
+    }
+
+    /// The rules for changes of names, which need no guard of their own.
+    pub(crate) fn rules(&self) -> Rules<'a> {
+        Rules {
+            access: self.access,
+            actor: Actor::Agent { ledger: self.ledger, tool_names: self.tool_names() },
+        }
     }
 
     pub(crate) fn tool_names(&self) -> ToolNames {
@@ -106,7 +115,7 @@ impl<'a> Guard<'a> {
                 status,
             )) => {
                 if is_guarded && !can_be_read {
-                    return Err(Problem::BinaryToDelete { path: file.path(), what }.into());
+                    return Err(Problem::Binary { path: file.path(), what, len: status.len }.into());
                 }
                 if is_guarded {
                     self.require_known(&file, entry, fingerprint)?;
@@ -247,7 +256,7 @@ impl<'a> Guard<'a> {
             None => ToolProblem::NotRead,
         };
         let refusal = self.tool_names().refuse(file.path(), problem);
-        Err(refusal.and("If it cannot be shown, delete it with a shell command, or ask the user."))
+        Err(refusal.and("If it cannot be shown, use the delete tool with recursive=true."))
     }
 
     fn require_file(&self, current: &CurrentFile<'_>, purpose: Purpose) -> Result<(), Refusal> {

@@ -1,54 +1,118 @@
 //! Planning to take changes back.
 //!
 //! Every step is first tried on a simulation of the files, so one that no longer fits stops them all before anything
-//! is touched.
+//! is touched. Only the net change counts: a file that is back as it was needs no step.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::ChangeSet;
 use super::entries::Rules;
-use super::simulation::{Node, Simulation};
-use super::step::{EntryChange, EntryKind, FileChange, Parents, Step};
+use super::merge::{self, Known, Mismatch};
+use super::net::Diff;
+use super::rehearsal::Rehearsal;
+use super::simulation::Node;
+use super::step::{EntryKind, Step};
 use super::version::Version;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::limits::LARGEST_KEPT;
+use crate::base::names::moved_path;
 use crate::base::permission::{Act, ApprovalNeeded};
-use crate::base::refusal::{Code, Problem, Refusal};
-use crate::store::history::{Done, Record, What};
+use crate::base::refusal::{Problem, Refusal};
+use crate::store::history::{Done, Record, Timeline, What};
+
+/// How far a file may be from what a change left. Each level includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tolerance {
+    /// It must be exactly as the change left it.
+    None,
+    /// Later changes in history may have touched other lines, or someone may have put it back as it was.
+    Recorded,
+    /// Anyone may have touched other lines, and later changes may have moved it.
+    OtherLines,
+    /// A created file counts as new whatever it holds now. This is for a diff, which deletes nothing.
+    Report,
+}
 
 /// The steps that take back some changes, the latest change first.
 pub(crate) struct Revert<'a> {
     rules: Rules<'a>,
-    /// The files as `steps` leave them.
-    files: Simulation<'a>,
-    steps: Vec<Step>,
-    /// The batch after `steps`, which is still growing. A file that is changed again joins it, and is saved once.
-    batch: BTreeMap<PathBuf, Restoration>,
-    ids: Vec<i64>,
+    tolerance: Tolerance,
+    /// Whether a file that is as it was before the current change counts as taken back by hand. It does not if later
+    /// work in history may explain that, as when a created file has been moved away.
+    may_be_restored: bool,
+    rehearsal: Rehearsal<'a>,
+    /// The changes that did not match their file. They wait to be merged, since an earlier one may cancel them.
+    mismatches: BTreeMap<PathBuf, Vec<Mismatch>>,
+    /// The files and directories that are left as they are, under each name that they have had.
+    skipped: BTreeSet<PathBuf>,
+    /// The names on disk of the files that could not be taken back.
+    conflicts: Vec<PathBuf>,
+    /// The changes that are taken back whole.
+    ids: BTreeSet<i64>,
 }
 
-/// What a batch does to one file. `None` stands for no file.
-#[derive(Clone)]
-struct Restoration {
-    before: Option<Version>,
-    after: Option<Version>,
-    /// How many directories above it were made for it, and so go when it goes.
-    pruned: usize,
+/// How a revert turned out.
+pub(crate) enum Reverted {
+    Planned(ChangeSet),
+    /// These files stand in the way. There is at least one.
+    Conflicts(Vec<PathBuf>),
+}
+
+/// One step of a change in history.
+#[derive(Clone, Copy)]
+struct PastStep<'a> {
+    id: i64,
+    record: &'a Record,
+    index: usize,
+    /// The changes after it, if those are to stay.
+    timeline: Option<&'a Timeline<'a>>,
 }
 
 impl<'a> Revert<'a> {
-    pub(crate) fn new(rules: Rules<'a>) -> Self {
-        let files = Simulation::new(rules.access.roots);
-        Self { rules, files, steps: Vec::new(), batch: BTreeMap::new(), ids: Vec::new() }
+    pub(crate) fn new(rules: Rules<'a>, tolerance: Tolerance) -> Self {
+        Self {
+            rules,
+            tolerance,
+            may_be_restored: false,
+            rehearsal: Rehearsal::new(rules.access),
+            mismatches: BTreeMap::new(),
+            skipped: BTreeSet::new(),
+            conflicts: Vec::new(),
+            ids: BTreeSet::new(),
+        }
     }
 
-    /// Takes back one more change, which must be earlier than those so far.
-    pub(crate) fn add(&mut self, id: i64, record: &Record) -> Result<(), Refusal> {
-        self.ids.push(id);
-        for done in record.steps.iter().rev() {
+    /// Leaves these files and directories as they are.
+    pub(crate) fn skipping(self, paths: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self { skipped: paths.into_iter().collect(), ..self }
+    }
+
+    /// Takes back one more change, which must be earlier than those so far. With a `timeline` that begins at the
+    /// change, it is taken back from under the later ones.
+    pub(crate) fn add(
+        &mut self,
+        id: i64,
+        record: &Record,
+        timeline: Option<&Timeline<'_>>,
+    ) -> Result<(), Refusal> {
+        self.ids.insert(id);
+        self.may_be_restored =
+            self.tolerance > Tolerance::None && !timeline.is_some_and(Timeline::has_later_work);
+        for (index, done) in record.steps.iter().enumerate().rev() {
             self.rules.access.cancel.check()?;
-            match &done.what {
-                What::Content { .. } => self.revert_content(record, done)?,
-                _ => self.revert_entry(done)?,
+            let path = match timeline {
+                Some(timeline) if self.tolerance >= Tolerance::OtherLines => timeline.name_now(done)?,
+                _ => done.path.clone(),
+            };
+            let is_content = matches!(done.what, What::Content { .. });
+            self.merge_around(&path, !is_content)?;
+            if path.ancestors().any(|above| self.skipped.contains(above)) {
+                self.skip(id, done);
+            } else if is_content {
+                self.revert_content(&path, PastStep { id, record, index, timeline })?;
+            } else {
+                self.revert_entry(id, done)?;
             }
         }
         Ok(())
@@ -56,174 +120,258 @@ impl<'a> Revert<'a> {
 
     /// Whether the files are exactly as this change left them.
     pub(crate) fn fits(&self, record: &Record) -> Result<bool, Refusal> {
-        let mut trial =
-            Self { files: self.files.clone(), batch: self.batch.clone(), ..Self::new(self.rules) };
-        match trial.add(0, record) {
-            Err(refusal) if refusal.code() == Code::Stale => Ok(false),
-            tried => tried.map(|()| true),
-        }
+        let mut trial = Self { rehearsal: self.rehearsal.fork(), ..Self::new(self.rules, Tolerance::None) };
+        trial.add(0, record, None)?;
+        Ok(trial.conflicts.is_empty())
     }
 
     /// Checks the steps against the rules as they are now, not as they were at the time of the changes.
-    pub(crate) fn finish(mut self) -> Result<ChangeSet, Refusal> {
-        self.close_batch()?;
-        // The simulation shares the files' bytes, and is no longer needed.
-        drop(self.files);
+    pub(crate) fn finish(mut self) -> Result<Reverted, Refusal> {
+        self.merge_the_rest()?;
+        for path in &self.conflicts {
+            // A file that a rule hides by now must not be named.
+            self.rules.authorize_path(Act::Read, path, false)?;
+        }
+        if !self.conflicts.is_empty() {
+            return Ok(Reverted::Conflicts(self.conflicts));
+        }
+        let steps = self.rehearsal.steps;
         let mut approval = None;
-        for step in &self.steps {
+        for step in &steps {
             approval = approval.max(authorize(self.rules, step)?);
         }
-        Ok(ChangeSet::from_steps(self.steps, approval).reverting(self.ids))
+        Ok(Reverted::Planned(
+            ChangeSet::from_steps(steps, approval).reverting(self.ids.into_iter().collect()),
+        ))
     }
 
-    fn revert_content(&mut self, record: &Record, done: &Done) -> Result<(), Refusal> {
-        let Done { path, new_dirs, what: What::Content { old, new, undo, metadata, .. } } = done else {
-            return Ok(());
+    /// The net effect of the changes, instead of the steps that take them back.
+    pub(crate) fn into_diff(mut self) -> Result<Diff, Refusal> {
+        self.merge_the_rest()?;
+        self.rehearsal.past.diff(self.rules.access.roots, self.conflicts)
+    }
+
+    fn revert_content(&mut self, path: &Path, step: PastStep<'_>) -> Result<(), Refusal> {
+        let done = &step.record.steps[step.index];
+        let What::Content { old, new, undo, metadata, new_mode, .. } = &done.what else { return Ok(()) };
+        let before = match self.rehearsal.node(path)? {
+            Node::File(version) => Some(version),
+            Node::Nothing => None,
+            _ => return self.conflict(step.id, done, path),
         };
-        if !self.can_join_batch(path) {
-            self.close_batch()?;
+        let now = before.as_ref().map(|version| version.fingerprint);
+        let old_content = old.map(|(fingerprint, _)| fingerprint);
+        if self.tolerance == Tolerance::None
+            && new_mode.is_some()
+            && before.as_ref().and_then(|now| now.mode) != *new_mode
+        {
+            return self.conflict(step.id, done, path);
         }
-        let before = match (self.node(path)?, new) {
-            (Node::File(version), Some(new)) if version.fingerprint == *new => Some(version),
-            (Node::Nothing, None) => None,
-            _ => return Err(Problem::ChangedSince { path }.into()),
-        };
-        let mut after = None;
-        if let Some((fingerprint, mode)) = *old {
-            // An edit keeps a file's metadata, so the version before it had what the version after it has.
-            let (new_bytes, metadata) = match &before {
-                Some(edited) => (edited.bytes.as_slice(), edited.metadata.as_deref()),
-                None => (&[][..], metadata.as_ref()),
-            };
-            let restored = record.restore(undo, new_bytes);
-            let restored = restored.map(|bytes| Version::new(bytes, Some(mode), metadata.cloned()));
-            let intact = restored.filter(|version| version.fingerprint == fingerprint);
-            after = Some(intact.ok_or(Problem::RecordDamaged { path })?);
+
+        let mut after = before.clone();
+        let mut pruned = 0;
+        if now == *new {
+            self.mismatches.remove(path);
+            pruned = done.new_dirs;
+            after = None;
+            if let Some((fingerprint, mode)) = *old {
+                let bytes = step.record.restore(undo, before.as_ref().map_or(&[], |version| &version.bytes));
+                let restored = bytes.map(|bytes| match &before {
+                    Some(edited) => edited.with_bytes(bytes),
+                    None => Version::new(bytes, Some(mode), metadata.clone()),
+                });
+                let intact = restored.filter(|version| version.fingerprint == fingerprint);
+                after = Some(intact.ok_or(Problem::RecordDamaged { path })?);
+            }
+        } else if now == old_content && self.may_be_restored {
+            self.mismatches.remove(path);
+        } else if self.tolerance < Tolerance::Recorded {
+            return self.conflict(step.id, done, path);
+        } else if old_content != *new {
+            let mismatch = Mismatch { old: old_content, new: *new, known: self.known_of(step)? };
+            merge::add(self.mismatches.entry(path.into()).or_default(), mismatch);
         }
-        let file = self.batch.entry(path.clone()).or_insert(Restoration { before, after: None, pruned: 0 });
-        file.after = after;
-        file.pruned = *new_dirs;
+
+        // Only the bits that the change set or cleared go back, so a later `chmod` of others stays.
+        if let (Some(Version { mode: Some(mode), .. }), Some((_, old_mode)), Some(new_mode)) =
+            (&mut after, old, new_mode)
+        {
+            let changed = old_mode ^ new_mode;
+            *mode = (*mode & !changed) | (old_mode & changed);
+        }
+        self.rehearsal.push_file(path, before, after, pruned);
         Ok(())
     }
 
-    fn revert_entry(&mut self, Done { path, new_dirs, what }: &Done) -> Result<(), Refusal> {
-        self.close_batch()?;
-        let stale = |path| Refusal::from(Problem::ChangedSince { path });
-        let (target, kind) = match (what, self.files.node(path)?) {
-            (What::Moved(..), Node::Nothing) => return Err(stale(path)),
-            (What::Moved(_, Some(moved)), Node::File(now)) if now.fingerprint != *moved => {
-                return Err(stale(path));
-            }
+    fn known_of(&self, step: PastStep<'_>) -> Result<Known, Refusal> {
+        let done = &step.record.steps[step.index];
+        let What::Content { old: Some((old_content, _)), new: Some(new_content), undo, .. } = &done.what
+        else {
+            return Ok(Known::Nothing);
+        };
+        if let Some(timeline) = step.timeline
+            && let Some(new) = timeline.content(&done.path, step.index + 1, *new_content)?
+        {
+            let old = step.record.restore(undo, &new).filter(|old| Fingerprint::of(old) == *old_content);
+            return Ok(Known::Versions { old: old.ok_or(Problem::RecordDamaged { path: &done.path })?, new });
+        }
+        let shown = done.to_file();
+        if self.tolerance < Tolerance::OtherLines || shown.is_abridged {
+            return Ok(Known::Nothing);
+        }
+        Ok(Known::Passages(shown.passages))
+    }
+
+    fn revert_entry(&mut self, id: i64, done: &Done) -> Result<(), Refusal> {
+        let Done { path, new_dirs, what } = done;
+        if let Some(source) = done.source() {
+            self.merge_around(source, true)?;
+        }
+        self.rehearsal.close_batch()?;
+        let files = &self.rehearsal.past.files;
+        let may_be_restored = self.may_be_restored;
+        let kind = match (what, files.node(path)?) {
             (What::Moved(source, fingerprint), node) => {
-                if !matches!(self.files.node(source)?, Node::Nothing) {
-                    return Err(stale(source));
-                }
-                let is_dir = matches!(node, Node::Directory { .. });
-                (source, EntryKind::Move { from: path.clone(), fingerprint: *fingerprint, is_dir })
+                return self.revert_move(id, done, source, *fingerprint, &node);
             }
             (What::Directory { mode, metadata, is_made: false }, Node::Nothing) => {
-                (path, EntryKind::Directory { mode: *mode, metadata: metadata.clone(), is_made: true })
+                EntryKind::Directory { mode: *mode, metadata: metadata.clone(), is_made: true }
             }
             (What::Directory { is_made: true, .. }, Node::Directory { mode, metadata })
-                if self.files.children(path)?.is_empty() =>
+                if files.children(path)?.is_empty() =>
             {
-                (path, EntryKind::Directory { mode, metadata, is_made: false })
+                EntryKind::Directory { mode, metadata, is_made: false }
             }
             (What::Link { target, metadata, is_made: false }, Node::Nothing) => {
-                (path, EntryKind::Link { target: target.clone(), metadata: metadata.clone(), is_made: true })
+                EntryKind::Link { target: target.clone(), metadata: metadata.clone(), is_made: true }
             }
             (What::Link { target, metadata, is_made: true }, Node::Link(now)) if now == *target => {
-                (path, EntryKind::Link { target: now, metadata: metadata.clone(), is_made: false })
+                EntryKind::Link { target: now, metadata: metadata.clone(), is_made: false }
             }
-            _ => return Err(stale(path)),
+            (_, Node::Nothing) | (What::Directory { is_made: false, .. }, Node::Directory { .. })
+                if may_be_restored =>
+            {
+                return Ok(());
+            }
+            (What::Link { target, is_made: false, .. }, Node::Link(now))
+                if now == *target && may_be_restored =>
+            {
+                return Ok(());
+            }
+            // The directory stays for the sake of a file in it that stays.
+            (What::Directory { .. }, Node::Directory { .. })
+                if self.tolerance == Tolerance::Report || !self.skipped_within(path).is_empty() =>
+            {
+                self.ids.remove(&id);
+                return Ok(());
+            }
+            _ => return self.conflict(id, done, path),
         };
-        self.push_entry(target, kind, *new_dirs)
+        self.rehearsal.push_entry(path, kind, *new_dirs)
     }
 
-    /// Adds a step, and takes it in the simulation. `pruned` counts the directories that go with the name it frees.
-    fn push_entry(&mut self, path: &Path, kind: EntryKind, pruned: usize) -> Result<(), Refusal> {
-        let mut parents = Parents { made: self.files.missing_parents(path)?, pruned: 0 };
-        self.files.make_parents(path, parents.made);
-        let freed = match &kind {
-            EntryKind::Move { from, .. } => {
-                self.files.rename(from, path);
-                Some(from.as_path())
+    /// `moved` is the hash that a small file had when it was moved, and `node` is what has its new name now.
+    fn revert_move(
+        &mut self,
+        id: i64,
+        done: &Done,
+        source: &Path,
+        moved: Option<Fingerprint>,
+        node: &Node,
+    ) -> Result<(), Refusal> {
+        let path = &done.path;
+        let is_source_free = matches!(self.rehearsal.past.files.node(source)?, Node::Nothing);
+        let mut fingerprint = None;
+        match node {
+            Node::Nothing if !is_source_free && self.may_be_restored => return Ok(()),
+            Node::Nothing => return self.conflict(id, done, path),
+            _ if !is_source_free => return self.conflict(id, done, source),
+            Node::File(now)
+                if moved.is_some_and(|moved| moved != now.fingerprint)
+                    && self.tolerance < Tolerance::OtherLines =>
+            {
+                return self.conflict(id, done, path);
             }
-            EntryKind::Directory { mode, metadata, is_made: true } => {
-                self.files.set(path, Node::Directory { mode: *mode, metadata: metadata.clone() });
-                None
+            Node::File(now) if now.bytes.len() as u64 <= LARGEST_KEPT => {
+                self.rules.require_no_secret_moves(&now.bytes, path, source)?;
+                fingerprint = Some(now.fingerprint);
             }
-            EntryKind::Link { target, is_made: true, .. } => {
-                self.files.set(path, Node::Link(target.clone()));
-                None
-            }
-            EntryKind::Directory { .. } | EntryKind::Link { .. } => {
-                self.files.set(path, Node::Nothing);
-                Some(path)
-            }
-        };
-        if let Some(freed) = freed {
-            parents.pruned = pruned;
-            self.files.prune_parents([(freed, pruned)])?;
+            _ => {}
         }
-        self.steps.push(Step::Entry(EntryChange { path: path.into(), kind, parents }));
-        Ok(())
+        if self.skipped.contains(source) {
+            self.skip(id, done);
+            return Ok(());
+        }
+        let earlier_names =
+            self.skipped_within(path).into_iter().filter_map(|name| moved_path(&name, path, source));
+        self.skipped.extend(earlier_names);
+        let kind = EntryKind::Move {
+            from: path.clone(),
+            fingerprint,
+            is_dir: matches!(node, Node::Directory { .. }),
+        };
+        self.rehearsal.push_entry(source, kind, done.new_dirs)
     }
 
-    /// One batch cannot use a name both for a file and for a directory. Nor can it delete a file and make it anew,
-    /// since the new one may have another mode and owner.
-    fn can_join_batch(&self, path: &Path) -> bool {
-        let is_below_member = path.ancestors().skip(1).any(|above| self.batch.contains_key(above));
-        let clashes = match self.batch.range(path.to_owned()..).next() {
-            Some((member, file)) if member == path => file.after.is_none(),
-            Some((member, _)) => member.starts_with(path),
-            None => false,
-        };
-        !is_below_member && !clashes
-    }
-
-    /// Turns the growing batch into a step, and takes it in the simulation.
-    fn close_batch(&mut self) -> Result<(), Refusal> {
-        let fingerprint = |version: &Option<Version>| version.as_ref().map(|version| version.fingerprint);
-        let mut files = Vec::new();
-        // Files that came and went need no step, but their directories are still to be removed.
-        let mut vanished = Vec::new();
-        for (path, Restoration { before, after, pruned }) in std::mem::take(&mut self.batch) {
-            if fingerprint(&before) == fingerprint(&after) {
-                if after.is_none() {
-                    vanished.push((path, pruned));
-                }
-                continue;
-            }
-            let made = if before.is_none() { self.files.missing_parents(&path)? } else { 0 };
-            let parents = Parents { made, pruned: if after.is_none() { pruned } else { 0 } };
-            self.files.set(&path, after.clone().map_or(Node::Nothing, Node::File));
-            let hider = self.rules.access.hider(&[&path]);
-            files.push(FileChange::between(&path, before, after, hider.as_ref()).with_parents(parents));
-        }
-        for file in &files {
-            self.files.make_parents(file.path(), file.parents().made);
-        }
-        let step = Step::Files(files);
-        self.files.prune_parents(step.pruned())?;
-        if !step.files().is_empty() {
-            self.steps.push(step);
-        }
-        let vanished = vanished.iter().map(|(path, count)| (path.as_path(), *count));
-        for (dir, node) in self.files.prune_parents(vanished)? {
-            if let Node::Directory { mode, metadata } = node {
-                let kind = EntryKind::Directory { mode, metadata, is_made: false };
-                self.steps.push(Step::entry(dir, kind));
-            }
+    /// Merges the waiting changes of the files above and below a name, since the next step depends on those.
+    fn merge_around(&mut self, path: &Path, with_itself: bool) -> Result<(), Refusal> {
+        let above = path.ancestors().skip(1).filter(|above| self.mismatches.contains_key(*above));
+        let below = self.mismatches.range(path.to_owned()..).map(|(name, _)| name.as_path());
+        let below =
+            below.take_while(|name| name.starts_with(path)).filter(|name| with_itself || *name != path);
+        for name in Vec::from_iter(above.chain(below).map(Path::to_owned)) {
+            let mismatches = self.mismatches.remove(&name).unwrap_or_default();
+            self.merge(&name, &mismatches)?;
         }
         Ok(())
     }
 
-    fn node(&self, path: &Path) -> Result<Node, Refusal> {
-        match self.batch.get(path) {
-            Some(file) => Ok(file.after.clone().map_or(Node::Nothing, Node::File)),
-            None => self.files.node(path),
+    fn merge_the_rest(&mut self) -> Result<(), Refusal> {
+        for (path, mismatches) in std::mem::take(&mut self.mismatches) {
+            self.merge(&path, &mismatches)?;
         }
+        self.rehearsal.close_batch()
+    }
+
+    fn merge(&mut self, path: &Path, mismatches: &[Mismatch]) -> Result<(), Refusal> {
+        let Some(earliest) = mismatches.last() else { return Ok(()) };
+        if let Node::File(before) = self.rehearsal.node(path)? {
+            if earliest.old.is_none() && self.tolerance == Tolerance::Report {
+                self.rehearsal.push_file(path, Some(before), None, 0);
+                return Ok(());
+            }
+            if let Some(after) =
+                mismatches.iter().try_fold(before.clone(), |now, change| merge::revert(&now, change))
+            {
+                self.rehearsal.push_file(path, Some(before), Some(after), 0);
+                return Ok(());
+            }
+        }
+        self.note_conflict(path);
+        Ok(())
+    }
+
+    /// Notes that `path` keeps a step from being taken back. Planning goes on, so that every conflict is found.
+    fn conflict(&mut self, id: i64, done: &Done, path: &Path) -> Result<(), Refusal> {
+        self.note_conflict(path);
+        self.skip(id, done);
+        Ok(())
+    }
+
+    fn note_conflict(&mut self, path: &Path) {
+        if self.skipped.insert(path.into()) {
+            self.conflicts.push(self.rehearsal.past.name_now(path));
+        }
+    }
+
+    /// Leaves a step as it is, and so also the earlier steps of the same file.
+    fn skip(&mut self, id: i64, done: &Done) {
+        self.ids.remove(&id);
+        self.skipped.extend(done.source().into_iter().chain([done.path.as_path()]).map(Path::to_owned));
+    }
+
+    fn skipped_within(&self, dir: &Path) -> Vec<PathBuf> {
+        self.skipped.range(dir.to_owned()..).take_while(|path| path.starts_with(dir)).cloned().collect()
     }
 }
 

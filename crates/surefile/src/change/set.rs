@@ -5,9 +5,13 @@ use super::step::{FileChange, Step};
 use crate::base::permission::ApprovalNeeded;
 use crate::base::refusal::Doubt;
 
+/// Once the files that a change creates or deletes whole have this many bytes of diff, the rest are only named.
+const WHOLE_FILE_DIFFS: usize = 1 << 20;
+
 /// A change that has passed every check, and of which nothing is on disk yet.
 ///
-/// It can only be built from per-file plans, by [`entries`](super::entries) or by a [`Revert`](super::revert::Revert).
+/// It can only be built from per-file plans, by [`entries`](super::entries), a [`Tree`](super::tree::Tree) or a
+/// [`Revert`](super::revert::Revert).
 /// Each of those records the approval that its files need, so a caller cannot leave that out.
 #[derive(Debug, Default)]
 pub(crate) struct ChangeSet {
@@ -16,6 +20,8 @@ pub(crate) struct ChangeSet {
     /// Plans whose files already hold the new content. They reach the ledger and the reply, but not the disk.
     unchanged: Vec<Plan>,
     approval: Option<ApprovalNeeded>,
+    /// Reasons to refuse it once, besides those of its plans.
+    doubts: Vec<Doubt>,
     /// The ids of the changes in history that this one takes back.
     reverts: Vec<i64>,
     /// Whether a person is asked even if no rule requires it, as long as there is someone to ask.
@@ -25,10 +31,14 @@ pub(crate) struct ChangeSet {
 impl ChangeSet {
     /// Saves the planned files together.
     pub(crate) fn from_plans(plans: Vec<Plan>) -> Self {
-        let (changing, unchanged): (Vec<_>, Vec<_>) = plans.into_iter().partition(Plan::changes_anything);
-        let approval = changing.iter().filter_map(|plan| plan.file().location().need()).max().cloned();
-        let files = changing.into_iter().map(FileChange::planned).collect();
-        Self { unchanged, ..Self::from_steps(vec![Step::Files(files)], approval) }
+        Self::from_planned(plans.into_iter().map(FileChange::planned))
+    }
+
+    /// Saves one planned file. If `executable` is given, that bit is set or cleared in the same step.
+    pub(crate) fn from_plan(plan: Plan, executable: Option<bool>) -> Self {
+        Self::from_planned([executable
+            .into_iter()
+            .fold(FileChange::planned(plan), FileChange::with_executable)])
     }
 
     /// Adds the steps of another change after these.
@@ -43,6 +53,7 @@ impl ChangeSet {
                 (entry, _) => self.steps.push(entry),
             }
         }
+        self.doubts.append(&mut other.doubts);
         self.unchanged.append(&mut other.unchanged);
         self.approval = self.approval.take().max(other.approval);
     }
@@ -81,7 +92,11 @@ impl ChangeSet {
 
     /// The reasons to refuse it once.
     pub(crate) fn doubts(&self) -> impl Iterator<Item = &Doubt> {
-        self.files().filter_map(FileChange::plan).chain(&self.unchanged).flat_map(Plan::doubts)
+        self.files()
+            .filter_map(FileChange::plan)
+            .chain(&self.unchanged)
+            .flat_map(Plan::doubts)
+            .chain(&self.doubts)
     }
 
     pub(crate) fn approval(&self) -> Option<&ApprovalNeeded> {
@@ -103,10 +118,29 @@ impl ChangeSet {
 
     pub(super) fn from_steps(mut steps: Vec<Step>, approval: Option<ApprovalNeeded>) -> Self {
         steps.retain(|step| !matches!(step, Step::Files(files) if files.is_empty()));
+        let mut room = WHOLE_FILE_DIFFS;
+        for step in &mut steps {
+            if let Step::Files(files) = step {
+                files.iter_mut().for_each(|file| file.limit_diff(&mut room));
+            }
+        }
         Self { steps, approval, ..Self::default() }
+    }
+
+    pub(super) fn doubting(self, doubt: Doubt) -> Self {
+        Self { doubts: vec![doubt], ..self }
     }
 
     pub(super) fn reverting(self, reverts: Vec<i64>) -> Self {
         Self { reverts, ..self }
+    }
+
+    fn from_planned(files: impl IntoIterator<Item = FileChange>) -> Self {
+        let (changing, unchanged): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(FileChange::changes_anything);
+        let needs = changing.iter().filter_map(|file| file.plan()?.file().location().need());
+        let approval = needs.max().cloned();
+        let unchanged = unchanged.into_iter().filter_map(FileChange::into_plan).collect();
+        Self { unchanged, ..Self::from_steps(vec![Step::Files(changing)], approval) }
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::version::Version;
-use crate::access::path::{Location, Roots};
+use crate::access::path::{Location, Roots, if_still_there};
 use crate::base::limits::LARGEST_FILE;
 use crate::base::names::moved_path;
 use crate::base::refusal::{Code, Refusal};
@@ -56,6 +56,30 @@ impl<'a> Simulation<'a> {
                 Err(refusal) => Err(refusal),
             },
         }
+    }
+
+    /// The names that differ from the disk, each with all that is below it.
+    pub(super) fn changed_names(&self) -> impl Iterator<Item = &PathBuf> {
+        self.overlay
+            .keys()
+            .filter(|path| !path.ancestors().skip(1).any(|above| self.overlay.contains_key(above)))
+    }
+
+    /// The files and links at or below these names.
+    pub(super) fn leaves<'p>(
+        &self,
+        tops: impl Iterator<Item = &'p PathBuf>,
+    ) -> Result<BTreeSet<PathBuf>, Refusal> {
+        let mut ahead = Vec::from_iter(tops.cloned());
+        let mut leaves = BTreeSet::new();
+        while let Some(path) = ahead.pop() {
+            if self.is_dir(&path)? {
+                ahead.extend(self.children(&path)?);
+            } else if self.exists(&path)? {
+                leaves.insert(path);
+            }
+        }
+        Ok(leaves)
     }
 
     /// The paths of what a directory holds.
@@ -125,6 +149,14 @@ impl<'a> Simulation<'a> {
             }
         }
         Ok(pruned)
+    }
+
+    fn exists(&self, path: &Path) -> Result<bool, Refusal> {
+        Ok(match self.slot(path) {
+            Slot::Known(node) => !matches!(node, Node::Nothing),
+            Slot::OnDisk(real) => if_still_there(self.roots.find_entry_again(&real))?
+                .is_some_and(|entry| entry.status().is_some()),
+        })
     }
 
     fn is_dir(&self, path: &Path) -> Result<bool, Refusal> {

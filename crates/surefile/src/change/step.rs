@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::version::{Version, describe};
 use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::fingerprint::Fingerprint;
-use crate::disk::Metadata;
+use crate::disk::{Metadata, is_executable, with_executable};
 use crate::store::history::Before;
 
 /// A part of a change that happens wholly or not at all, and can be reversed if a later step fails.
@@ -56,14 +56,25 @@ pub(crate) struct Parents {
 #[derive(Debug)]
 pub(crate) struct FileChange {
     content: Content,
+    mode: NewMode,
     parents: Parents,
+}
+
+/// The permission bits that a file gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NewMode {
+    /// An existing file keeps its own, and a new one gets what the umask allows.
+    Usual,
+    Exactly(u32),
+    /// A new file gets the usual ones, and can be run.
+    Executable,
 }
 
 #[derive(Debug)]
 enum Content {
     /// An agent's edit or write.
     Planned(Box<Plan>),
-    /// A file that is deleted, or put back as it was.
+    /// A file that is deleted, copied, or put back as it was.
     Whole(Box<WholeFile>),
 }
 
@@ -74,8 +85,9 @@ struct WholeFile {
     splices: Splices,
     /// The hash of the new bytes, or `None` if the file is deleted.
     after: Option<Fingerprint>,
-    /// The mode and the metadata that a created file gets.
-    mode: Option<u32>,
+    /// The file that this one is a copy of.
+    original: Option<PathBuf>,
+    /// The metadata of a deleted file that is brought back.
     metadata: Option<Rc<Metadata>>,
     shown: ChangedFile,
 }
@@ -83,7 +95,11 @@ struct WholeFile {
 impl Step {
     /// A step that makes and removes no directories above its name.
     pub(crate) fn entry(path: &Path, kind: EntryKind) -> Self {
-        Self::Entry(EntryChange { path: path.into(), kind, parents: Parents::default() })
+        Self::entry_in_new_dirs(path, kind, 0)
+    }
+
+    pub(super) fn entry_in_new_dirs(path: &Path, kind: EntryKind, made: usize) -> Self {
+        Self::Entry(EntryChange { path: path.into(), kind, parents: Parents { made, pruned: 0 } })
     }
 
     pub(crate) fn files(&self) -> &[FileChange] {
@@ -159,17 +175,29 @@ impl FileChange {
     ) -> Self {
         let shown = describe(path, before.as_ref(), after.as_ref(), hider);
         let fingerprint = after.as_ref().map(|after| after.fingerprint);
-        let (splices, mode, metadata) = match (&before, after) {
-            (Some(before), Some(after)) => (Splices::between(&before.bytes, &after.bytes), None, None),
-            (Some(before), None) => (Splices::whole(before.bytes.len(), Vec::new()), None, None),
-            (None, Some(after)) => {
-                (Splices::whole(0, Rc::unwrap_or_clone(after.bytes)), after.mode, after.metadata)
-            }
-            (None, None) => (Splices::default(), None, None),
+        let old_mode = before.as_ref().and_then(|before| before.mode);
+        let mode = match after.as_ref().and_then(|after| after.mode) {
+            Some(mode) if Some(mode) != old_mode => NewMode::Exactly(mode),
+            _ => NewMode::Usual,
         };
-        let file =
-            WholeFile { path: path.into(), before, splices, after: fingerprint, mode, metadata, shown };
-        Self { content: Content::Whole(Box::new(file)), parents: Parents::default() }
+        let (splices, metadata) = match (&before, after) {
+            (Some(before), Some(after)) if before.fingerprint != after.fingerprint => {
+                (Splices::between(&before.bytes, &after.bytes), None)
+            }
+            (Some(before), None) => (Splices::whole(before.bytes.len(), Vec::new()), None),
+            (None, Some(after)) => (Splices::whole(0, Rc::unwrap_or_clone(after.bytes)), after.metadata),
+            _ => (Splices::default(), None),
+        };
+        let file = WholeFile {
+            path: path.into(),
+            before,
+            splices,
+            after: fingerprint,
+            original: None,
+            metadata,
+            shown,
+        };
+        Self { content: Content::Whole(Box::new(file)), mode, parents: Parents::default() }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -231,11 +259,34 @@ impl FileChange {
         Some(Vec::from_iter(self.splices().pieces(old)).concat())
     }
 
-    /// The mode that a created file gets, if not the usual one, and its metadata if it is brought back.
-    pub(crate) fn created_as(&self) -> (Option<u32>, Option<&Metadata>) {
+    /// Whether it changes the file's bytes or its mode.
+    pub(crate) fn changes_anything(&self) -> bool {
+        self.before().map(|old| old.fingerprint) != self.after() || self.mode_change().is_some()
+    }
+
+    pub(crate) fn mode(&self) -> NewMode {
+        self.mode
+    }
+
+    /// The old and the new mode, if an existing file gets another.
+    pub(crate) fn mode_change(&self) -> Option<(u32, u32)> {
+        let NewMode::Exactly(new) = self.mode else { return None };
+        Some((self.before()?.mode, new))
+    }
+
+    /// The file's metadata, if it was deleted earlier and is brought back.
+    pub(crate) fn restored_metadata(&self) -> Option<&Metadata> {
         match &self.content {
-            Content::Planned(_) => (None, None),
-            Content::Whole(file) => (file.mode, file.metadata.as_deref()),
+            Content::Planned(_) => None,
+            Content::Whole(file) => file.metadata.as_deref(),
+        }
+    }
+
+    /// The file that this one is a copy of.
+    pub(crate) fn original(&self) -> Option<&Path> {
+        match &self.content {
+            Content::Planned(_) => None,
+            Content::Whole(file) => file.original.as_deref(),
         }
     }
 
@@ -253,9 +304,18 @@ impl FileChange {
 
     /// What a person is shown of it.
     pub(crate) fn shown(&self) -> ChangedFile {
-        match &self.content {
+        let file = match &self.content {
             Content::Planned(plan) => ChangedFile::new(plan.action(), self.path(), plan.passages().to_vec()),
             Content::Whole(file) => file.shown.clone(),
+        };
+        ChangedFile { executable: self.executable(), ..file }
+    }
+
+    /// Whether the file can be run afterwards, if the change sets or clears that.
+    pub(crate) fn executable(&self) -> Option<bool> {
+        match self.mode {
+            NewMode::Executable => Some(true),
+            _ => self.mode_change().map(|(_, new)| is_executable(new)),
         }
     }
 
@@ -283,7 +343,41 @@ impl FileChange {
 
     pub(super) fn planned(plan: Plan) -> Self {
         let parents = Parents { made: plan.file().location().missing_dirs().len(), pruned: 0 };
-        Self { content: Content::Planned(Box::new(plan)), parents }
+        Self { content: Content::Planned(Box::new(plan)), mode: NewMode::Usual, parents }
+    }
+
+    /// Also sets or clears the executable bits, where the platform has them.
+    pub(super) fn with_executable(self, wanted: bool) -> Self {
+        let mode = match self.before() {
+            _ if cfg!(not(unix)) => NewMode::Usual,
+            Some(old) if is_executable(old.mode) != wanted => {
+                NewMode::Exactly(with_executable(old.mode, wanted))
+            }
+            None if wanted => NewMode::Executable,
+            _ => NewMode::Usual,
+        };
+        Self { mode, ..self }
+    }
+
+    /// Marks a created file as a copy, for which `made` directories are missing.
+    pub(super) fn copied(mut self, original: &Path, made: usize) -> Self {
+        if let Content::Whole(file) = &mut self.content {
+            file.original = Some(original.into());
+        }
+        self.with_parents(Parents { made, pruned: 0 })
+    }
+
+    /// Keeps the diff of a file that is created or deleted whole only if `room` is left, and takes its size from that.
+    pub(super) fn limit_diff(&mut self, room: &mut usize) {
+        if let Content::Whole(file) = &mut self.content
+            && file.shown.action != Action::Edit
+        {
+            if *room == 0 && !file.shown.passages.is_empty() {
+                file.shown.passages = Vec::new();
+                file.shown.is_abridged = true;
+            }
+            *room = room.saturating_sub(file.shown.passages_len());
+        }
     }
 
     pub(super) fn with_parents(self, parents: Parents) -> Self {

@@ -36,6 +36,11 @@ impl Version {
             metadata: metadata.map(Rc::new),
         }
     }
+
+    /// The same file with other content.
+    pub(super) fn with_bytes(&self, bytes: Vec<u8>) -> Self {
+        Self { mode: self.mode, metadata: self.metadata.clone(), ..Self::new(bytes, None, None) }
+    }
 }
 
 /// The text of a file with LF for its line breaks, or `None` if it is binary.
@@ -64,6 +69,9 @@ pub(super) fn describe(
         (_, None) => Action::Delete,
         _ => Action::Edit,
     };
+    if before.map(|version| version.fingerprint) == after.map(|version| version.fingerprint) {
+        return ChangedFile::new(action, path, Vec::new());
+    }
     let is_huge = before.iter().chain(&after).any(|version| version.bytes.len() > LARGEST_SHOWN);
     let only_start = is_huge && action != Action::Edit;
     let [old, new] = [before, after].map(|version| match version {

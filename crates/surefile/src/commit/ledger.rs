@@ -12,18 +12,31 @@ use crate::change::Plan;
 use crate::change::step::{FileChange, Step};
 use crate::store::ledger::{Entry, Ledger};
 
+/// If a step creates more files than this, they stay out of the ledger, where they would push out what was read.
+const MOST_REMEMBERED: usize = 100;
+
 /// Updates the ledger step by step, and lists each file in `committed`.
 pub(super) fn record(ledger: &Ledger, access: Access<'_>, changes: ChangeSet, committed: &mut Committed) {
     let (steps, unchanged) = changes.into_parts();
     for step in steps {
         match step {
             Step::Files(files) => {
+                let is_bulk = files.len() > MOST_REMEMBERED;
                 for file in files {
+                    let executable = file.executable();
                     if file.plan().is_none() {
-                        record_whole_file(ledger, access, &file);
+                        let entry = if is_bulk && file.before().is_none() {
+                            None
+                        } else {
+                            entry_after(ledger, access, &file)
+                        };
+                        // If this fails, the agent only has to read the file again.
+                        if let Err(refusal) = ledger.put(file.path(), entry) {
+                            tracing::warn!(path = ?file.path(), code = %refusal.code(), "could not update the ledger");
+                        }
                         committed.others.push(file.shown());
                     } else if let Some(plan) = file.into_plan() {
-                        record_plan(ledger, plan, committed);
+                        record_plan(ledger, plan, executable, committed);
                     }
                 }
             }
@@ -36,34 +49,34 @@ pub(super) fn record(ledger: &Ledger, access: Access<'_>, changes: ChangeSet, co
         }
     }
     for plan in unchanged {
-        record_plan(ledger, plan, committed);
+        record_plan(ledger, plan, None, committed);
     }
 }
 
-fn record_plan(ledger: &Ledger, plan: Plan, committed: &mut Committed) {
+fn record_plan(ledger: &Ledger, plan: Plan, executable: Option<bool>, committed: &mut Committed) {
     let mut saved = plan.into_saved(ledger);
+    saved.file.executable = executable;
+    saved.is_changed |= executable.is_some();
     committed.warnings.append(&mut saved.outcome.warnings);
     committed.saved.push(saved);
 }
 
-/// If this fails, the agent only has to read the file again.
-fn record_whole_file(ledger: &Ledger, access: Access<'_>, file: &FileChange) {
-    if let Err(refusal) = ledger.put(file.path(), restored_entry(ledger, access, file)) {
-        tracing::warn!(path = ?file.path(), code = %refusal.code(), "could not update the ledger");
-    }
-}
-
-/// What the agent knows of a file that an undo has put back. `None` if the file was deleted.
-fn restored_entry(ledger: &Ledger, access: Access<'_>, file: &FileChange) -> Option<Entry> {
+/// What the agent knows of a file that was copied, or put back by an undo. `None` if it must read the file first.
+fn entry_after(ledger: &Ledger, access: Access<'_>, file: &FileChange) -> Option<Entry> {
     let fingerprint = file.after()?;
-    let entry = ledger.entry(file.path()).ok()?;
+    let entry = ledger.entry(file.original().unwrap_or(file.path())).ok()?;
     let splices = file.splices();
-    // The agent had seen what it replaced. But a coarse diff takes in more than that, which it may not have seen.
     let seen = match (&entry, file.before()) {
-        (Some(entry), Some(before))
-            if entry.fingerprint == before.fingerprint
-                && splices.iter().all(|(replaced, _)| entry.seen.covers(replaced)) =>
-        {
+        (Some(entry), _) if entry.fingerprint == fingerprint => return Some(entry.clone().inherited()),
+        _ if file.original().is_some() => return None,
+        // An undo is no read: a file that was stale or unread stays so.
+        (Some(entry), Some(before)) if entry.fingerprint != before.fingerprint => return Some(entry.clone()),
+        (None, Some(_)) => return None,
+        (None, None) if !access.roots.locate(file.path()).is_ok_and(|found| !found.asks_to_read) => {
+            return None;
+        }
+        // The agent had seen what it replaced. But a coarse diff takes in more than that, which it may not have seen.
+        (Some(entry), Some(before)) if splices.iter().all(|(replaced, _)| entry.seen.covers(replaced)) => {
             entry.seen.after(splices, before.bytes.len())
         }
         _ => RangeSet::default(),

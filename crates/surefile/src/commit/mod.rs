@@ -74,14 +74,14 @@ impl Committer<'_> {
         let record = if is_recorded || must_ask { record_of(&changes, &shown) } else { Record::default() };
         let locks = if must_ask { self.approve(&changes, &shown, &record, locks)? } else { locks };
 
-        let id = if is_recorded { Some(self.begin_history(tool, &record)?) } else { None };
+        let id = if is_recorded { Some(self.begin_history(tool, changes.reverts(), &record)?) } else { None };
         drop(record);
         let report =
             txn::apply(&self.txn_context(), &changes, &locks).inspect_err(|_| self.cancel_history(id))?;
         tracing::debug!(tool, id, steps = changes.steps().len(), files = shown.len(), "committed");
         let mut warnings = report.warnings;
         if let Some(id) = id
-            && let Err(refusal) = self.history.confirm(id, changes.reverts())
+            && let Err(refusal) = self.history.confirm(id)
         {
             warnings.push(format!("this was saved, but history is in trouble. {refusal}"));
         }
@@ -157,12 +157,13 @@ impl Committer<'_> {
         Ok(locks)
     }
 
-    fn begin_history(&self, tool: &str, record: &Record) -> Result<i64, Refusal> {
+    fn begin_history(&self, tool: &str, reverts: &[i64], record: &Record) -> Result<i64, Refusal> {
         let author = Author {
             agent: &self.ledger.display_name(),
             owner: &self.ledger.owner(),
             tool,
             roots: &self.access.roots.paths(),
+            reverts,
         };
         let mut warnings = Vec::new();
         let id = self.history.begin(self.access.settings, &author, record, &mut warnings);
@@ -173,7 +174,7 @@ impl Committer<'_> {
     /// If this fails, the row stays unconfirmed, and an undo finds out from the files that it did not happen.
     fn cancel_history(&self, id: Option<i64>) {
         if let Some(id) = id
-            && let Err(refusal) = self.history.remove(id)
+            && let Err(refusal) = self.history.retract(id)
         {
             tracing::warn!(id, code = %refusal.code(), "could not remove a failed change from history");
         }
@@ -214,7 +215,15 @@ fn record_of(changes: &ChangeSet, shown: &[ChangedFile]) -> Record {
         for file in step.files() {
             let new = file.after().map(|fingerprint| (file.splices(), fingerprint));
             let shown = &shown[record.steps.len()];
-            record.add_content(shown, file.parents().made, file.before(), new, file.deleted_metadata());
+            let new_mode = file.mode_change().map(|(_, new)| new);
+            record.add_content(
+                shown,
+                file.parents().made,
+                file.before(),
+                new,
+                file.deleted_metadata(),
+                new_mode,
+            );
         }
         if let Step::Entry(entry) = step {
             let what = match entry.kind.clone() {

@@ -1,18 +1,15 @@
 //! Choosing changes from history, and committing the steps that take them back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::{Committed, Committer};
-use crate::base::refusal::{Code, Problem, Refusal, counted};
-use crate::change::ChangeSet;
+use crate::base::refusal::{Problem, Refusal, UndoProblem, counted};
 use crate::change::entries::{Actor, Rules};
-use crate::change::revert::Revert;
-use crate::store::history::{Filter, Row, Visible};
-use crate::txn::Locks;
+use crate::change::net::Diff;
+use crate::change::revert::{Revert, Reverted, Tolerance};
+use crate::store::history::{Filter, Row, Timeline, UNDO, Visible};
 
-/// The tool that history names for an undo.
-const UNDO: &str = "undo";
 /// In a ledger that several conversations may share, an older change was likely another's.
 const SHARED_REACH_SECONDS: i64 = 600;
 
@@ -24,91 +21,178 @@ pub(crate) struct Undone {
 }
 
 impl Committer<'_> {
-    /// Takes back the latest change that still stands, of one file or of all. An agent reaches only its own changes.
-    pub(crate) fn undo(&self, actor: Actor<'_>, path: Option<&Path>) -> Result<Undone, Refusal> {
+    /// Takes back the change with this `id`, or else the latest that still stands. `path` narrows the choice to the
+    /// changes of one file. An agent reaches only its own changes.
+    ///
+    /// Only a change that is named by its id is taken out of a file that someone else has changed since.
+    pub(crate) fn undo(
+        &self,
+        actor: Actor<'_>,
+        path: Option<&Path>,
+        id: Option<u64>,
+    ) -> Result<Undone, Refusal> {
         let rules = Rules { access: self.access, actor };
+        let mut locks = self.lock(&[])?;
         loop {
-            let chosen = self.latest(actor, path)?;
-            let locks = self.lock_rows(std::slice::from_ref(&chosen))?;
-            // Only under the lock is it sure that no other process is still making it, or has just undone it.
-            let row = self.latest(actor, path)?;
-            if row.id != chosen.id {
+            let row = self.choose(actor, path, id)?;
+            let record = self.history.load(row.id)?;
+            let timeline = self.visible().timeline(row.id)?;
+            let mut names = row.paths.clone();
+            if id.is_some() {
+                for done in &record.steps {
+                    names.push(timeline.name_now(done)?);
+                }
+            }
+            // Only under the locks is it sure that no other process is still making it, or has just undone it.
+            if !names.iter().all(|name| locks.covers(name)) {
+                drop(locks);
+                locks = self.lock(&Vec::from_iter(names.iter().map(AsRef::as_ref)))?;
                 continue;
             }
-            let changes = match self.plan_revert(rules, std::slice::from_ref(&row)) {
-                Err(refusal) if refusal.code() == Code::Stale && self.confirm_undo_of(rules, &row)? => {
-                    continue;
-                }
-                planned => planned?,
-            };
-            // It never happened, or it was a rewind whose steps cancel out.
-            if changes.is_empty() {
+            // After a crash only the files can tell whether it happened.
+            if !row.is_saved && !Revert::new(rules, Tolerance::None).fits(&record)? {
                 self.history.retract(row.id)?;
+                continue;
             }
-            if !changes.reverts().is_empty() {
-                let committed = self.commit(UNDO, changes, locks)?;
-                return Ok(Undone { heading: format!("Undid the {}:", row.tool), committed });
+            if self.confirm_undo_of(rules, &row, &timeline)? {
+                continue;
             }
+            let mut revert = match id {
+                Some(_) => Revert::new(rules, Tolerance::OtherLines),
+                None if timeline.has_later_work() => Revert::new(rules, Tolerance::None),
+                // An earlier change of the file may have been undone by its id, which must not block this one.
+                None => Revert::new(rules, Tolerance::Recorded),
+            };
+            revert.add(row.id, &record, Some(&timeline))?;
+            let changes = match revert.finish()? {
+                Reverted::Planned(changes) => changes,
+                Reverted::Conflicts(paths) if id.is_some() => {
+                    return Err(UndoProblem::Conflict { path: &paths[0], id: row.id }.into());
+                }
+                Reverted::Conflicts(paths) => {
+                    let is_person = matches!(actor, Actor::Person);
+                    return Err(UndoProblem::ChangedSince { path: &paths[0], id: row.id, is_person }.into());
+                }
+            };
+            if changes.is_empty() {
+                // Later work builds on the record, and may itself be undone one day.
+                if id.is_none() || !timeline.has_later_work() {
+                    self.history.retract(row.id)?;
+                }
+                let heading = format!(
+                    "The files are already as they were before the {}, so nothing was changed.",
+                    row.tool
+                );
+                return Ok(Undone { heading, committed: Committed::default() });
+            }
+            drop((record, timeline));
+            return Ok(Undone {
+                heading: format!("Undid the {}:", row.tool),
+                committed: self.commit(UNDO, changes, locks)?,
+            });
         }
     }
 
-    /// Takes back a change and every later one, for a person.
-    pub(crate) fn rewind(&self, id: u64) -> Result<Undone, Refusal> {
+    /// Takes back a change and every later one, for a person. The files and directories in `skipped` stay as they are.
+    pub(crate) fn rewind(&self, id: u64, skip: &[PathBuf]) -> Result<Undone, Refusal> {
         let rows = self.visible().since(self.visible().numbered(id)?.id)?;
-        let locks = self.lock_rows(&rows)?;
-        let mut changes = self.plan_revert(Rules { access: self.access, actor: Actor::Person }, &rows)?;
-        if changes.is_empty() {
-            return Err(Problem::NothingToRewind { id }.into());
+        let mut skipped = Vec::new();
+        for asked in skip {
+            // A slip in the name would otherwise rewind the very file that was to stay.
+            let is_touched = |name: &PathBuf| {
+                rows.iter()
+                    .flat_map(|row| &row.paths)
+                    .any(|path| path.starts_with(name) || name.starts_with(path))
+            };
+            let name = self.access.roots.resolve_unchecked(asked)?.into_iter().find(is_touched);
+            skipped.push(name.ok_or(UndoProblem::NotRewound { path: asked, id })?);
         }
+        let locks = self.lock(&Vec::from_iter(rows.iter().flat_map(|row| &row.paths).map(AsRef::as_ref)))?;
+        let mut changes = match self.revert_all(&rows, Tolerance::OtherLines, skipped)?.finish()? {
+            Reverted::Planned(changes) if changes.is_empty() => {
+                return Err(Problem::NothingToRewind { id }.into());
+            }
+            Reverted::Planned(changes) => changes,
+            Reverted::Conflicts(paths) => return Err(UndoProblem::RewindConflicts { paths: &paths }.into()),
+        };
         changes.ask_anyway();
-        let heading = format!("Rewound {}:", counted(changes.reverts().len(), "change"));
+        // A change and its undo count for nothing. `reverts` is sorted.
+        let is_reverted = |row: &&Row| changes.reverts().binary_search(&row.id).is_ok();
+        let heading =
+            match rows.iter().filter(is_reverted).filter(|row| !row.is_undone && row.tool != UNDO).count() {
+                0 => "Rewound:".into(),
+                count => format!("Rewound {}:", counted(count, "change")),
+            };
         Ok(Undone { heading, committed: self.commit("rewind", changes, locks)? })
+    }
+
+    /// The net effect of a change and every later one, or of all changes.
+    pub(crate) fn diff(&self, id: Option<u64>) -> Result<Diff, Refusal> {
+        let first_id = match id {
+            Some(id) => self.visible().numbered(id)?.id,
+            None => 0,
+        };
+        self.revert_all(&self.visible().since(first_id)?, Tolerance::Report, Vec::new())?.into_diff()
     }
 
     pub(crate) fn visible(&self) -> Visible<'_> {
         Visible { store: self.history, roots: self.access.roots }
     }
 
-    fn latest(&self, actor: Actor<'_>, path: Option<&Path>) -> Result<Row, Refusal> {
+    fn choose(&self, actor: Actor<'_>, path: Option<&Path>, id: Option<u64>) -> Result<Row, Refusal> {
         let is_person = matches!(actor, Actor::Person);
         let owner = if is_person { None } else { Some(self.ledger.owner()) };
-        let filter =
-            Filter { owner: owner.as_deref(), only_undoable: true, with_hidden: true, ..Filter::default() };
-        let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
-        match self.visible().list(path, filter, 1)?.pop() {
-            Some(row) if path.is_some() || !self.ledger.shared || now - row.at <= SHARED_REACH_SECONDS => {
-                Ok(row)
-            }
-            _ => {
-                let is_kept = self.access.settings.history;
-                Err(Problem::NothingToUndo { is_person, has_path: path.is_some(), is_kept }.into())
-            }
+        let mut filter = Filter {
+            owner: owner.as_deref(),
+            only_undoable: id.is_none(),
+            with_hidden: true,
+            ..Filter::default()
+        };
+        if let Some(id) = id {
+            filter.first_id = i64::try_from(id).unwrap_or(i64::MAX);
+            filter.last_id = Some(filter.first_id);
         }
-    }
-
-    fn lock_rows(&self, rows: &[Row]) -> Result<Locks, Refusal> {
-        self.lock(&Vec::from_iter(rows.iter().flat_map(|row| &row.paths).map(AsRef::as_ref)))
+        let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
+        let is_kept = self.access.settings.history;
+        Err(match (self.visible().list(path, filter, 1)?.pop(), id) {
+            (Some(row), Some(id)) if row.is_undone => UndoProblem::AlreadyUndone { id }.into(),
+            (Some(row), Some(_)) => return Ok(row),
+            (Some(row), None)
+                if path.is_some() || !self.ledger.shared || now - row.at <= SHARED_REACH_SECONDS =>
+            {
+                return Ok(row);
+            }
+            (None, Some(id)) if is_person => Problem::NoSuchChange { id }.into(),
+            (None, Some(id)) if is_kept => UndoProblem::NotYours { id, has_path: path.is_some() }.into(),
+            _ => Problem::NothingToUndo { is_person, has_path: path.is_some(), is_kept }.into(),
+        })
     }
 
     /// `rows` has the latest change first.
-    fn plan_revert(&self, rules: Rules<'_>, rows: &[Row]) -> Result<ChangeSet, Refusal> {
-        let mut revert = Revert::new(rules);
+    fn revert_all(
+        &self,
+        rows: &[Row],
+        tolerance: Tolerance,
+        skipped: Vec<PathBuf>,
+    ) -> Result<Revert<'_>, Refusal> {
+        let mut revert =
+            Revert::new(Rules { access: self.access, actor: Actor::Person }, tolerance).skipping(skipped);
         for row in rows {
             let record = self.history.load(row.id)?;
-            // After a crash only the files can tell whether it happened.
             if row.is_saved || revert.fits(&record)? {
-                revert.add(row.id, &record)?;
+                revert.add(row.id, &record, None)?;
             }
         }
-        revert.finish()
+        Ok(revert)
     }
 
     /// Whether an undo of this change took effect and died before it could say so. If so, history learns of it now.
-    fn confirm_undo_of(&self, rules: Rules<'_>, row: &Row) -> Result<bool, Refusal> {
-        for later in self.visible().since(row.id + 1)? {
-            let may_be_its_undo = later.tool == UNDO && !later.is_saved && later.paths == row.paths;
-            if may_be_its_undo && Revert::new(rules).fits(&self.history.load(later.id)?)? {
-                self.history.confirm(later.id, &[row.id])?;
+    fn confirm_undo_of(&self, rules: Rules<'_>, row: &Row, timeline: &Timeline<'_>) -> Result<bool, Refusal> {
+        for later in timeline.later().filter(|later| !later.is_saved) {
+            if self.history.reverted_by(later.id)?.contains(&row.id)
+                && Revert::new(rules, Tolerance::None).fits(&self.history.load(later.id)?)?
+            {
+                self.history.confirm(later.id)?;
                 return Ok(true);
             }
         }

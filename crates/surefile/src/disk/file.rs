@@ -57,6 +57,15 @@ impl File {
         if self.has_writer() { platform::non_appending_writer(&self.path) } else { None }
     }
 
+    /// Sets the permission bits. Windows has none that tell whether a file can be run, so nothing happens there.
+    #[cfg_attr(not(unix), allow(unused_variables))]
+    pub(crate) fn set_mode(&self, mode: u32) -> io::Result<()> {
+        step(Step::SetMetadata, &self.path)?;
+        #[cfg(unix)]
+        self.handle.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+        Ok(())
+    }
+
     /// Sets the modification time to now.
     pub(crate) fn touch(&self) -> io::Result<()> {
         step(Step::SetMetadata, &self.path)?;

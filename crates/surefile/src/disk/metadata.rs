@@ -51,3 +51,13 @@ impl Unrestored {
         parts.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, name)| name).collect()
     }
 }
+
+/// Whether a mode lets the file's owner run it.
+pub(crate) fn is_executable(mode: u32) -> bool {
+    mode & 0o100 != 0
+}
+
+/// Lets everyone who may read a file also run it, or else nobody.
+pub(crate) fn with_executable(mode: u32, is_executable: bool) -> u32 {
+    if is_executable { mode | 0o100 | ((mode & 0o044) >> 2) } else { mode & !0o111 }
+}

@@ -23,7 +23,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 pub(crate) use dir::{Dir, Visibility};
 pub(crate) use file::File;
-pub(crate) use metadata::{Metadata, Unrestored};
+pub(crate) use metadata::{Metadata, Unrestored, is_executable, with_executable};
 pub(crate) use platform::{
     Access, file_id, file_id_unless_empty, is_refused, is_unsupported, path_from_bytes,
 };

@@ -17,8 +17,8 @@ use crate::commit::Committed;
 use crate::format::{encoding_trait, endings_trait};
 
 /// With more files than this, a reply names them but shows no lines.
-const MOST_FILES_SHOWN: usize = 12;
-const MORE: &str = "[more changes follow]";
+pub(super) const MOST_FILES_SHOWN: usize = 12;
+pub(super) const MORE: &str = "[more changes follow]";
 
 /// Words the replies to one agent's changes.
 #[derive(Clone, Copy)]
@@ -90,6 +90,7 @@ impl Reporter<'_> {
             facts.extend(outcome.old_lines.map(|lines| format!("was {lines}")));
             facts.extend(encoding_trait(document.form()));
             facts.extend(endings_trait(document.endings()).map(str::to_owned));
+            facts.extend(file.mode_note().map(str::to_owned));
             let verb = if file.created() { "Created" } else { "Overwrote" };
             writer.line(&format!("{verb} {path} ({})", facts.join(", ")));
         })
@@ -141,16 +142,6 @@ impl Reporter<'_> {
         })
     }
 
-    /// For a move or a deletion. `near` is where to look for skills.
-    pub(crate) fn steps(&self, committed: Committed, near: Option<&Location>) -> Change {
-        self.change(committed, |writer, _, files| {
-            name_steps(writer, &files);
-            let skills = near.map(|location| self.skills_near(location)).unwrap_or_default();
-            writer.skills(&skills, writer.room());
-            files
-        })
-    }
-
     fn dry_run(&self, plans: Vec<Plan>) -> Change {
         let warnings = plans.iter().flat_map(|plan| plan.outcome().warnings.clone()).collect();
         let mut writer = self.replies.bare_writer(self.replies.settings.budget(), warnings);
@@ -175,7 +166,7 @@ impl Reporter<'_> {
     }
 
     /// The reply to any change that was made. `tell` writes what is particular to it, and returns its files.
-    fn change(
+    pub(super) fn change(
         &self,
         committed: Committed,
         tell: impl FnOnce(&mut Writer<'_>, Vec<Saved>, Vec<ChangedFile>) -> Vec<ChangedFile>,
@@ -188,7 +179,7 @@ impl Reporter<'_> {
         Change { text, files, is_dry_run: false, warnings }
     }
 
-    fn skills_near(&self, location: &Location) -> Vec<Skill> {
+    pub(super) fn skills_near(&self, location: &Location) -> Vec<Skill> {
         skills_near(self.access, self.replies.ledger, location)
     }
 }
@@ -221,14 +212,22 @@ fn excerpt_of(file: &Document, outcome: &Outcome, room: Budget) -> (Excerpt, Vec
     (excerpt, bytes)
 }
 
-pub(crate) fn name_steps(writer: &mut Writer<'_>, files: &[ChangedFile]) {
+/// The line about a file that was moved, deleted or restored.
+pub(super) fn name_step(file: &ChangedFile) -> String {
+    let path = display_path(&file.path);
+    match file.source() {
+        Some(source) => format!("Moved {} to {path}", display_path(source)),
+        None if file.action == Action::Delete => format!("Deleted {path}"),
+        None => format!(
+            "Restored {path}{}",
+            file.mode_note().map(|note| format!(" ({note})")).unwrap_or_default()
+        ),
+    }
+}
+
+fn name_steps(writer: &mut Writer<'_>, files: &[ChangedFile]) {
     for file in files.iter().take(MOST_FILES_SHOWN) {
-        let path = display_path(&file.path);
-        writer.line(&match file.source() {
-            Some(source) => format!("Moved {} to {path}", display_path(source)),
-            None if file.action == Action::Delete => format!("Deleted {path}"),
-            None => format!("Restored {path}"),
-        });
+        writer.line(&name_step(file));
     }
     if files.len() > MOST_FILES_SHOWN {
         writer.line(&format!("[and {} more]", files.len() - MOST_FILES_SHOWN));

@@ -1,11 +1,13 @@
 //! What the tools give back: a text for the model, and the same facts, typed, for the host.
 
 mod changes;
+mod entries;
 mod misses;
 pub(crate) mod skills;
 mod writer;
 
-pub(crate) use changes::{Edited, Reporter, name_steps};
+pub(crate) use changes::{Edited, Reporter};
+pub(crate) use entries::Rearranged;
 pub(crate) use misses::join_misses;
 pub(crate) use writer::{PendingWarnings, Replies, Writer};
 

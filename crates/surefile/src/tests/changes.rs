@@ -32,7 +32,8 @@ const BATCH: Act = |tools| {
     tools.multi_edit(request.edit("dir/c.txt", edit()))
 };
 const MOVE_FAR: Act = |tools| tools.move_path("b.md", "far/away/b.md");
-const MOVE_DIR: Act = |tools| tools.move_path("dir", "renamed");
+/// Unlike `move`, this does not go into a directory that another program has just made under the new name.
+const MOVE_DIR: Act = |tools| call(tools, "move_file", json!({"source": "dir", "destination": "renamed"}));
 const MAKE_DIRS: Act = |tools| call(tools, "create_directory", json!({"path": "one/two"}));
 const DELETE: Act = |tools| tools.delete("a.txt");
 const DELETE_DIR: Act = |tools| tools.delete("empty");
@@ -44,6 +45,21 @@ const PATCH: Act = |tools| {
         -last\n+end\n*** End Patch";
     call(tools, "apply_patch", json!({"input": input}))
 };
+const COPY: Act = |tools| call(tools, "copy", json!({"source": "a.txt", "destination": "far/away/"}));
+const COPY_DIR: Act = |tools| call(tools, "copy", json!({"source": "dir", "destination": "far/twin"}));
+const DELETE_TREE: Act = |tools| call(tools, "delete", json!({"file_path": "dir", "recursive": true}));
+/// Gets the one refusal that a recursive delete must have, and then changes nothing.
+const DOUBT: Act = |tools| {
+    assert_eq!(DELETE_TREE(tools).unwrap_err().code(), Code::Confirm);
+    tools.write(WriteRequest::new("dir/", ""))
+};
+const NEST: Act = |tools| tools.write(WriteRequest::new("dir/deep/d.txt", OLD));
+#[cfg(unix)]
+const WRITE_SCRIPT: Act = |tools| tools.write(WriteRequest::new("a.txt", NEW).executable(true));
+#[cfg(unix)]
+const SET_EXECUTABLE: Act = |tools| call(tools, "write", json!({"file_path": "a.txt", "executable": true}));
+const EDIT_AGAIN: Act = |tools| tools.edit(EditRequest::new("a.txt", "last", "end"));
+const UNDO_FIRST: Act = |tools| call(tools, "undo", json!({"id": 1}));
 const UNDO: Act = |tools| tools.undo(None);
 const REWIND: Act = |tools| tools.workspace.history().rewind(1);
 const PERSONS_UNDO: Act = |tools| tools.workspace.history().undo(None);
@@ -68,6 +84,26 @@ pub(super) const CASES: &[Case] = &[
     case("delete of a directory", Way::Swap, &[], DELETE_DIR),
     #[cfg(unix)]
     case("delete of a link", Way::Swap, &[], DELETE_LINK),
+    case("copy", Way::Swap, &[], COPY),
+    case("copy of a directory", Way::Swap, &[NEST], COPY_DIR),
+    case("recursive delete", Way::Swap, &[NEST, DOUBT], DELETE_TREE),
+    #[cfg(unix)]
+    case("create a script", Way::Swap, &[], |tools| {
+        tools.write(WriteRequest::new("new/run.sh", NEW).executable(true))
+    }),
+    #[cfg(unix)]
+    case("save a script", Way::Swap, &[], WRITE_SCRIPT),
+    #[cfg(unix)]
+    case("save a script in place", Way::InPlace, &[], WRITE_SCRIPT),
+    #[cfg(unix)]
+    case("make executable", Way::Swap, &[], SET_EXECUTABLE),
+    #[cfg(unix)]
+    case("make executable in place", Way::InPlace, &[], SET_EXECUTABLE),
+    #[cfg(unix)]
+    case("rewind of a mode in a batch", Way::Swap, &[SET_EXECUTABLE, NEST, CREATE], REWIND),
+    case("undo of a directory's copy", Way::Swap, &[NEST, COPY_DIR], UNDO),
+    case("undo of a recursive delete", Way::Swap, &[NEST, DOUBT, DELETE_TREE], UNDO),
+    case("undo of an earlier edit", Way::Swap, &[EDIT, EDIT_AGAIN], UNDO_FIRST),
     case("patch", Way::Swap, &[], PATCH),
     case("patch in place", Way::InPlace, &[], PATCH),
     case("undo of a save", Way::Swap, &[EDIT], UNDO),

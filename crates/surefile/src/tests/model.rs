@@ -292,6 +292,10 @@ impl World {
         if is_as_left && later.any(|name| names.contains(&name)) {
             return None;
         }
+        // A file that is back as it was is passed over, which the scenarios test. This model cannot unwind that.
+        if names.iter().any(|name| made.before.get(name) == self.files.get(name)) {
+            return None;
+        }
         let reply = self.call(agent, "undo", json!({}));
         if let Reply::Refusal(refusal) = reply {
             assert!(!is_as_left && refusal.code() == Code::Stale, "a needless refusal:\n{}", self.log);

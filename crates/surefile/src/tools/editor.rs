@@ -12,6 +12,7 @@ use crate::change::{ChangeSet, Guard, Operation, Plan};
 use crate::commit::{Committed, Committer};
 use crate::format::encoding_named;
 use crate::reply::Replies;
+use crate::txn::Locks;
 
 /// Changes the content of files for one agent. Each tool resolves and locks its files, has the guard plan the change,
 /// and commits it.
@@ -30,12 +31,16 @@ pub(super) struct Inodes(HashMap<(u64, u64), PathBuf>);
 
 impl Editor<'_> {
     pub(crate) fn write(&self, request: &WriteRequest) -> Result<Committed, Refusal> {
+        if request.append {
+            return Err(Problem::BadValue { name: "append", wanted: "left out" }.into());
+        }
         let target = surefile_text::Target {
             encoding: request.encoding.as_deref().map(encoding_named).transpose()?,
             crlf: request.line_ending.map(|ending| ending == LineEnding::Crlf),
         };
         let file = self.access.roots.writable(&request.path, Act::Write)?;
-        self.change_one("write", file, Operation::Write { content: &request.content, target })
+        let (plan, locks) = self.plan_one(file, Operation::Write { content: &request.content, target })?;
+        self.committer.commit("write", ChangeSet::from_plan(plan, request.executable), locks)
     }
 
     /// Line 0 stands for the top.
@@ -64,9 +69,14 @@ impl Editor<'_> {
         file: Writable,
         operation: Operation<'_>,
     ) -> Result<Committed, Refusal> {
+        let (plan, locks) = self.plan_one(file, operation)?;
+        self.committer.commit(tool, ChangeSet::from_plan(plan, None), locks)
+    }
+
+    fn plan_one(&self, file: Writable, operation: Operation<'_>) -> Result<(Plan, Locks), Refusal> {
         let locks = self.committer.lock(&[file.path()])?;
         let plan = self.guard.plan(file, operation).map_err(|misses| self.replies.refuse(misses, 1))?;
-        self.committer.commit(tool, ChangeSet::from_plans(vec![plan]), locks)
+        Ok((plan, locks))
     }
 }
 

@@ -5,11 +5,11 @@ mod edit;
 mod editor;
 mod glob;
 mod grep;
+mod history;
 mod listing;
 mod patch;
 mod read;
 mod rearrange;
-pub(crate) mod undo;
 
 pub(crate) use editor::Editor;
 pub(crate) use read::Reader;

@@ -12,7 +12,7 @@ use crate::base::changed_file::Action;
 use crate::base::permission::{Act, ApprovalNeeded, ApprovalReason};
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
 use crate::base::request::MOST_EDITS;
-use crate::change::entries::{self, Actor, Rules};
+use crate::change::entries;
 use crate::change::{ChangeSet, Guard, Miss, Operation, Plan};
 use crate::commit::Committed;
 use crate::config::settings::ReadGuard;
@@ -98,11 +98,10 @@ impl Editor<'_> {
     ) -> Result<ChangeSet, Refusal> {
         let settings = self.access.settings;
         let tool_names = guard.tool_names();
-        let rules =
-            Rules { access: self.access, actor: Actor::Agent { ledger: self.committer.ledger, tool_names } };
+        let rules = guard.rules();
         let mut changes = ChangeSet::from_plans(plans);
         for entry in removals {
-            changes.merge(entries::remove(rules, entry, guard)?);
+            changes.merge(entries::remove(guard, entry, false)?);
         }
         // A caller with no tool to read may lose content that nobody has seen, unless history keeps it.
         let is_unread = tool_names.reader.is_none() && settings.read_guard == ReadGuard::Seen;

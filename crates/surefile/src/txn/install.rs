@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 
 use super::journal::Event;
 use super::save::{Job, Method, Save};
-use super::stage::{discard_temp, would_strand_writer};
+use super::stage::{change_mode, discard_temp, would_strand_writer};
 use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::change::OldFile;
 use crate::disk::{self, Dir, File, Kind, Status};
@@ -131,9 +131,12 @@ impl Save<'_> {
         }
         let written = if has_writer { overwrite_keeping_appended(job, &file) } else { overwrite(job, &file) };
         written
+            .and_then(|()| change_mode(job, &file))
             .and_then(|()| if self.context.settings.sync { file.sync() } else { Ok(()) })
             .map_err(|error| job.failed(error))?;
-        if let Err(error) = file.keep_mode(&old.status) {
+        if job.change.mode_change().is_none()
+            && let Err(error) = file.keep_mode(&old.status)
+        {
             self.report.warnings.push(format!(
                 "{} was saved, but may have lost a set-id bit ({error}).",
                 display_path(job.file.path())

@@ -54,6 +54,9 @@ pub(super) struct Intent {
     /// The metadata of what a step deletes, so that reversing the step can restore it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) old_metadata: Option<Metadata>,
+    /// The old and the new mode of an existing file that gets another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) modes: Option<(u32, u32)>,
 }
 
 /// One step of a change that takes several. Its names are indices of the journal's files.

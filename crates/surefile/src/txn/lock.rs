@@ -75,7 +75,7 @@ impl Locks {
         self.0.contains_key(key)
     }
 
-    pub(super) fn covers(&self, path: &Path) -> bool {
+    pub(crate) fn covers(&self, path: &Path) -> bool {
         self.holds(&Key::of_name(path))
     }
 

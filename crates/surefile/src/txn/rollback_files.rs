@@ -164,6 +164,7 @@ impl Remains<'_> {
     fn clear_up(&self, notes: &mut Vec<String>) -> io::Result<()> {
         if may_roll_back(self.journal, self.index) {
             self.restore(notes)?;
+            self.restore_mode()?;
         }
         self.remove_temp(notes)?;
         // Or a power cut could bring the temporary file back, with no journal to name it.
@@ -214,6 +215,18 @@ impl Remains<'_> {
             notes.push(format!("an interrupted change to {} was rolled back.", display_path(path)));
         }
         Ok(())
+    }
+
+    /// Takes back a change of mode, once the file has its old content.
+    fn restore_mode(&self) -> io::Result<()> {
+        let Some((old_mode, new_mode)) = self.intent.modes else { return Ok(()) };
+        let Some(now) = self.held(self.name())? else { return Ok(()) };
+        if now.fingerprint != self.intent.old || now.status.access.mode() != new_mode {
+            return Ok(());
+        }
+        let (file, _) = self.dir.open(self.name())?;
+        file.set_mode(old_mode)?;
+        file.sync()
     }
 
     fn restore_in_place(&self, is_new: bool, notes: &mut Vec<String>) -> io::Result<()> {

@@ -122,7 +122,7 @@ impl Reversal<'_> {
     }
 
     fn file(&mut self, index: usize, mode: Option<u32>) -> Result<Option<FileChange>, Refusal> {
-        let Intent { path, old, new, old_metadata, .. } = &self.journal.files[index];
+        let Intent { path, old, new, old_metadata, modes, .. } = &self.journal.files[index];
         let failed = |error| failed(path, error);
         let entry = self.find(index)?;
         // `None` for what a save can neither have left nor replace.
@@ -134,15 +134,19 @@ impl Reversal<'_> {
                     && !status.access.is_read_only() =>
             {
                 let bytes = entry.dir().read(entry.name(), LARGEST_FILE).map_err(failed)?;
-                Some(bytes.map(|bytes| Version::new(bytes, None, None)))
+                Some(bytes.map(|bytes| Version::new(bytes, Some(status.access.mode()), None)))
             }
             _ => None,
         };
         let content = now.as_ref().map(|now| now.as_ref().map(|now| now.fingerprint));
-        if content == Some(*old) {
+        let mode_now = now.as_ref().and_then(|now| now.as_ref()?.mode);
+        let has_new_mode = modes.is_some_and(|(_, new_mode)| mode_now == Some(new_mode));
+        if content == Some(*old) && !(has_new_mode && old == new) {
             return Ok(None);
         }
         if content == Some(*new) {
+            // A file that still exists keeps its mode, unless this change set it.
+            let mode = if new.is_none() || has_new_mode { mode } else { None };
             let kept = old.map(|_| self.journal.old_bytes(index)).transpose();
             let after = kept.map_err(failed)?.map(|bytes| Version::new(bytes, mode, old_metadata.clone()));
             return Ok(Some(FileChange::between(path, now.flatten(), after, None)));

@@ -174,6 +174,7 @@ impl Job<'_> {
             inode: self.old.map(|old| old.status.identity.1),
             new: self.change.after(),
             old_metadata: None,
+            modes: self.change.mode_change(),
         }
     }
 

@@ -98,6 +98,7 @@ fn outline(steps: &[Step]) -> (Vec<Intent>, Vec<Planned>) {
                 for (intent, file) in intents[first..].iter_mut().zip(files) {
                     intent.old = file.before().map(|old| old.fingerprint);
                     intent.new = file.after();
+                    intent.modes = file.mode_change();
                     intent.old_metadata = file.deleted_metadata().cloned();
                 }
                 let old_modes = files.iter().map(|file| Some(file.before()?.mode)).collect();

@@ -7,6 +7,7 @@ use super::save::{Job, Method, Save, Staged};
 use crate::access::path::Location;
 use crate::base::refusal::{Refusal, counted, display_path};
 use crate::change::OldFile;
+use crate::change::step::NewMode;
 use crate::config::settings::HardLinks;
 use crate::disk::{self, Dir, File, Unrestored, Visibility};
 
@@ -76,14 +77,22 @@ pub(super) fn make_dirs(file: &Location, sync: bool) -> io::Result<Dir> {
 }
 
 fn create_new(job: &Job<'_>, dir: &Dir, temp: &OsStr) -> io::Result<(File, Unrestored)> {
-    let (mode, metadata) = job.change.created_as();
-    let file = dir.create(temp, if mode.is_some() { Visibility::Private } else { Visibility::Usual })?;
+    let mode = job.change.mode();
+    let file = dir
+        .create(temp, if let NewMode::Exactly(_) = mode { Visibility::Private } else { Visibility::Usual })?;
     fill(job, &file)?;
-    let unrestored = match mode {
-        Some(mode) => file.restore(mode, metadata)?,
-        None => Unrestored::default(),
-    };
+    let mut unrestored = Unrestored::default();
+    match mode {
+        NewMode::Exactly(mode) => unrestored = file.restore(mode, job.change.restored_metadata())?,
+        NewMode::Executable => file.set_mode(disk::with_executable(file.status()?.access.mode(), true))?,
+        NewMode::Usual => {}
+    }
     Ok((file, unrestored))
+}
+
+/// Gives an existing file its new mode, if it gets one.
+pub(super) fn change_mode(job: &Job<'_>, file: &File) -> io::Result<()> {
+    job.change.mode_change().map_or(Ok(()), |(_, new)| file.set_mode(new))
 }
 
 fn fill(job: &Job<'_>, file: &File) -> io::Result<()> {
@@ -114,6 +123,7 @@ fn create_like(
         unless_forbidden(file.copy_metadata(&model, &old.status)).map_err(failed)?.is_some()
     };
     if is_faithful {
+        change_mode(job, &file).map_err(failed)?;
         return Ok(Some(file));
     }
     drop(file);

@@ -26,6 +26,7 @@ use crate::config::protected::PROJECT_SETTINGS_FILE;
 use crate::config::settings::{Settings, SetupError};
 use crate::disk::{self, Dir, Kind, Status};
 pub(crate) use policy::Names;
+pub(crate) use spelling::names_a_directory;
 pub(crate) use walk_rules::WalkRules;
 
 /// The directories that may be used. The first is the working directory.

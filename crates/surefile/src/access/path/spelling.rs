@@ -70,7 +70,7 @@ fn with_home(path: &Path) -> PathBuf {
 }
 
 /// Whether a path ends in a separator, `.` or `..`.
-pub(super) fn names_a_directory(asked: &Path) -> bool {
+pub(crate) fn names_a_directory(asked: &Path) -> bool {
     let bytes = asked.as_os_str().as_encoded_bytes();
     let last = bytes.rsplit(|&byte| std::path::is_separator(byte.into())).next();
     matches!(last, Some(b"" | b"." | b".."))

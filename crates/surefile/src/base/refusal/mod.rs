@@ -18,6 +18,7 @@ mod outline;
 mod problem;
 mod secrets;
 mod tool_problem;
+mod tree;
 mod wording;
 
 use std::fmt;
@@ -31,6 +32,7 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use surefile_text::Budget;
 pub(crate) use tool_problem::ToolProblem;
+pub(crate) use tree::{TreeProblem, UndoProblem};
 pub(crate) use wording::{counted, display_path, secret_warning};
 
 /// A refusal may use this many bytes, even if the host allows an error fewer.

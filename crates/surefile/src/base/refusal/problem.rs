@@ -102,10 +102,6 @@ pub(crate) enum Problem<'a> {
     },
 
     // The ledger.
-    BinaryToDelete {
-        path: &'a Path,
-        what: &'static str,
-    },
     Deleted {
         path: &'a Path,
     },
@@ -199,9 +195,6 @@ pub(crate) enum Problem<'a> {
         path: &'a Path,
     },
     NotEmpty {
-        path: &'a Path,
-    },
-    ChangedSince {
         path: &'a Path,
     },
     RecordDamaged {

@@ -107,9 +107,6 @@ impl Problem<'_> {
             Self::ReadOnlyFile { path } => say!(ReadOnly,
                 "{} is read-only.", display_path(path) => "If it should change, ask the user to make it writable."),
 
-            Self::BinaryToDelete { path, what } => say!(Binary,
-                "{} is {what}, and only what you have read can be deleted.", display_path(path)
-                => "Delete it with a shell command, or ask the user."),
             Self::Deleted { path } => say!(Stale,
                 "{} was deleted after you read it; nothing was written.", display_path(path) => "To create it anew, repeat the call."),
             Self::UnseenButShown { path } => say!(Unseen,
@@ -176,7 +173,7 @@ impl Problem<'_> {
                 => "Do not try another way; go on without it, or ask the user."),
             Self::DeniedWithin { path } => say!(Denied,
                 "the user's rules cover something in {}, or the place that it would go to.", display_path(path)
-                => "Move the files that you need one by one, or ask the user."),
+                => "Name the files that you need one by one, or ask the user."),
             Self::BadRules { cause } => say!(Denied,
                 "the project's rules cannot be used: {cause}." => "Ask the user to mend that file."),
             Self::NeedsApproval { path, why: Some(ApprovalReason::Mode(rule)) } => say!(NeedsApproval,
@@ -202,10 +199,7 @@ impl Problem<'_> {
             Self::Exists { path } => say!(Exists,
                 "{} exists, and this never overwrites.", display_path(path) => "Send a free path that ends in the new name."),
             Self::NotEmpty { path } => say!(NotRegular,
-                "{} is a directory that is not empty.", display_path(path) => "Delete what is in it first."),
-            Self::ChangedSince { path } => say!(Stale,
-                "{} has been changed or removed since, so nothing was taken back.", display_path(path)
-                => "To keep that later work, edit the file instead; to undo another file's change, name that file."),
+                "{} is a directory that is not empty.", display_path(path) => "To delete it with all that it holds, use the delete tool with recursive=true."),
             Self::RecordDamaged { path } => say!(Io,
                 "the old content of {} is damaged in history.", display_path(path) => "Read the file, and edit it instead."),
             Self::HistoryUnusable { path, cause } => say!(Io,

@@ -44,13 +44,28 @@ requests! {
     Glob(GlobRequest),
     Grep(GrepRequest),
     Move(MoveRequest),
+    Copy(CopyRequest),
     Delete(DeleteRequest),
+    History(HistoryRequest),
     Undo(UndoRequest),
 }
 
 /// In the order in which they are listed. The one that reads must come first.
-pub(super) const TOOLS: &[Tool] =
-    &[READ, EDIT, WRITE, MULTI_EDIT, NOTEBOOK_EDIT, SHEET_EDIT, GLOB, GREP, MOVE, DELETE, UNDO];
+pub(super) const TOOLS: &[Tool] = &[
+    READ,
+    EDIT,
+    WRITE,
+    MULTI_EDIT,
+    NOTEBOOK_EDIT,
+    SHEET_EDIT,
+    GLOB,
+    GREP,
+    MOVE,
+    COPY,
+    DELETE,
+    HISTORY,
+    UNDO,
+];
 
 #[cfg(feature = "tokio")]
 impl Request {
@@ -62,8 +77,9 @@ impl Request {
             Self::Write(request) => Claim::to_change([&request.path]),
             Self::NotebookEdit(request) => Claim::to_change([&request.path]),
             Self::SheetEdit(request) => Claim::to_change([&request.path]),
-            Self::Glob(_) | Self::Grep(_) => Claim::ANY_READ,
+            Self::Glob(_) | Self::Grep(_) | Self::History(_) => Claim::ANY_READ,
             Self::Move(request) => Claim::to_change([&request.source, &request.destination]),
+            Self::Copy(request) => Claim::to_change([&request.source, &request.destination]),
             Self::Delete(request) => Claim::to_change([&request.path]),
             Self::Undo(_) => Claim::ANY_CHANGE,
             Self::Dialect(request) => request.claim(),
@@ -206,7 +222,7 @@ impl FromArguments for (PathBuf, TextEdit) {
 }
 
 const WRITE: Tool = Tool {
-    reshape: shapes::json_content,
+    reshape: shapes::write_content,
     ..Tool::of::<WriteRequest>("write", Effect::Changes, "Create a file, or replace one you read in full.")
 };
 
@@ -220,6 +236,9 @@ request! {
         optional line_ending: Option<LineEnding>,
         /// Only to convert the file, such as to utf-8.
         optional encoding: Option<String>,
+        /// Set or clear the executable bit. Leave content out to change only that.
+        optional executable: Option<bool>,
+        unlisted append: bool = Flag,
     }
 }
 
@@ -227,6 +246,11 @@ impl WriteRequest {
     /// A new file holds exactly `content`. An existing one keeps its encoding and line endings.
     pub fn new(path: impl Into<PathBuf>, content: impl Into<String>) -> Self {
         Self { path: path.into(), content: content.into(), ..Self::blank() }
+    }
+
+    /// The executable bit, if that is all that it changes.
+    pub(crate) fn mode_only(&self) -> Option<bool> {
+        if self.append && self.content.is_empty() { self.executable } else { None }
     }
 }
 
@@ -497,7 +521,7 @@ request! {
     pub struct MoveRequest {
         /// The file or directory.
         required source: PathBuf,
-        /// Its new path.
+        /// Its new path, or a directory to put it in.
         required destination: PathBuf,
     }
 }
@@ -509,20 +533,72 @@ impl MoveRequest {
     }
 }
 
-const DELETE: Tool =
-    Tool::of::<DeleteRequest>("delete", Effect::Changes, "Delete a file you read, or an empty directory.");
+const COPY: Tool = Tool::of::<CopyRequest>(
+    "copy",
+    Effect::Changes,
+    "Copy a file of any kind, or a directory. Needs no read.",
+);
 
 request! {
-    /// Deletes a file that was read, an empty directory or a symbolic link.
+    /// Copies a file of any kind or a directory, and never overwrites.
+    pub struct CopyRequest {
+        /// The file or directory.
+        required source: PathBuf,
+        /// The copy's path, or a directory to put it in.
+        required destination: PathBuf,
+    }
+}
+
+impl CopyRequest {
+    /// Missing directories above `destination` are made. A link is followed, but links in a directory stay links.
+    pub fn new(source: impl Into<PathBuf>, destination: impl Into<PathBuf>) -> Self {
+        Self { source: source.into(), destination: destination.into() }
+    }
+}
+
+const DELETE: Tool = Tool::of::<DeleteRequest>(
+    "delete",
+    Effect::Changes,
+    "Delete a file you read, a binary file or a directory.",
+);
+
+request! {
+    /// Deletes a file, a directory or a symbolic link. What the agent has not been shown is refused once as `confirm`.
     pub struct DeleteRequest {
         required path as "file_path": PathBuf,
+        /// With all that it holds, read or not.
+        optional recursive: bool,
     }
 }
 
 impl DeleteRequest {
     /// A link is deleted itself, and its target stays.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
+        Self { path: path.into(), ..Self::blank() }
+    }
+}
+
+const HISTORY: Tool = Tool::of::<HistoryRequest>(
+    "history",
+    Effect::Reads,
+    "List your changes, latest first, with ids for undo.",
+);
+
+request! {
+    /// Lists the agent's own changes, the latest first.
+    #[derive(Default)]
+    pub struct HistoryRequest {
+        /// Only this file's.
+        optional path as "file_path": Option<PathBuf>,
+        /// Most to list, by default 20.
+        optional limit: u64,
+    }
+}
+
+impl HistoryRequest {
+    /// The latest changes of any file.
+    pub fn new() -> Self {
+        Self::default()
     }
 }
 
@@ -534,6 +610,8 @@ request! {
     pub struct UndoRequest {
         /// The latest change of this file instead.
         optional path as "file_path": Option<PathBuf>,
+        /// This change from history instead. Later ones stay.
+        optional id: Option<u64>,
     }
 }
 

@@ -56,8 +56,20 @@ pub(super) fn shared_path(arguments: &mut Map<String, Value>) -> Result<(), Refu
     Ok(())
 }
 
+/// Lets a `write` leave `content` out if it only makes a directory or sets the executable bit, and takes JSON as text.
+pub(super) fn write_content(arguments: &mut Map<String, Value>) -> Result<(), Refusal> {
+    let is_sent = |name| arguments.get(name).is_some_and(|value| !value.is_null());
+    let is_directory =
+        arguments.get("file_path").and_then(Value::as_str).is_some_and(|path| path.ends_with('/'));
+    if !is_sent("content") && (is_directory || is_sent("executable")) {
+        arguments.insert("content".into(), "".into());
+        arguments.insert("append".into(), true.into());
+    }
+    json_content(arguments)
+}
+
 /// Turns an object or array that was sent as the `content` of a JSON file into its text.
-pub(super) fn json_content(arguments: &mut Map<String, Value>) -> Result<(), Refusal> {
+fn json_content(arguments: &mut Map<String, Value>) -> Result<(), Refusal> {
     let path = Path::new(arguments.get("file_path").and_then(Value::as_str).unwrap_or_default());
     let extension = path.extension().unwrap_or_default();
     let is_json_file = JSON_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));

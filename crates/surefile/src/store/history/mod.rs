@@ -3,17 +3,23 @@
 mod erase;
 mod record;
 mod store;
-mod texts;
+mod timeline;
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 pub(crate) use record::{Before, Done, Record, What};
-pub(crate) use store::{Author, Filter, Moves, Row, Store};
+use store::Moves;
+pub(crate) use store::{Author, Filter, Row, Store};
 use surefile_text::names::from_printable;
-pub(crate) use texts::Side;
+pub(crate) use timeline::{Side, Timeline};
 
 use crate::access::path::Roots;
+use crate::base::content::PastChange;
 use crate::base::refusal::{Problem, Refusal};
+
+/// The tool that history names for an undo.
+pub(crate) const UNDO: &str = "undo";
 
 /// The part of history that lies wholly under a caller's roots.
 #[derive(Clone, Copy)]
@@ -50,6 +56,27 @@ impl Visible<'_> {
             return Ok(rows);
         };
         self.store.list(&Filter { path: Some(&path), ..filter }, most, is_visible)
+    }
+
+    /// Like [`Visible::list`], in the form that callers of the library get.
+    pub(crate) fn past_changes(
+        &self,
+        path: Option<&Path>,
+        filter: Filter<'_>,
+        most: usize,
+    ) -> Result<Vec<PastChange>, Refusal> {
+        let past = |(row, moves): (Row, Moves)| PastChange {
+            id: row.id.unsigned_abs(),
+            time: SystemTime::UNIX_EPOCH + Duration::from_secs(row.at.unsigned_abs()),
+            agent: row.agent,
+            tool: row.tool,
+            paths: row.paths,
+            moves,
+            is_undone: row.is_undone,
+        };
+        let rows = self.list(path, filter, most)?;
+        let moves = self.store.moves(&rows)?;
+        Ok(rows.into_iter().zip(moves).map(past).collect())
     }
 
     pub(crate) fn numbered(&self, id: u64) -> Result<Row, Refusal> {

@@ -10,7 +10,7 @@ use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::ABRIDGED_DIFF;
 use crate::base::names::any_path;
-use crate::disk::Metadata;
+use crate::disk::{Metadata, is_executable};
 
 /// Up to this many bytes, the lines that show a file's change are kept as they are. Undoing it needs none of them.
 const LONGEST_SHOWN: usize = 1 << 20;
@@ -51,6 +51,9 @@ pub(crate) enum What {
         /// The metadata of a file that was deleted.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         metadata: Option<Metadata>,
+        /// The mode that an existing file was given, to set or clear its executable bits.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        new_mode: Option<u32>,
     },
     /// It was moved here from this path. A small file also has its hash.
     Moved(#[serde(with = "any_path")] PathBuf, Option<Fingerprint>),
@@ -88,6 +91,7 @@ impl Record {
         old: Option<Before<'_>>,
         new: Option<(&Splices, Fingerprint)>,
         deleted_metadata: Option<&Metadata>,
+        new_mode: Option<u32>,
     ) {
         let bytes = old.as_ref().map_or(&[][..], |old| old.bytes);
         let narrowed = new.and_then(|(splices, _)| splices.narrowed(bytes));
@@ -122,6 +126,7 @@ impl Record {
             shown,
             is_abridged: file.is_abridged,
             metadata: deleted_metadata.cloned(),
+            new_mode,
         };
         self.steps.push(Done { path: file.path.clone(), new_dirs, what });
     }
@@ -166,12 +171,17 @@ impl Done {
                 (if *is_made { Action::Create } else { Action::Delete }, &[][..])
             }
         };
+        let executable = match self.what {
+            What::Content { new_mode, .. } => new_mode.map(is_executable),
+            _ => None,
+        };
         let passages = shown
             .iter()
             .map(|(a, b, old, new)| Passage::from_parts(*a, *b, old.clone(), new.clone()))
             .collect();
         ChangedFile {
             source: self.source().map(Into::into),
+            executable,
             is_abridged: matches!(self.what, What::Content { is_abridged: true, .. }),
             ..ChangedFile::new(action, &self.path, passages)
         }

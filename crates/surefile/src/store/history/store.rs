@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Done, Record};
+use crate::base::changed_file::ChangedFile;
 use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::config::settings::Settings;
 use crate::store::database::{Database, Failure, Format, path_bytes, path_from_bytes};
@@ -62,6 +63,8 @@ pub(crate) struct Author<'a> {
     pub(crate) tool: &'a str,
     /// The workspace's roots. The change counts against the bounds of the one that holds it.
     pub(crate) roots: &'a [PathBuf],
+    /// The ids of the changes that it takes back.
+    pub(crate) reverts: &'a [i64],
 }
 
 /// The names that a change touched.
@@ -84,6 +87,7 @@ pub(crate) struct Row {
     /// False if its process died before it could say so. Then only the files can tell.
     pub(crate) is_saved: bool,
     pub(crate) is_undone: bool,
+    /// The names that it touched, in the order of their bytes.
     pub(crate) paths: Vec<PathBuf>,
 }
 
@@ -99,6 +103,12 @@ pub(crate) struct Filter<'a> {
     pub(crate) only_undoable: bool,
     /// Includes changes to files that a rule hides. An undo must be refused for such a change, and not skip it.
     pub(crate) with_hidden: bool,
+}
+
+impl Row {
+    pub(crate) fn touches(&self, path: &Path) -> bool {
+        self.paths.binary_search_by_key(&path_bytes(path), |own| path_bytes(own)).is_ok()
+    }
 }
 
 impl Store {
@@ -132,19 +142,17 @@ impl Store {
         }
     }
 
-    /// Notes that it was saved, and which changes it took back.
-    pub(crate) fn confirm(&self, id: i64, reverted: &[i64]) -> Result<(), Refusal> {
+    /// Notes that a change was saved, so that those which it reverts now count as undone.
+    pub(crate) fn confirm(&self, id: i64) -> Result<(), Refusal> {
         self.write(|transaction| {
             transaction.prepare_cached("UPDATE changes SET is_saved = 1 WHERE id = ?1")?.execute([id])?;
-            for earlier in reverted {
-                transaction
-                    .prepare_cached(
-                        "INSERT OR IGNORE INTO undoings SELECT id, ?2 FROM changes WHERE id = ?1",
-                    )?
-                    .execute([earlier, &id])?;
-            }
-            mark_undone(transaction, reverted.iter().copied().collect())
+            mark_undone(transaction, taken_back_by(transaction, id)?)
         })
+    }
+
+    /// The changes that this one takes back, if it was saved.
+    pub(crate) fn reverted_by(&self, id: i64) -> Result<BTreeSet<i64>, Refusal> {
+        self.read(|transaction| taken_back_by(transaction, id))
     }
 
     /// Removes a change that had no effect, as if it had never been made.
@@ -153,11 +161,6 @@ impl Store {
             transaction.execute("DELETE FROM changes WHERE id = ?1", [id])?;
             mark_undone(transaction, taken_back_by(transaction, id)?)
         })
-    }
-
-    /// Removes a change whose save failed.
-    pub(crate) fn remove(&self, id: i64) -> Result<(), Refusal> {
-        self.write(|transaction| transaction.execute("DELETE FROM changes WHERE id = ?1", [id]).map(drop))
     }
 
     /// Removes these changes, and every trace of them and of those that were dropped earlier.
@@ -222,18 +225,11 @@ impl Store {
         })
     }
 
-    /// The content of a change.
+    /// A change with all that is needed to take it back.
     pub(crate) fn load(&self, id: i64) -> Result<Record, Refusal> {
         let record = self.read(|transaction| {
-            let steps = transaction
-                .query_row("SELECT steps FROM changes WHERE id = ?1", [id], |row| row.get::<_, String>(0))
-                .optional()?;
-            let Some(steps) = steps else { return Ok(None) };
-            let damaged = |error: serde_json::Error| {
-                rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, error.into())
-            };
-            let mut record =
-                Record { steps: serde_json::from_str(&steps).map_err(damaged)?, old_bytes: Vec::new() };
+            let Some(steps) = steps_of(transaction, id)? else { return Ok(None) };
+            let mut record = Record { steps, old_bytes: Vec::new() };
             let mut parts =
                 transaction.prepare_cached("SELECT bytes FROM old_bytes WHERE change = ?1 ORDER BY part")?;
             for part in parts.query_map([id], |row| row.get::<_, Vec<u8>>(0))? {
@@ -243,6 +239,12 @@ impl Store {
         })?;
         // It may have expired since it was listed.
         record.ok_or_else(|| Problem::NoSuchChange { id: id.unsigned_abs() }.into())
+    }
+
+    /// What a change did to each file. Unlike [`Store::load`], it reads no old bytes.
+    pub(crate) fn files(&self, id: i64) -> Result<Vec<ChangedFile>, Refusal> {
+        let steps = self.read(|transaction| steps_of(transaction, id))?;
+        Ok(steps.ok_or(Problem::NoSuchChange { id: id.unsigned_abs() })?.iter().map(Done::to_file).collect())
     }
 
     fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Refusal> {
@@ -291,6 +293,11 @@ fn add_change(
             .prepare_cached("INSERT OR IGNORE INTO paths VALUES (?1, ?2)")?
             .execute(params![id, path_bytes(path)])?;
     }
+    for earlier in author.reverts {
+        transaction
+            .prepare_cached("INSERT OR IGNORE INTO undoings SELECT id, ?2 FROM changes WHERE id = ?1")?
+            .execute([earlier, &id])?;
+    }
     for (bytes, part) in record.old_bytes.chunks(PART).zip(0..) {
         transaction
             .prepare_cached("INSERT INTO old_bytes VALUES (?1, ?2, ?3)")?
@@ -310,9 +317,19 @@ fn add_change(
     Ok(id)
 }
 
+fn steps_of(transaction: &Connection, id: i64) -> rusqlite::Result<Option<Vec<Done>>> {
+    let steps: Option<String> = transaction
+        .query_row("SELECT steps FROM changes WHERE id = ?1", [id], |row| row.get(0))
+        .optional()?;
+    let damaged = |error: serde_json::Error| {
+        rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, error.into())
+    };
+    steps.map(|steps| serde_json::from_str(&steps).map_err(damaged)).transpose()
+}
+
 fn paths_of(transaction: &Connection, id: i64) -> rusqlite::Result<Vec<PathBuf>> {
     transaction
-        .prepare_cached("SELECT path FROM paths WHERE change = ?1")?
+        .prepare_cached("SELECT path FROM paths WHERE change = ?1 ORDER BY path")?
         .query_map([id], |row| row.get(0).map(path_from_bytes))?
         .collect()
 }
@@ -336,7 +353,7 @@ fn mark_undone(transaction: &Connection, mut in_doubt: BTreeSet<i64>) -> rusqlit
     while let Some(id) = in_doubt.pop_last() {
         let mut turn = transaction.prepare_cached(
             "UPDATE changes SET is_undone = NOT is_undone WHERE id = ?1 AND is_undone != EXISTS
-             (SELECT 1 FROM undoings JOIN changes AS later ON later.id = undone_by WHERE change = ?1 AND NOT later.is_undone)",
+             (SELECT 1 FROM undoings JOIN changes AS later ON later.id = undone_by WHERE change = ?1 AND later.is_saved AND NOT later.is_undone)",
         )?;
         if turn.execute([id])? > 0 {
             in_doubt.append(&mut taken_back_by(transaction, id)?);

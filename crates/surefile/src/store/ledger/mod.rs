@@ -352,7 +352,7 @@ impl Entry {
     }
 
     /// A sub-agent may never have seen its parent's replies, so it gets no stubs for them.
-    fn inherited(self) -> Self {
+    pub(crate) fn inherited(self) -> Self {
         Self { reads: Vec::new(), ..self }
     }
 

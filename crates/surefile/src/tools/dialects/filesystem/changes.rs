@@ -8,7 +8,7 @@ use crate::api::call::Call;
 use crate::base::refusal::{Refusal, display_path};
 use crate::base::request::{MoveRequest, MultiEditRequest, WriteRequest};
 use crate::change::Plan;
-use crate::reply::{Change, Edited, Writer};
+use crate::reply::{Change, Edited, Rearranged, Writer};
 
 const CONTEXT: usize = 4;
 const CUT: &str = "[The rest of the diff is left out.]";
@@ -23,12 +23,18 @@ pub(crate) fn write_file(call: &Call<'_>, request: &WriteRequest) -> Result<Chan
 }
 
 pub(crate) fn create_directory(call: &Call<'_>, path: &Path) -> Result<Change, Refusal> {
-    Ok(restated(call, call.make_directory(path)?, 0, &format!("created directory {}", display_path(path))))
+    let made = call.editor().make_directory("create_directory", path)?;
+    let headline = format!("Successfully created directory {}", display_path(path));
+    Ok(call.reporter().rearranged(Rearranged { headline, ..made }))
 }
 
 pub(crate) fn move_file(call: &Call<'_>, request: &MoveRequest) -> Result<Change, Refusal> {
-    let done = format!("moved {} to {}", display_path(&request.source), display_path(&request.destination));
-    Ok(restated(call, call.move_entry(&request.source, &request.destination)?, 1, &done))
+    let headline = format!(
+        "Successfully moved {} to {}",
+        display_path(&request.source),
+        display_path(&request.destination)
+    );
+    Ok(call.reporter().rearranged(Rearranged { headline, ..call.editor().rename(request)? }))
 }
 
 pub(crate) fn edit_file(call: &Call<'_>, request: &MultiEditRequest) -> Result<Change, Refusal> {

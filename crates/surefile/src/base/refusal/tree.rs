@@ -1,0 +1,118 @@
+//! The words of refusals about whole directories, and about taking changes back.
+
+use std::path::{Path, PathBuf};
+
+use super::{Code, Doubt, Refusal, counted, display_path};
+use crate::base::limits::MOST_TREE_ENTRIES;
+
+/// A refusal has room for no more names than this.
+const MOST_NAMED: usize = 200;
+
+pub(crate) enum TreeProblem<'a> {
+    TooManyEntries { path: &'a Path },
+    TooManyBytes { path: &'a Path, doing: &'static str, bytes: u64, limit: u64 },
+    IntoItself { path: &'a Path, doing: &'static str },
+}
+
+pub(crate) enum UndoProblem<'a> {
+    /// The latest change cannot be undone as a whole file, but may be as lines.
+    ChangedSince {
+        path: &'a Path,
+        id: i64,
+        is_person: bool,
+    },
+    Conflict {
+        path: &'a Path,
+        id: i64,
+    },
+    RewindConflicts {
+        paths: &'a [PathBuf],
+    },
+    NotRewound {
+        path: &'a Path,
+        id: u64,
+    },
+    AlreadyUndone {
+        id: u64,
+    },
+    NotYours {
+        id: u64,
+        has_path: bool,
+    },
+}
+
+impl From<TreeProblem<'_>> for Refusal {
+    fn from(problem: TreeProblem<'_>) -> Self {
+        Self::new(match problem {
+            TreeProblem::TooManyEntries { path } => say!(TooLarge,
+                "{} holds over {MOST_TREE_ENTRIES} files and directories, the limit for one call.", display_path(path)
+                => "Do it in parts, or ask the user."),
+            TreeProblem::TooManyBytes { path, doing: "delete", bytes, limit } => say!(TooLarge,
+                "{} holds {}, and history can keep only {} for an undo.", display_path(path), counted(bytes, "byte"), counted(limit, "byte")
+                => "Ask the user to delete it."),
+            TreeProblem::TooManyBytes { path, doing, bytes, limit } => say!(TooLarge,
+                "{} holds {}, and one call can {doing} only {}.", display_path(path), counted(bytes, "byte"), counted(limit, "byte")
+                => "Do it in parts, or ask the user."),
+            TreeProblem::IntoItself { path, doing } => say!(BadArguments,
+                "the path \"{}\" is inside what is to be {doing}.", display_path(path) => "Send one outside it."),
+        })
+    }
+}
+
+impl From<UndoProblem<'_>> for Refusal {
+    fn from(problem: UndoProblem<'_>) -> Self {
+        match problem {
+            UndoProblem::ChangedSince { path, id, is_person } => Self::new(say!(Stale,
+                "{} has been changed or removed since, so nothing was taken back.", display_path(path)
+                => "To take back only that change and keep the later work, {}; to undo another file's change, name that file.",
+                if is_person { format!("run `surefile undo {id}`") } else { format!("undo with id={id}") })),
+            UndoProblem::Conflict { path, id } => Self::new(say!(Stale,
+                "what change {id} did to {} has been changed again since, so nothing was taken back.", display_path(path)
+                => "Undo the later change first, or edit the file instead.")),
+            UndoProblem::RewindConflicts { paths } => {
+                let names = paths.iter().take(MOST_NAMED).map(|path| format!("{}\n", display_path(path)));
+                Self::new(say!(Stale,
+                    "nothing was taken back, since that would lose what another program has done to {}:", counted(paths.len(), "file")
+                    => "To leave a file as it is and rewind the rest, add `--skip FILE` for each."))
+                .with_body(names.collect())
+            }
+            UndoProblem::NotRewound { path, id } => Self::new(say!(NotFound,
+                "no change from {id} on has touched {}, so it cannot be skipped.", display_path(path) => "Check its name in `surefile history`.")),
+            UndoProblem::AlreadyUndone { id } => Self::new(say!(NothingToUndo,
+                "change {id} has been undone already." => "To bring it back, undo that undo by its id.")),
+            UndoProblem::NotYours { id, has_path } => Self::new(say!(NothingToUndo,
+                "#{id} is not a change of yours{}.", if has_path { " to that file" } else { "" } => "The history tool lists yours.")),
+        }
+    }
+}
+
+impl Doubt {
+    /// The doubt about deleting what the agent has not been shown. `size` counts the files and their bytes, and
+    /// `members` has each path within a directory, with whether it is a directory itself.
+    pub(crate) fn unseen_deletion<'a>(
+        path: &Path,
+        is_dir: bool,
+        (files, bytes): (usize, u64),
+        members: impl Iterator<Item = (&'a Path, bool)>,
+        is_kept: bool,
+    ) -> Self {
+        let (path, size) = (display_path(path), counted(bytes, "byte"));
+        let loss = if is_dir {
+            format!("this would delete {path} with {} ({size}):", counted(files, "file"))
+        } else {
+            format!("this would delete {path} ({size}), which you have not been shown.")
+        };
+        // The names nearest the top tell most about a directory that is too large to list.
+        let mut members = Vec::from_iter(members);
+        members.sort_by_key(|(within, _)| within.iter().count());
+        let line = |(within, is_dir): (&Path, bool)| display_path(within) + if is_dir { "/" } else { "" };
+        let remedy =
+            if is_kept { "Undo can bring it back." } else { "History is off, so it cannot be undone." };
+        Self {
+            code: Code::Confirm,
+            loss,
+            lines: members.into_iter().map(line).collect(),
+            remedy: remedy.into(),
+        }
+    }
+}

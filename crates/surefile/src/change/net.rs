@@ -1,0 +1,192 @@
+//! The net effect of a series of changes, as a patch in git's format.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use surefile_text::{Passage, bytes_as_text, git_diff, text_as_bytes};
+
+use super::simulation::{Node, Simulation};
+use crate::access::path::Roots;
+use crate::base::changed_file::Action;
+use crate::base::names::moved_path;
+use crate::base::refusal::Refusal;
+use crate::base::serialize;
+use crate::config::git_repository::repository_top;
+use crate::disk::is_executable;
+
+const CONTEXT: usize = 3;
+const FILE_MODE: &str = "100644";
+const EXECUTABLE_MODE: &str = "100755";
+const LINK_MODE: &str = "120000";
+
+/// The net change of the files since some point in [`History`](crate::History).
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Diff {
+    /// The files that differ, by name.
+    pub files: Vec<FileDiff>,
+    /// The files that are left out, because another program has changed the same lines since.
+    #[serde(serialize_with = "serialize::paths")]
+    pub conflicts: Vec<PathBuf>,
+}
+
+/// One file of a [`Diff`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FileDiff {
+    /// The absolute path. For a move, the new one.
+    #[serde(serialize_with = "serialize::path")]
+    pub path: PathBuf,
+    /// What happened to it. A file that was moved and also edited is a move.
+    pub action: Action,
+    /// For a move, where it was.
+    #[serde(serialize_with = "serialize::optional_path")]
+    pub source: Option<PathBuf>,
+    /// Its part of the patch. It has the file's own bytes, so no secret is hidden and it need not be UTF-8.
+    #[serde(serialize_with = "serialize::bytes")]
+    pub patch: Vec<u8>,
+}
+
+impl Diff {
+    /// One patch for `git apply`. Its names start from the top of the repository, or else from the first root.
+    pub fn patch(&self) -> Vec<u8> {
+        self.files.iter().flat_map(|file| &file.patch).copied().collect()
+    }
+}
+
+/// The files as they were before a series of changes.
+#[derive(Clone)]
+pub(super) struct Past<'a> {
+    pub(super) files: Simulation<'a>,
+    /// Each move that was taken back, from the later name to the earlier, the latest move first.
+    pub(super) moves: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Past<'_> {
+    /// The name on disk of what has this name in the past.
+    pub(super) fn name_now(&self, path: &Path) -> PathBuf {
+        let follow = |path: PathBuf, (later, earlier): &(PathBuf, PathBuf)| {
+            moved_path(&path, earlier, later).unwrap_or(path)
+        };
+        self.moves.iter().rev().fold(path.into(), follow)
+    }
+
+    /// Compares the past with the disk.
+    pub(super) fn diff(&self, roots: &Roots, conflicts: Vec<PathBuf>) -> Result<Diff, Refusal> {
+        let now = Simulation::new(roots);
+        let is_wanted = |path: &Path| {
+            let name_now = self.name_now(path);
+            let is_conflict =
+                conflicts.iter().any(|conflict| path.starts_with(conflict) || name_now.starts_with(conflict));
+            !is_conflict && !roots.hides(path, false) && !roots.hides(&name_now, false)
+        };
+        let mut old_names = self.files.leaves(self.files.changed_names())?;
+        let mut new_names = now.leaves(self.files.changed_names())?;
+        old_names.retain(|path| is_wanted(path));
+        new_names.retain(|path| is_wanted(path));
+
+        let mut pairs = Vec::new();
+        let mut added: BTreeSet<_> = new_names.difference(&old_names).cloned().collect();
+        for old in &old_names {
+            let new =
+                if new_names.contains(old) { Some(old.clone()) } else { added.take(&self.name_now(old)) };
+            pairs.push((Some(old.clone()), new));
+        }
+        pairs.extend(added.into_iter().map(|new| (None, Some(new))));
+        pairs.sort_by_key(|(old, new)| new.clone().or(old.clone()));
+
+        let base = base_of(roots, old_names.iter().chain(&new_names));
+        let mut files = Vec::new();
+        for (old, new) in &pairs {
+            let old = old.as_deref().map(|path| Blob::read(&self.files, path, &base)).transpose()?.flatten();
+            let new = new.as_deref().map(|path| Blob::read(&now, path, &base)).transpose()?.flatten();
+            match (&old, &new) {
+                // Git has no patch that turns a file into a link.
+                (Some(old), Some(new)) if (old.mode == LINK_MODE) != (new.mode == LINK_MODE) => {
+                    files.extend(file_diff(Some(old), None));
+                    files.extend(file_diff(None, Some(new)));
+                }
+                _ => files.extend(file_diff(old.as_ref(), new.as_ref())),
+            }
+        }
+        let conflicts = conflicts.iter().filter(|path| !roots.hides(path, false)).cloned().collect();
+        Ok(Diff { files, conflicts })
+    }
+}
+
+/// A file or a link, as git sees it.
+#[derive(PartialEq, Eq)]
+struct Blob<'a> {
+    path: &'a Path,
+    /// The path from the base, with slashes.
+    name: Vec<u8>,
+    mode: &'static str,
+    /// Each character stands for one byte.
+    content: String,
+}
+
+impl<'a> Blob<'a> {
+    fn read(files: &Simulation<'_>, path: &'a Path, base: &Path) -> Result<Option<Self>, Refusal> {
+        let (mode, content) = match files.node(path)? {
+            Node::File(file) if cfg!(unix) && file.mode.is_some_and(is_executable) => {
+                (EXECUTABLE_MODE, bytes_as_text(&file.bytes))
+            }
+            Node::File(file) => (FILE_MODE, bytes_as_text(&file.bytes)),
+            Node::Link(target) => (LINK_MODE, bytes_as_text(target.as_os_str().as_encoded_bytes())),
+            _ => return Ok(None),
+        };
+        let parts = path.strip_prefix(base).unwrap_or(path).iter().map(|part| part.as_encoded_bytes());
+        Ok(Some(Self { path, name: Vec::from_iter(parts).join(&b'/'), mode, content }))
+    }
+
+    /// The name after a prefix, in quotes and with escapes if it needs them.
+    fn label(&self, prefix: &str) -> String {
+        let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+        let spell =
+            |byte: &u8| if is_plain(byte) { char::from(*byte).to_string() } else { format!("\\{byte:03o}") };
+        let name: String = self.name.iter().map(spell).collect();
+        if self.name.iter().all(is_plain) { format!("{prefix}{name}") } else { format!("\"{prefix}{name}\"") }
+    }
+}
+
+/// `None` if nothing differs.
+fn file_diff(old: Option<&Blob<'_>>, new: Option<&Blob<'_>>) -> Option<FileDiff> {
+    if old == new {
+        return None;
+    }
+    let (first, last) = (old.or(new)?, new.or(old)?);
+    let mut patch = format!("diff --git {} {}\n", first.label("a/"), last.label("b/"));
+    // Without these lines, `git apply -R` in git 2.47 brings a deleted link or script back as a plain file.
+    if first.mode != last.mode || new.is_none() && first.mode != FILE_MODE {
+        patch += &format!("old mode {}\nnew mode {}\n", first.mode, last.mode);
+    }
+    let (action, header) = match (old, new) {
+        (None, _) => (Action::Create, format!("new file mode {}\n", last.mode)),
+        (_, None) => (Action::Delete, format!("deleted file mode {}\n", first.mode)),
+        _ if first.path == last.path => (Action::Edit, String::new()),
+        _ => (Action::Move, format!("rename from {}\nrename to {}\n", first.label(""), last.label(""))),
+    };
+    patch += &header;
+    let [old_text, new_text] = [old, new].map(|blob| blob.map_or("", |blob| blob.content.as_str()));
+    if old_text != new_text {
+        for (sign, prefix, blob) in [("---", "a/", old), ("+++", "b/", new)] {
+            let label = blob.map_or("/dev/null".into(), |blob| blob.label(prefix));
+            // A tab tells where a name with spaces ends.
+            patch += &format!("{sign} {label}{}\n", if label.contains(' ') { "\t" } else { "" });
+        }
+        patch += &git_diff(old_text, &Passage::between(old_text, new_text), CONTEXT, usize::MAX);
+    }
+    let source = (action == Action::Move).then(|| first.path.into());
+    Some(FileDiff { path: last.path.into(), action, source, patch: text_as_bytes(&patch) })
+}
+
+/// The directory that names start from. Git ignores a name that does not start from the top of its repository.
+fn base_of<'a>(roots: &Roots, paths: impl Iterator<Item = &'a PathBuf>) -> PathBuf {
+    let first_root = roots.paths().into_iter().next().unwrap_or_default();
+    let mut base = repository_top(&first_root).unwrap_or(&first_root).to_owned();
+    for path in paths {
+        while !path.starts_with(&base) && base.pop() {}
+    }
+    base
+}

@@ -1,0 +1,53 @@
+//! The replies to changes of whole files and directories, and to undos.
+
+use super::changes::{MORE, MOST_FILES_SHOWN, name_step};
+use super::{Change, Reporter};
+use crate::access::path::Location;
+use crate::base::changed_file::Action;
+use crate::commit::Committed;
+use crate::commit::undo::Undone;
+
+/// The most bytes of diff that an undo shows of one file.
+const LONGEST_DIFF: usize = 4000;
+
+/// A move, a copy, a deletion or the like that was made.
+pub(crate) struct Rearranged {
+    /// One sentence that says what was done.
+    pub(crate) headline: String,
+    pub(crate) committed: Committed,
+    /// Where to look for skills.
+    pub(crate) near: Location,
+}
+
+impl Reporter<'_> {
+    pub(crate) fn rearranged(&self, Rearranged { headline, committed, near }: Rearranged) -> Change {
+        self.change(committed, |writer, _, files| {
+            writer.line(&headline);
+            writer.skills(&self.skills_near(&near), writer.room());
+            files
+        })
+    }
+
+    /// Names each file, with the diff of those that were edited. The lines of a diff do not count as seen.
+    pub(crate) fn undone(&self, Undone { heading, committed }: Undone) -> Change {
+        self.change(committed, |writer, _, files| {
+            writer.line(&heading);
+            let shown = files.len().min(MOST_FILES_SHOWN);
+            for (index, file) in files[..shown].iter().enumerate() {
+                writer.line(&name_step(file));
+                if file.action == Action::Edit {
+                    let mut room = writer.room().less(MORE).share(shown - index + 1).at_most(LONGEST_DIFF);
+                    let mut diff = String::new();
+                    let is_whole =
+                        file.passages.iter().all(|passage| passage.write_diff(&mut diff, 1, &mut room));
+                    writer.push(&diff);
+                    writer.line(if is_whole && !file.is_abridged { "" } else { MORE });
+                }
+            }
+            if shown < files.len() {
+                writer.line(&format!("[and {} more]", files.len() - shown));
+            }
+            files
+        })
+    }
+}
