@@ -16,6 +16,7 @@ GROUPS = [
     "growth",
     "endurance",
     "tokens",
+    "everyday",
     "search",
     "hiding",
     "media",

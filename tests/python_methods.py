@@ -30,6 +30,7 @@ TYPES = {
     "place": "int",
     "number": "float",
     "flag": "bool",
+    "switch": "bool",
 }
 # Where Python takes more shapes than JSON does: the type, and how it is passed on.
 WIDER = {
@@ -83,7 +84,7 @@ def argument(parameter: dict[str, Any]) -> Argument:
     name = f"{wire_name}_" if keyword.iskeyword(wire_name) else wire_name
     hint, entry = WIDER.get(name) or (type_of(parameter["kind"]), f'"{wire_name}": {name}')
     if not parameter["is_required"]:
-        hint += " = False" if hint == "bool" else " | None = None"
+        hint += " = False" if parameter["kind"] == "flag" else " | None = None"
     is_positional = parameter["is_required"] or name in POSITIONAL
     return Argument(f"{name}: {hint}", entry, description and f"{name}: {description}", is_positional)
 

@@ -87,7 +87,7 @@ fn argument(name: &str, kind: Kind, value: &Object<'_>) -> PyResult<Argument> {
         Kind::Path => Argument::Path(value.extract()?),
         Kind::Text | Kind::Name => Argument::Text(value.extract()?),
         Kind::Integer => Argument::Integer(value.extract()?),
-        Kind::Flag => Argument::Flag(value.extract()?),
+        Kind::Flag | Kind::Switch => Argument::Flag(value.extract()?),
         Kind::Count | Kind::Place => {
             let number = value.extract()?;
             count(name, number)?;

@@ -190,6 +190,12 @@ fn typed(arg: Arg, parameter: &Parameter) -> Arg {
     let last_word = parameter.name.rsplit('_').next().unwrap_or_default().to_uppercase();
     match parameter.kind {
         Kind::Flag => arg.action(ArgAction::SetTrue),
+        Kind::Switch => arg
+            .value_name("BOOL")
+            .value_parser(value_parser!(bool))
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true"),
         Kind::Path => arg.value_name("PATH").value_parser(value_parser!(PathBuf)),
         Kind::Text => arg.value_name("TEXT").allow_hyphen_values(true),
         Kind::Name => arg.value_name(last_word).allow_hyphen_values(true),
@@ -209,6 +215,7 @@ fn value_of(parameter: &Parameter, matches: &ArgMatches) -> Option<Argument> {
     let name = parameter.name;
     match parameter.kind {
         Kind::Flag => Some(Argument::Flag(matches.get_flag(name))),
+        Kind::Switch => matches.get_one(name).copied().map(Argument::Flag),
         Kind::Path => matches.get_one(name).cloned().map(Argument::Path),
         Kind::Integer | Kind::Count | Kind::Place => matches.get_one(name).copied().map(Argument::Integer),
         _ => matches.get_one(name).cloned().map(Argument::Text),

@@ -10,7 +10,6 @@ use surefile_text::Hunk;
 use crate::access::Access;
 use crate::access::approval::{Approval, Approver};
 use crate::access::path::Roots;
-use crate::api::call::Call;
 use crate::api::dispatch::dispatch;
 use crate::api::workspace::Workspace;
 use crate::base::cancel::{Cancel, CancelToken};
@@ -20,9 +19,13 @@ use crate::base::request::{
     DeleteRequest, EditRequest, GlobRequest, GrepRequest, Invocation, MoveRequest, MultiEditRequest,
     NotebookEditRequest, ReadRequest, Request, TextEdit, UndoRequest, WriteRequest,
 };
+use crate::change::Guard;
 use crate::config::settings::Settings;
+use crate::format::Formats;
+use crate::reply::Replies;
 use crate::reply::{Change, Reading, Reply};
 use crate::store::ledger::Ledger;
+use crate::tools::{Editor, Reader};
 
 /// The tools of one agent, with the ledger of what it has been shown.
 ///
@@ -31,7 +34,7 @@ use crate::store::ledger::Ledger;
 #[derive(Clone)]
 pub struct FileTools {
     pub(crate) workspace: Workspace,
-    ledger: Ledger,
+    pub(crate) ledger: Ledger,
     cancel: Cancel,
     approver: Option<Arc<dyn Approver>>,
     /// The workspace's settings as a host's terms have changed them.
@@ -64,7 +67,7 @@ impl FileTools {
     /// The hunks that these edits would give, for a host to draw its own diff. Nothing is saved, and since the
     /// agent does not see them, the file need not have been read and nothing comes to count as seen.
     pub fn preview(&self, path: impl AsRef<Path>, edits: &[TextEdit]) -> Result<Vec<Hunk>, Refusal> {
-        self.run(|call| call.editor().preview(path.as_ref(), edits))
+        self.with_layers(Dialect::Native, |_, editor| editor.preview(path.as_ref(), edits))
     }
 
     /// Creates a file, or replaces all of one.
@@ -195,47 +198,39 @@ impl FileTools {
     pub(crate) fn invoke(&self, invocation: Result<Invocation, Refusal>) -> Reply {
         let reply = invocation.and_then(|Invocation { request, dialect, agent }| {
             let named = agent.map(|name| self.agent(&name));
-            named.as_ref().unwrap_or(self).run_in(dialect, |call| dispatch(call, request))
+            named
+                .as_ref()
+                .unwrap_or(self)
+                .with_layers(dialect, |reader, editor| dispatch(reader, editor, dialect, request))
         });
         reply.unwrap_or_else(|refusal| Reply::Refusal(refusal.within(self.settings().budget())))
     }
 
-    pub(crate) fn run<T>(&self, tool: impl FnOnce(&Call<'_>) -> Result<T, Refusal>) -> Result<T, Refusal> {
-        self.run_in(Dialect::Native, tool)
-    }
-
-    fn run_in<T>(
+    /// Puts together the layers for one call, which keeps the roots that it began with.
+    fn with_layers<T>(
         &self,
         dialect: Dialect,
-        tool: impl FnOnce(&Call<'_>) -> Result<T, Refusal>,
+        work: impl FnOnce(&Reader<'_>, &Editor<'_>) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
-        let workspace = &*self.workspace.0;
-        let roots = self.roots();
-        let access = Access {
-            roots: &roots,
-            settings: self.settings(),
-            marker_key: &workspace.marker_key,
-            approval: Approval {
-                approver: self.approver.as_deref(),
-                grants: &self.ledger,
-                cancel: &self.cancel,
-            },
-            cancel: &self.cancel,
+        let Self { ledger, cancel, .. } = self;
+        let shared = &*self.workspace.0;
+        let settings = self.settings();
+        let roots = &self.roots();
+        let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
+        let access = Access { roots, settings, marker_key: &shared.marker_key, approval, cancel };
+        let formats = Formats {
+            settings,
+            tool_names: shared.settings.tools.tool_names(dialect),
+            cancel,
+            renderer: shared.renderer.as_ref(),
+            texts: &shared.texts,
         };
-        let call = Call {
-            access,
-            workspace: workspace.seen_by(&self.ledger),
-            settings: self.settings(),
-            roots: &roots,
-            ledger: &self.ledger,
-            tool_names: workspace.settings.tools.tool_names(dialect),
-            cancel: &self.cancel,
-        };
-        self.cancel
-            .check()
-            .and_then(|()| call.roots.refresh())
-            .and_then(|()| tool(&call))
-            .map_err(|refusal| refusal.within(call.settings.budget()))
+        let replies = Replies { settings, ledger, pending: shared };
+        let reader = Reader { access, formats, replies };
+        let guard = Guard::new(access, ledger, formats);
+        let editor = Editor { access, guard, committer: shared.committer(access, ledger), replies };
+        let outcome = cancel.check().and_then(|()| roots.refresh()).and_then(|()| work(&reader, &editor));
+        outcome.map_err(|refusal| refusal.within(settings.budget()))
     }
 }
 

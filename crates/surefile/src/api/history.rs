@@ -122,7 +122,7 @@ impl History {
         self.run(|committer| {
             let undone = work(committer)?;
             let Committer { access, ledger, .. } = *committer;
-            let pending = &self.workspace.0.seen_by(ledger);
+            let pending = &*self.workspace.0;
             Ok(Reporter { replies: Replies { settings: access.settings, ledger, pending }, access }
                 .undone(undone))
         })
@@ -136,13 +136,8 @@ impl History {
         // A person is not held to what they have read, so nothing in this ledger needs to outlast the call.
         let ledger = &Ledger::in_memory(settings);
         let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
-        let committer = Committer {
-            access: Access { roots: &roots, settings, marker_key: &workspace.marker_key, approval, cancel },
-            ledger,
-            state: &workspace.state,
-            history: &workspace.history,
-            listeners: &workspace.listeners,
-        };
+        let access = Access { roots: &roots, settings, marker_key: &workspace.marker_key, approval, cancel };
+        let committer = workspace.committer(access, ledger);
         roots.refresh().and_then(|()| work(&committer)).map_err(|refusal| refusal.within(settings.budget()))
     }
 }

@@ -2,7 +2,6 @@
 
 #[cfg(feature = "tokio")]
 pub(crate) mod asynchronous;
-pub(crate) mod call;
 mod dispatch;
 pub(crate) mod file_tools;
 pub(crate) mod history;

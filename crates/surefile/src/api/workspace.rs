@@ -2,23 +2,25 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use surefile_text::MarkerKey;
 
 use crate::FileTools;
+use crate::access::Access;
 use crate::access::approval::Approver;
 use crate::access::path::Roots;
 use crate::access::secrets;
 use crate::base::cancel::Cancel;
 use crate::base::lock_ignoring_poison;
 use crate::base::request::ToolDefinition;
+use crate::commit::Committer;
 use crate::commit::listen::{Hear, Listeners, Notice};
 use crate::config::patterns::Patterns;
 use crate::config::settings::{Settings, SetupError};
 use crate::format::TextCache;
+use crate::reply::PendingWarnings;
 use crate::store::history;
 use crate::store::ledger::Ledger;
 use crate::store::state::StateDir;
@@ -55,12 +57,6 @@ pub(crate) struct Shared {
     warnings: Mutex<Vec<String>>,
     #[cfg(feature = "tokio")]
     pub(crate) queue: Arc<crate::api::asynchronous::Queue>,
-}
-
-/// The workspace in one agent's call. Some warnings are for that agent alone.
-pub(crate) struct AgentView<'a> {
-    shared: &'a Shared,
-    ledger: &'a Ledger,
 }
 
 impl Workspace {
@@ -237,8 +233,8 @@ impl Shared {
         self.warn_next_caller(notes);
     }
 
-    pub(crate) fn seen_by<'a>(&'a self, ledger: &'a Ledger) -> AgentView<'a> {
-        AgentView { shared: self, ledger }
+    pub(crate) fn committer<'a>(&'a self, access: Access<'a>, ledger: &'a Ledger) -> Committer<'a> {
+        Committer { access, ledger, state: &self.state, history: &self.history, listeners: &self.listeners }
     }
 
     fn warn_next_caller(&self, warnings: Vec<String>) {
@@ -251,24 +247,16 @@ impl Shared {
     }
 }
 
-impl AgentView<'_> {
-    /// Keeps warnings for the agent's next reply.
-    pub(crate) fn add_warnings(&self, warnings: Vec<String>) {
-        warnings.into_iter().for_each(|warning| self.listeners.late.add(&self.ledger.owner(), warning));
-    }
-
-    pub(crate) fn take_warnings(&self) -> Vec<String> {
+/// Recovery's warnings go to whoever calls next, and a listener's only to the agent that made the change.
+impl PendingWarnings for Shared {
+    fn take(&self, agent: &Ledger) -> Vec<String> {
         let mut warnings = std::mem::take(&mut *lock_ignoring_poison(&self.warnings));
-        warnings.extend(self.listeners.late.take(&self.ledger.owner()));
+        warnings.extend(self.listeners.late.take(&agent.owner()));
         warnings
     }
-}
 
-impl Deref for AgentView<'_> {
-    type Target = Shared;
-
-    fn deref(&self) -> &Shared {
-        self.shared
+    fn put_back(&self, agent: &Ledger, warnings: Vec<String>) {
+        warnings.into_iter().for_each(|warning| self.listeners.late.add(&agent.owner(), warning));
     }
 }
 

@@ -142,27 +142,33 @@ impl Reporter<'_> {
         })
     }
 
-    fn dry_run(&self, plans: Vec<Plan>) -> Change {
+    /// The reply to a dry run. `tell` writes all of it but the warnings.
+    pub(crate) fn dry_run_with(&self, plans: &[Plan], tell: impl FnOnce(&mut Writer<'_>)) -> Change {
         let warnings = plans.iter().flat_map(|plan| plan.outcome().warnings.clone()).collect();
         let mut writer = self.replies.bare_writer(self.replies.settings.budget(), warnings);
-        writer.line("Dry run: nothing was saved.");
-        writer.expect_files(plans.len());
-        let mut files = Vec::new();
-        for (index, plan) in plans.iter().enumerate() {
-            let path = plan.file().path();
-            let verb = if plan.action() == Action::Create { "create" } else { "edit" };
-            writer.file_line(&format!("This would {verb} {}", display_path(path)));
-            describe_outcome(&mut writer, plan.outcome());
-            let mut diff = String::new();
-            let mut room = writer.room().less(MORE).less("\n").share(plans.len() - index).at_most(8000);
-            let is_complete =
-                plan.passages().iter().all(|passage| passage.write_diff(&mut diff, 2, &mut room));
-            writer.push(&diff);
-            writer.line(if is_complete { "" } else { MORE });
-            files.push(ChangedFile::new(plan.action(), path, plan.passages().to_vec()));
-        }
+        tell(&mut writer);
         let (text, warnings) = writer.finish();
-        Change { text, files, is_dry_run: true, warnings }
+        let file =
+            |plan: &Plan| ChangedFile::new(plan.action(), plan.file().path(), plan.passages().to_vec());
+        Change { text, files: plans.iter().map(file).collect(), is_dry_run: true, warnings }
+    }
+
+    fn dry_run(&self, plans: Vec<Plan>) -> Change {
+        self.dry_run_with(&plans, |writer| {
+            writer.line("Dry run: nothing was saved.");
+            writer.expect_files(plans.len());
+            for (index, plan) in plans.iter().enumerate() {
+                let verb = if plan.action() == Action::Create { "create" } else { "edit" };
+                writer.file_line(&format!("This would {verb} {}", display_path(plan.file().path())));
+                describe_outcome(writer, plan.outcome());
+                let mut diff = String::new();
+                let mut room = writer.room().less(MORE).less("\n").share(plans.len() - index).at_most(8000);
+                let is_complete =
+                    plan.passages().iter().all(|passage| passage.write_diff(&mut diff, 2, &mut room));
+                writer.push(&diff);
+                writer.line(if is_complete { "" } else { MORE });
+            }
+        })
     }
 
     /// The reply to any change that was made. `tell` writes what is particular to it, and returns its files.

@@ -23,10 +23,10 @@ const SMALLEST_STUBBED: usize = 400;
 
 /// Warnings that arose between an agent's calls, and wait for its next reply.
 pub(crate) trait PendingWarnings: Sync {
-    fn take(&self) -> Vec<String>;
+    fn take(&self, agent: &Ledger) -> Vec<String>;
 
     /// Keeps these for the next reply, since the one that took them was never sent.
-    fn put_back(&self, warnings: Vec<String>);
+    fn put_back(&self, agent: &Ledger, warnings: Vec<String>);
 }
 
 /// Starts the replies to one agent.
@@ -60,7 +60,7 @@ impl<'a> Replies<'a> {
 
     /// Like [`Replies::writer`], for a call that has warnings of its own.
     pub(crate) fn writer_with(self, mut warnings: Vec<String>) -> Writer<'a> {
-        let pending = self.pending.take();
+        let pending = self.pending.take(self.ledger);
         let pending_count = pending.len();
         warnings.extend(pending);
         let mut writer = self.bare_writer(self.settings.budget(), warnings);
@@ -271,7 +271,10 @@ impl Writer<'_> {
 impl Drop for Writer<'_> {
     fn drop(&mut self) {
         if self.pending_count > 0 {
-            self.replies.pending.put_back(self.warnings.split_off(self.warnings.len() - self.pending_count));
+            self.replies.pending.put_back(
+                self.replies.ledger,
+                self.warnings.split_off(self.warnings.len() - self.pending_count),
+            );
         }
     }
 }

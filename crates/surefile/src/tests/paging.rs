@@ -78,12 +78,9 @@ fn a_change_that_the_times_hide_is_stale_and_one_read_ends_that() {
     write_large(&site, "a line.\n", "end\n");
     read(&site, &site.tools, ReadRequest::new("big").offset(-1));
     let (path, earlier) = (site.root.join("big"), Fingerprint::of(b"what it held before"));
-    let falsify = |call: &crate::api::call::Call<'_>| {
-        let mut entry = call.ledger.entry(&path)?;
-        entry.iter_mut().for_each(|entry| entry.fingerprint = earlier);
-        call.ledger.put(&path, entry)
-    };
-    site.tools.run(falsify).unwrap();
+    let mut entry = site.tools.ledger.entry(&path).unwrap();
+    entry.iter_mut().for_each(|entry| entry.fingerprint = earlier);
+    site.tools.ledger.put(&path, entry).unwrap();
     let edit = || site.tools.edit(EditRequest::new("big", "end", "END"));
     assert_eq!(edit().unwrap_err().code(), Code::Stale);
     read(&site, &site.tools, ReadRequest::new("big").offset(-1));

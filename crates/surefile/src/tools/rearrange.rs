@@ -144,6 +144,13 @@ impl Editor<'_> {
         if to.status().is_some() {
             return Err(Problem::Exists { path: to.path() }.into());
         }
+        // Two names that look the same could not be told apart in a reply. Renaming one to the other is fine.
+        if let Ok(alike) = self.access.roots.writable_entry(destination, None)
+            && alike.status().is_some()
+            && alike.path() != from.path()
+        {
+            return Err(Problem::Exists { path: alike.path() }.into());
+        }
         if to.path().starts_with(from.path()) {
             return Err(TreeProblem::IntoItself { path: destination, doing }.into());
         }

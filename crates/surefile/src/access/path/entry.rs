@@ -17,6 +17,10 @@ impl Roots {
     pub(crate) fn writable_entry(&self, asked: &Path, is_dir: Option<bool>) -> Result<Location, Refusal> {
         let mut entry =
             self.entry(asked, &spelling::absolute(self, asked, &self.settings)?, walk::Lookup::Alike)?;
+        // A destination keeps its spelling, so that a file can be renamed to a name that looks the same.
+        if is_dir.is_none() {
+            self.take_look_alike(&mut entry)?;
+        }
         let own = walk::other_spelling(&entry.dir, entry.name(), entry.status);
         // A destination keeps its case, so that it is not taken for the source.
         if let Some(own) = own.map_err(|error| entry.cannot_read(error))?
@@ -48,7 +52,8 @@ impl Roots {
     /// The resolved path of the symbolic link itself, if `asked` names one that no rule hides.
     pub(crate) fn readable_link(&self, asked: &Path) -> Option<PathBuf> {
         let absolute = spelling::absolute(self, asked, &self.settings).ok()?;
-        let entry = self.entry(asked, &absolute, walk::Lookup::Alike).ok()?;
+        let mut entry = self.entry(asked, &absolute, walk::Lookup::Alike).ok()?;
+        self.take_look_alike(&mut entry).ok()?;
         let is_link = entry.status?.kind == Kind::Symlink;
         (is_link && self.clear(Act::Read, &entry.names()).is_ok()).then_some(entry.path)
     }
@@ -103,6 +108,20 @@ impl Roots {
         entry.rest.push(name.into());
         entry.is_dir = entry.status.is_some_and(|status| status.kind == Kind::Directory);
         Ok(entry)
+    }
+
+    /// Makes an entry that does not exist stand for the only one in its directory that looks the same.
+    fn take_look_alike(&self, entry: &mut Location) -> Result<(), Refusal> {
+        if entry.status.is_none()
+            && entry.missing_dirs().is_empty()
+            && let Some(alike) = walk::only_alike(self, &entry.dir, entry.name())
+        {
+            entry.rename(alike);
+            self.require_no_state(&entry.path)?;
+            entry.status = entry.dir.status(entry.name()).map_err(|error| entry.cannot_read(error))?;
+            entry.is_dir = entry.status.is_some_and(|status| status.kind == Kind::Directory);
+        }
+        Ok(())
     }
 
     fn require_no_state(&self, entry: &Path) -> Result<(), Refusal> {

@@ -170,16 +170,10 @@ impl Walk<'_> {
     }
 
     fn only_alike(&self, dir: &Dir, name: &OsStr) -> Option<OsString> {
-        let name = name.to_string_lossy();
-        let could_differ = !name.is_ascii() || name.contains(' ');
-        if self.lookup == Lookup::Exact || !self.rest.is_empty() || !could_differ {
+        if self.lookup == Lookup::Exact || !self.rest.is_empty() {
             return None;
         }
-        let wanted = look(&name);
-        let entries = self.roots.visible_entries(dir).ok()?;
-        let mut alike =
-            entries.into_iter().map(|(name, _)| name).filter(|name| look(&name.to_string_lossy()) == wanted);
-        alike.next().filter(|_| alike.next().is_none())
+        only_alike(self.roots, dir, name)
     }
 
     fn enter_root(&mut self) -> Result<(), Refusal> {
@@ -223,6 +217,20 @@ impl Walk<'_> {
             relative,
         })
     }
+}
+
+/// The one entry whose name differs from `name` only by look-alike spaces or by its Unicode normal form.
+pub(super) fn only_alike(roots: &Roots, dir: &Dir, name: &OsStr) -> Option<OsString> {
+    let name = name.to_string_lossy();
+    if name.is_ascii() && !name.contains(' ') {
+        return None;
+    }
+    let wanted = look(&name);
+    let entries = roots.visible_entries(dir).ok()?;
+    let mut alike =
+        entries.into_iter().map(|(name, _)| name).filter(|name| look(&name.to_string_lossy()) == wanted);
+    let first = alike.next()?;
+    alike.next().is_none().then_some(first)
 }
 
 /// The entry that replies print as `name`, if that has escapes such as `\t` and the caller may know of the entry.

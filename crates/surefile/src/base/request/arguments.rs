@@ -19,7 +19,7 @@ pub enum Argument {
     Integer(i64),
     /// For [`Kind::Number`].
     Number(f64),
-    /// For [`Kind::Flag`].
+    /// For [`Kind::Flag`] and [`Kind::Switch`].
     Flag(bool),
     /// For the kinds that are lists.
     List(Vec<Argument>),
@@ -95,7 +95,10 @@ from_argument! {
 }
 
 impl<T: FromArgument> FromArgument for Option<T> {
-    const KIND: Kind = T::KIND;
+    const KIND: Kind = match T::KIND {
+        Kind::Flag => Kind::Switch,
+        kind => kind,
+    };
 
     fn from_argument(argument: Argument) -> Option<Self> {
         Some(T::from_argument(argument))

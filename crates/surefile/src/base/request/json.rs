@@ -112,7 +112,7 @@ fn is_left_out(parameter: &Parameter, value: &Value) -> bool {
     let is_blank = value.as_str().is_some_and(|text| text.trim().is_empty());
     match parameter.kind {
         Kind::Text => value.is_null(),
-        Kind::Place | Kind::Number => value.is_null() || is_blank,
+        Kind::Place | Kind::Number | Kind::Switch => value.is_null() || is_blank,
         _ => value.is_null() || is_blank || (*value == 0 && !parameter.is_required),
     }
 }
@@ -127,7 +127,7 @@ fn argument(parameter: &Parameter, value: Value) -> Result<Argument, Refusal> {
         Kind::Count => (not_negative(value), "a whole number, 1 or more"),
         Kind::Place => (not_negative(value), "a whole number, 0 or more"),
         Kind::Number => (number(&value).map(Argument::Number), "a number"),
-        Kind::Flag => (flag(&value).map(Argument::Flag), "true or false"),
+        Kind::Flag | Kind::Switch => (flag(&value).map(Argument::Flag), "true or false"),
         Kind::Paths => (list_of(value, path), "a list of strings"),
         Kind::Names => (list_of(value, |item| text(item).map(Argument::Text)), "a list of strings"),
         Kind::Integers => {

@@ -157,6 +157,8 @@ pub enum Kind {
     Number,
     /// True or false.
     Flag,
+    /// True or false, where leaving it out means neither.
+    Switch,
     /// A list of paths.
     Paths,
     /// A list of strings.
@@ -217,7 +219,7 @@ pub(super) fn schema(parameters: Vec<&Parameter>) -> Value {
             Kind::Paths | Kind::Names => json!({"type": "array", "items": {"type": "string"}}),
             Kind::Integers => json!({"type": "array", "items": {"type": "integer"}}),
             Kind::List(members) => json!({"type": "array", "items": schema(Parameter::each(members))}),
-            Kind::Flag => json!({"type": "boolean"}),
+            Kind::Flag | Kind::Switch => json!({"type": "boolean"}),
         };
         if !parameter.description.is_empty() {
             property["description"] = parameter.description.into();

@@ -1,80 +1,67 @@
-//! The tools that change files.
+//! The replies to changes.
 
 use std::path::Path;
 
-use surefile_text::{Budget, git_diff};
+use surefile_text::git_diff;
 
-use crate::api::call::Call;
-use crate::base::refusal::{Refusal, display_path};
-use crate::base::request::{MoveRequest, MultiEditRequest, WriteRequest};
+use crate::base::refusal::display_path;
+use crate::base::request::MoveRequest;
 use crate::change::Plan;
-use crate::reply::{Change, Edited, Rearranged, Writer};
+use crate::commit::Committed;
+use crate::reply::{Change, Edited, Rearranged, Reporter, Writer};
 
+/// The unchanged lines on each side of a hunk, as in the official server's diffs.
 const CONTEXT: usize = 4;
 const CUT: &str = "[The rest of the diff is left out.]";
 
-pub(crate) fn write_file(call: &Call<'_>, request: &WriteRequest) -> Result<Change, Refusal> {
-    Ok(restated(
-        call,
-        call.reporter().write(call.editor().write(request)?),
-        1,
-        &format!("wrote to {}", display_path(&request.path)),
-    ))
+pub(crate) fn wrote(reporter: &Reporter<'_>, committed: Committed, asked: &Path) -> Change {
+    reporter.each_file(committed, |writer, _| {
+        writer.line(&format!("Successfully wrote to {}", display_path(asked)))
+    })
 }
 
-pub(crate) fn create_directory(call: &Call<'_>, path: &Path) -> Result<Change, Refusal> {
-    let made = call.editor().make_directory("create_directory", path)?;
-    let headline = format!("Successfully created directory {}", display_path(path));
-    Ok(call.reporter().rearranged(Rearranged { headline, ..made }))
+pub(crate) fn made_directory(reporter: &Reporter<'_>, made: Rearranged, asked: &Path) -> Change {
+    let headline = format!("Successfully created directory {}", display_path(asked));
+    reporter.rearranged(Rearranged { headline, ..made })
 }
 
-pub(crate) fn move_file(call: &Call<'_>, request: &MoveRequest) -> Result<Change, Refusal> {
+pub(crate) fn moved(reporter: &Reporter<'_>, moved: Rearranged, request: &MoveRequest) -> Change {
     let headline = format!(
         "Successfully moved {} to {}",
         display_path(&request.source),
         display_path(&request.destination)
     );
-    Ok(call.reporter().rearranged(Rearranged { headline, ..call.editor().rename(request)? }))
+    reporter.rearranged(Rearranged { headline, ..moved })
 }
 
-pub(crate) fn edit_file(call: &Call<'_>, request: &MultiEditRequest) -> Result<Change, Refusal> {
-    let planned = call.editor().plan_edits(request)?;
-    let diff = String::from_iter(planned.plans().iter().map(|plan| diff_of(plan, call.settings.budget())));
-    Ok(match call.editor().save(planned)? {
-        Edited::Saved(committed) => call.reporter().each_file(committed, |frame, _| fence(frame, &diff)),
-        dry_run => {
-            let change = call.reporter().edits(dry_run);
-            let mut frame = call.replies().bare_writer(call.settings.budget(), change.warnings);
-            fence(&mut frame, &diff);
-            let (text, warnings) = frame.finish();
-            Change { text, warnings, ..change }
-        }
-    })
+/// `diff` is what [`diff`] made of the plans.
+pub(crate) fn edited(reporter: &Reporter<'_>, edited: Edited, diff: &str) -> Change {
+    match edited {
+        Edited::Saved(committed) => reporter.each_file(committed, |writer, _| fence(writer, diff)),
+        Edited::DryRun(plans) => reporter.dry_run_with(&plans, |writer| fence(writer, diff)),
+    }
 }
 
-fn diff_of(plan: &Plan, budget: Budget) -> String {
-    let path = display_path(plan.file().path());
-    // With room to spare, so that `fence` can tell that the diff is too long.
-    let hunks = git_diff(plan.old_view(), plan.passages(), CONTEXT, budget.bytes().saturating_add(1 << 16));
-    format!("Index: {path}\n{}\n--- {path}\toriginal\n+++ {path}\tmodified\n{hunks}", "=".repeat(67))
+/// The diff of each plan, under the official server's header.
+pub(crate) fn diff(reporter: &Reporter<'_>, plans: &[Plan]) -> String {
+    // This is more than a reply holds, so that `fence` can tell when the diff is too long.
+    let most_bytes = reporter.replies.settings.budget().bytes().saturating_add(1 << 16);
+    let of_plan = |plan: &Plan| {
+        let path = display_path(plan.file().path());
+        let hunks = git_diff(plan.old_view(), plan.passages(), CONTEXT, most_bytes);
+        format!("Index: {path}\n{}\n--- {path}\toriginal\n+++ {path}\tmodified\n{hunks}", "=".repeat(67))
+    };
+    plans.iter().map(of_plan).collect()
 }
 
-/// Two empty lines end it, of which the frame takes the last one away.
-fn fence(frame: &mut Writer<'_>, diff: &str) {
+/// Writes the diff as a Markdown code block. Two empty lines follow, of which the writer drops the last.
+fn fence(writer: &mut Writer<'_>, diff: &str) {
     let longest_run = diff.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat((longest_run + 1).clamp(3, 40));
-    let room = frame.room().less(&format!("{fence}diff\n{fence}\n\n\n"));
-    // A part of the room is left for what is said of the edit.
+    let room = writer.room().less(&format!("{fence}diff\n{fence}\n\n\n"));
+    // A diff that is cut leaves half of the room for the notes that follow it.
     let fitting = if room.fits(diff) { diff } else { room.less(CUT).share(2).prefix(diff) };
     let kept = &diff[..fitting.rfind('\n').map_or(0, |at| at + 1)];
     let cut = if kept.len() < diff.len() { CUT } else { "" };
-    frame.push(frame.room().prefix(&format!("{fence}diff\n{kept}{fence}\n{cut}\n\n")));
-}
-
-/// The change with this server's sentence in place of its own first lines. Notes and warnings stay.
-fn restated(call: &Call<'_>, change: Change, own_lines: usize, done: &str) -> Change {
-    let rest = String::from_iter(change.text.lines().skip(own_lines).flat_map(|line| ["\n", line]));
-    let sentence = format!("Successfully {done}");
-    let text = call.settings.budget().less(&rest).prefix(&sentence).to_owned() + &rest;
-    Change { text, ..change }
+    writer.push(writer.room().prefix(&format!("{fence}diff\n{kept}{fence}\n{cut}\n\n")));
 }

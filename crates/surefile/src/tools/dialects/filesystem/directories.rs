@@ -7,35 +7,36 @@ use std::path::Path;
 
 use surefile_text::names::printable;
 
+use super::plain_writer;
 use crate::access::path::Readable;
 use crate::access::search::{NamePattern, Skips, TopN, WalkEntry};
-use crate::api::call::Call;
 use crate::base::content::Content;
 use crate::base::refusal::{Problem, Refusal};
 use crate::base::request::ReadRequest;
 use crate::disk::Kind;
 use crate::reply::Reading;
+use crate::tools::Reader;
 
 /// As Unicode's collation has them, before digits and letters.
 const PUNCTUATION: &str = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
 
-pub(crate) fn list_directory(call: &Call<'_>, request: &ReadRequest) -> Result<Reading, Refusal> {
-    let (dir, entries) = entries_at(call, &request.path)?;
-    let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
+pub(crate) fn list_directory(reader: &Reader<'_>, request: &ReadRequest) -> Result<Reading, Refusal> {
+    let (dir, entries) = entries_at(reader, &request.path)?;
+    let mut writer = plain_writer(reader);
     let rows = entries.iter().map(|(name, is_dir)| format!("{} {}", label(*is_dir), printable(name)));
-    frame.entries(entries.len(), rows, request, call.tool_names);
-    Ok(frame.into_reading(dir.path(), Content::Other))
+    writer.entries(entries.len(), rows, request, reader.formats.tool_names);
+    Ok(writer.into_reading(dir.path(), Content::Other))
 }
 
 pub(crate) fn list_directory_with_sizes(
-    call: &Call<'_>,
+    reader: &Reader<'_>,
     request: &ReadRequest,
     by_size: bool,
 ) -> Result<Reading, Refusal> {
-    let (dir, entries) = entries_at(call, &request.path)?;
+    let (dir, entries) = entries_at(reader, &request.path)?;
     let len_of = |name: &OsStr| match dir.location().dir().status(name).ok()?? {
         status if status.kind == Kind::Symlink => {
-            Some(call.roots.locate(&dir.path().join(name)).ok()?.found().ok()?.len)
+            Some(reader.access.roots.locate(&dir.path().join(name)).ok()?.found().ok()?.len)
         }
         status => Some(status.len),
     };
@@ -51,7 +52,7 @@ pub(crate) fn list_directory_with_sizes(
     let (dirs, size) = (entries.len() - files.len(), size(files.iter().sum()));
     let totals = format!("\nTotal: {} files, {dirs} directories\nCombined size: {size}\n", files.len());
 
-    let mut frame = call.replies().bare_writer(call.settings.budget().less(&totals), Vec::new());
+    let mut writer = reader.replies.bare_writer(reader.access.settings.budget().less(&totals), Vec::new());
     let row = |(name, is_dir, len): &(Cow<'_, str>, bool, u64)| {
         format!(
             "{} {name:30} {}",
@@ -59,18 +60,18 @@ pub(crate) fn list_directory_with_sizes(
             if *is_dir { String::new() } else { format!("{:>10}", self::size(*len)) }
         )
     };
-    frame.entries(entries.len(), entries.iter().map(row), request, call.tool_names);
-    frame.push(&totals);
-    Ok(frame.into_reading(dir.path(), Content::Other))
+    writer.entries(entries.len(), entries.iter().map(row), request, reader.formats.tool_names);
+    writer.push(&totals);
+    Ok(writer.into_reading(dir.path(), Content::Other))
 }
 
 pub(crate) fn search_files(
-    call: &Call<'_>,
+    reader: &Reader<'_>,
     request: &ReadRequest,
     pattern: &str,
     patterns: &[String],
 ) -> Result<Reading, Refusal> {
-    let starts = call.access.starts(Some(&request.path))?;
+    let starts = reader.access.starts(Some(&request.path))?;
     if !starts[0].is_directory() {
         return Err(Problem::NotADirectory { path: starts[0].path() }.into());
     }
@@ -78,10 +79,12 @@ pub(crate) fn search_files(
         (pattern.starts_with('!'), NamePattern::new(pattern.trim_start_matches('!'), "pattern")?);
     let excluded = excluded(patterns, |pattern| pattern.into())?;
     // No reply has room for more rows than it has bytes.
-    let top_n =
-        TopN::new(0, request.offset.unsigned_abs().saturating_add(call.settings.max_bytes as u64 / 2));
+    let top_n = TopN::new(
+        0,
+        request.offset.unsigned_abs().saturating_add(reader.access.settings.max_bytes as u64 / 2),
+    );
     let visit = |entry: &WalkEntry<'_>| {
-        let leads_out = || entry.kind == Kind::Symlink && call.roots.locate(entry.path).is_err();
+        let leads_out = || entry.kind == Kind::Symlink && reader.access.roots.locate(entry.path).is_err();
         if excluded.iter().any(|pattern| pattern.matches(entry.within)) || leads_out() {
             // For a link, this says that it needs no following.
             return entry.kind == Kind::Symlink;
@@ -91,22 +94,24 @@ pub(crate) fn search_files(
         }
         is_negated || entry.kind == Kind::Directory && pattern.may_match_in(entry.within)
     };
-    call.access.walk(&starts, Skips::Nothing, &pattern, || visit)?;
-    let (ranked, mut frame) =
-        (top_n.ranked(), call.replies().bare_writer(call.settings.budget(), Vec::new()));
+    reader.access.walk(&starts, Skips::Nothing, &pattern, || visit)?;
+    let (ranked, mut writer) = (top_n.ranked(), plain_writer(reader));
     match ranked.total_finds {
-        0 => frame.line("No matches found"),
+        0 => writer.line("No matches found"),
         total => {
             let rows = ranked.finds.iter().map(|(path, _)| printable(path.as_os_str()).into_owned());
-            frame.entries(total as usize, rows, request, call.tool_names);
+            writer.entries(total as usize, rows, request, reader.formats.tool_names);
         }
     }
-    Ok(frame.into_reading(starts[0].path(), Content::Other))
+    Ok(writer.into_reading(starts[0].path(), Content::Other))
 }
 
-pub(super) fn entries_at(call: &Call<'_>, path: &Path) -> Result<(Readable, Vec<(OsString, bool)>), Refusal> {
-    let dir = call.access.readable(path)?;
-    call.roots.entries_of(dir.location()).map(|entries| (dir, entries))
+pub(super) fn entries_at(
+    reader: &Reader<'_>,
+    path: &Path,
+) -> Result<(Readable, Vec<(OsString, bool)>), Refusal> {
+    let dir = reader.access.readable(path)?;
+    reader.access.roots.entries_of(dir.location()).map(|entries| (dir, entries))
 }
 
 pub(super) fn excluded(

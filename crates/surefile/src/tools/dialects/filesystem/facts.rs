@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::api::call::Call;
+use super::plain_writer;
 use crate::base::content::Content;
 use crate::base::refusal::{Refusal, display_path};
 use crate::disk::Kind;
 use crate::reply::Reading;
+use crate::tools::Reader;
 
-pub(crate) fn get_file_info(call: &Call<'_>, path: &Path) -> Result<Reading, Refusal> {
-    let starts = call.access.starts(Some(path))?;
+pub(crate) fn get_file_info(reader: &Reader<'_>, path: &Path) -> Result<Reading, Refusal> {
+    let starts = reader.access.starts(Some(path))?;
     let (file, failed) = (&starts[0], |error| starts[0].cannot_read(error));
     let status = file.found().map_err(failed)?;
     let [created, accessed] =
@@ -24,17 +25,16 @@ pub(crate) fn get_file_info(call: &Call<'_>, path: &Path) -> Result<Reading, Ref
         ("isFile", (status.kind == Kind::File).to_string()),
         ("permissions", format!("{:03o}", status.access.mode() & 0o777)),
     ];
-    let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
-    facts.iter().for_each(|(key, value)| frame.line(&format!("{key}: {value}")));
-    Ok(frame.into_reading(file.path(), Content::Other))
+    let mut writer = plain_writer(reader);
+    facts.iter().for_each(|(key, value)| writer.line(&format!("{key}: {value}")));
+    Ok(writer.into_reading(file.path(), Content::Other))
 }
 
-pub(crate) fn list_allowed_directories(call: &Call<'_>) -> Reading {
-    let (roots, mut frame) =
-        (call.roots.granted(), call.replies().bare_writer(call.settings.budget(), Vec::new()));
-    frame.line("Allowed directories:");
-    roots.iter().for_each(|root| frame.line(&display_path(root)));
-    frame.into_reading(&roots.into_iter().next().unwrap_or_default(), Content::Other)
+pub(crate) fn list_allowed_directories(reader: &Reader<'_>) -> Reading {
+    let (roots, mut writer) = (reader.access.roots.granted(), plain_writer(reader));
+    writer.line("Allowed directories:");
+    roots.iter().for_each(|root| writer.line(&display_path(root)));
+    writer.into_reading(&roots.into_iter().next().unwrap_or_default(), Content::Other)
 }
 
 /// As JavaScript prints one in UTC. For a time that the system does not keep, it prints the start of 1970.

@@ -9,11 +9,12 @@ use surefile_text::Budget;
 use surefile_text::names::printable;
 
 use super::directories::{entries_at, excluded};
+use super::plain_writer;
 use crate::access::search::NamePattern;
-use crate::api::call::Call;
 use crate::base::content::Content;
 use crate::base::refusal::Refusal;
 use crate::reply::Reading;
+use crate::tools::Reader;
 
 /// Each level is two of JSON, and parsers stop at 128.
 const DEEPEST: usize = 60;
@@ -34,30 +35,34 @@ struct Node {
     is_complete: bool,
 }
 
-pub(crate) fn directory_tree(call: &Call<'_>, path: &Path, patterns: &[String]) -> Result<Reading, Refusal> {
+pub(crate) fn directory_tree(
+    reader: &Reader<'_>,
+    path: &Path,
+    patterns: &[String],
+) -> Result<Reading, Refusal> {
     let excluded =
         excluded(
             patterns,
             |pattern| if pattern.contains('*') { pattern.into() } else { format!("**/{pattern}") },
         )?;
-    let (dir, entries) = entries_at(call, path)?;
+    let (dir, entries) = entries_at(reader, path)?;
     let rest = json!({"name": "…", "type": "truncated", "next": "list_directory"});
-    let room = call.settings.budget().less(&printed(&rest, 0)).less("[\n]\n");
+    let room = reader.access.settings.budget().less(&printed(&rest, 0)).less("[\n]\n");
     let mut tree = Tree { nodes: vec![Node::default()], excluded, room, unlisted: VecDeque::new() };
     let mut has_room = tree.list(0, entries);
     while let Some(index) = tree.unlisted.pop_front().filter(|_| has_room) {
-        call.cancel.check()?;
-        let inner = call.roots.locate(&path.join(&tree.nodes[index].within));
+        reader.access.cancel.check()?;
+        let inner = reader.access.roots.locate(&path.join(&tree.nodes[index].within));
         let entries = inner
             .ok()
             .filter(|inner| !inner.asks_to_read)
-            .and_then(|inner| call.roots.entries_of(&inner).ok());
+            .and_then(|inner| reader.access.roots.entries_of(&inner).ok());
         has_room = entries.is_none_or(|entries| tree.list(index, entries));
     }
     let top = tree.children(0).chain((!tree.nodes[0].is_complete).then_some(rest));
-    let mut frame = call.replies().bare_writer(call.settings.budget(), Vec::new());
-    frame.push(&format!("{:#}\n", Value::from_iter(top)));
-    Ok(frame.into_reading(dir.path(), Content::Other))
+    let mut writer = plain_writer(reader);
+    writer.push(&format!("{:#}\n", Value::from_iter(top)));
+    Ok(writer.into_reading(dir.path(), Content::Other))
 }
 
 impl Tree {
