@@ -233,6 +233,13 @@ pub(super) struct Scope {
     pub prompt: Option<u32>,
 }
 
+impl Shown {
+    /// Whether its label is a slide's heading, such as `# Slide 3: `.
+    pub(super) fn is_slide_title(&self) -> bool {
+        self.label.starts_with('#')
+    }
+}
+
 impl Scope {
     /// The scope inside a link or a field that starts here.
     pub(super) fn nested(self, lock: Option<Obstacle>) -> Self {

@@ -31,11 +31,11 @@ pub enum Obstacle {
     Equation,
     Field,
     Hidden,
+    Label,
     LastRow,
     ListLevel,
     LockedControl,
     MergedCell,
-    NewLabel,
     NoEffect,
     NoPlace,
     NoteMark,
@@ -87,14 +87,14 @@ impl fmt::Display for Obstacle {
                  whose text the office program computes. Change only the text around it."
             }
             Self::Hidden => "This holds something that is not shown, which would be lost. Change only its text.",
+            Self::Label => {
+                "An edit cannot add, remove or rename a slide, a picture, a note, a comment or a header. Leave labels \
+                 such as \"# Slide 2:\" and \"[footnote 1]\" as they are, and change only the text after them."
+            }
             Self::LastRow => "A table cannot lose all its rows. Keep one, or empty its cells.",
             Self::ListLevel => "No list item at this level can be copied. Use the indentation of an existing item.",
             Self::LockedControl => "This text is locked against editing. Ask the user to unlock it.",
             Self::MergedCell => "This cell is covered by a merged one. Put the text in the first cell of the merge.",
-            Self::NewLabel => {
-                "An edit cannot add a slide, a picture, a note, a comment or a header, and its label would become \
-                 plain text. Leave the label out."
-            }
             Self::NoEffect => {
                 "The edit would change nothing: list numbers and labels are automatic, and a blank line stays if it \
                  holds a page break, a drawing or a comment, or if a table needs it. Change the text itself."

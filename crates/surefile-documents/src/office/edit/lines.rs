@@ -95,7 +95,7 @@ impl Editor<'_> {
         // A tracked change of look is clearer than a paragraph that is deleted beside one that is inserted.
         let is_tracking = self.map.is_tracking;
         let fits = |old: &Old, new: &New| match old.shown {
-            _ if !new.label.is_empty() && new.label != old.label() => false,
+            _ if !new.has_label(old.label()) => false,
             Some(shown) => !new.is_row && (is_tracking || new.looks_like(shown)),
             None => new.is_row,
         };
@@ -128,8 +128,11 @@ impl Editor<'_> {
         }
         let old: Vec<&Shown> = old.iter().filter_map(|old| old.shown).collect();
         let first = old[0];
-        if new.iter().any(|new| !new.label.is_empty() && new.label != first.label) {
-            return Err(if old.len() > 1 { Obstacle::AcrossParts } else { Obstacle::NewLabel });
+        // The later parts of a paragraph that is split may leave its label out.
+        let is_labelled =
+            |line: &New| line.label.is_empty() || (line.label == first.label && !first.is_slide_title());
+        if !new[0].has_label(&first.label) || !new[1..].iter().all(is_labelled) {
+            return Err(if old.len() > 1 { Obstacle::AcrossParts } else { Obstacle::Label });
         }
         let mut styles = Vec::new();
         for (index, line) in new.iter().enumerate() {
@@ -163,18 +166,22 @@ impl Editor<'_> {
             if line.body.is_empty() && replaces_next && next.is_some_and(|next| next.row.is_some()) {
                 continue;
             }
-            // The better neighbour is in the same note or text box, and then looks the same.
+            // The better neighbour is in the same note or text box, then has the same marker, and then was edited.
             let score = |old: Option<Old>, is_after: bool| {
                 let shown = old?.shown?;
-                let is_title = shown.label.starts_with('#');
-                let is_same_story = shown.label == line.label || (is_title && line.label.is_empty());
+                let is_same_story =
+                    shown.label == line.label || (shown.is_slide_title() && line.label.is_empty());
                 let is_possible = self.can_add_beside(shown, is_after).is_ok();
-                Some((is_possible, is_same_story, line.looks_like(shown), is_after != goes_before_next))
+                let has_same_marker = line.look != Look::Plain && line.look == shown.look;
+                Some((is_possible, is_same_story, has_same_marker, is_after != goes_before_next))
             };
             let is_after = !is_past_previous && score(previous, true) > score(next, false);
             let host =
                 if is_after { previous } else { next }.and_then(|old| old.shown).ok_or(Obstacle::NoPlace)?;
             self.can_add_beside(host, is_after)?;
+            if !line.label.is_empty() && (line.label != host.label || host.is_slide_title()) {
+                return Err(Obstacle::Label);
+            }
             // Once a line has gone to the next paragraph, the rest must follow it there to keep their order.
             is_past_previous |= !is_after;
             goes_before_next |= !is_after;

@@ -93,7 +93,7 @@ impl<'t> Surroundings<'t> {
         if let Some(reserved) = LABELS.into_iter().chain(slides).find(|label| text.starts_with(label))
             && !self.all[self.replaced.clone()].iter().any(|old| old.body().starts_with(reserved))
         {
-            return Err(Obstacle::NewLabel);
+            return Err(Obstacle::Label);
         }
         let plain = New { label, body: text, ..New::default() };
         if self.has_rows && text.starts_with('|') {
@@ -153,6 +153,11 @@ impl<'t> Surroundings<'t> {
 }
 
 impl New<'_> {
+    /// Whether this can be the new form of a line with `label`. A blank line can be that of any but a slide's title.
+    pub(super) fn has_label(&self, label: &str) -> bool {
+        self.label == label || (self.label.is_empty() && self.body.is_empty() && !label.starts_with('#'))
+    }
+
     /// Whether `old` can stand for this line with the properties that it has.
     pub(super) fn looks_like(&self, old: &Shown) -> bool {
         match (old.look, self.look) {

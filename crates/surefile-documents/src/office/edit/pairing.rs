@@ -138,48 +138,21 @@ fn links(old: &[&str], new: &[&str]) -> BTreeMap<(usize, usize), Link> {
     links
 }
 
-/// What differs between two texts, as byte ranges. With `whole_words` no word is split, which is how a person wants
-/// to see a tracked change.
-pub(super) fn changed_text(old: &str, new: &str, whole_words: bool) -> Vec<Block> {
+/// The words that differ between two texts, as byte ranges.
+pub(super) fn changed_words(old: &str, new: &str) -> Vec<Block> {
     let old_pieces: Vec<&str> = pieces(old).collect();
     let new_pieces: Vec<&str> = pieces(new).collect();
     let old_offsets = offsets(&old_pieces);
     let new_offsets = offsets(&new_pieces);
-    let mut phrases: Vec<Vec<Block>> = Vec::new();
-    for block in changed_items(&old_pieces, &new_pieces) {
-        let block = Block {
-            old: old_offsets[block.old.start]..old_offsets[block.old.end],
-            new: new_offsets[block.new.start]..new_offsets[block.new.end],
-        };
-        match phrases.last_mut() {
-            Some(phrase) if &old[phrase[phrase.len() - 1].old.end..block.old.start] == " " => {
-                phrase.push(block)
-            }
-            _ => phrases.push(vec![block]),
-        }
-    }
-    // Changed words with only a space between them are one phrase, unless each word has a word in its place.
-    let is_one_word = |text: &str| !text.is_empty() && !text.contains(' ');
-    let mut blocks = Vec::new();
-    for phrase in phrases {
-        let is_word_for_word = phrase
-            .iter()
-            .all(|block| is_one_word(&old[block.old.clone()]) && is_one_word(&new[block.new.clone()]));
-        if is_word_for_word && !whole_words {
-            blocks.extend(phrase);
-        } else {
-            let last = &phrase[phrase.len() - 1];
-            blocks.push(Block {
-                old: phrase[0].old.start..last.old.end,
-                new: phrase[0].new.start..last.new.end,
-            });
-        }
-    }
-    if whole_words { blocks } else { blocks.into_iter().map(|block| trimmed(old, new, block)).collect() }
+    let in_bytes = |block: Block| Block {
+        old: old_offsets[block.old.start]..old_offsets[block.old.end],
+        new: new_offsets[block.new.start]..new_offsets[block.new.end],
+    };
+    changed_items(&old_pieces, &new_pieces).into_iter().map(in_bytes).collect()
 }
 
 /// `block` without the characters that its two sides share at their ends.
-fn trimmed(old: &str, new: &str, block: Block) -> Block {
+pub(super) fn trimmed(old: &str, new: &str, block: Block) -> Block {
     fn shared(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
         old.zip(new).take_while(|(old, new)| old == new).map(|(same, _)| same.len_utf8()).sum()
     }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use surefile_text::Block;
+
 use super::write::word_element;
 use super::{Editor, NewParagraph, Obstacle, pairing};
 use crate::office::map::{Paragraph, Shown, Token, TokenKind};
@@ -41,7 +43,13 @@ impl Editor<'_> {
             }
         }
         let new_text = new.join("\n");
-        for block in pairing::changed_text(&old_text, &new_text, self.map.is_tracking) {
+        let words = pairing::changed_words(&old_text, &new_text);
+        let blocks = if self.map.is_tracking {
+            phrases(words, &old_text, &self.map.paragraphs[places[0].0])
+        } else {
+            words.into_iter().map(|block| pairing::trimmed(&old_text, &new_text, block)).collect()
+        };
+        for block in blocks {
             let text = &new_text[block.new];
             let first = places.partition_point(|(_, place)| place.end < block.old.start);
             let mut target = None;
@@ -183,12 +191,18 @@ impl Editor<'_> {
         let has_notes = self.parts.iter().any(|part| part.role.ends_with("notes"));
         let has_mark = has_notes && text.split("[^").skip(1).any(is_mark);
         if has_mark || text.contains("[picture: ") || text.contains("[picture]") {
-            return Err(Obstacle::NewLabel);
+            return Err(Obstacle::Label);
         }
         Ok(())
     }
 
     pub(super) fn remove(&mut self, shown: &Shown) -> Result<(), Obstacle> {
+        // A slide, a note or a comment would still be there, though the text no longer showed it.
+        let paragraph = &self.map.paragraphs[shown.paragraphs.start];
+        let is_in_note = matches!(&*self.parts[paragraph.part].role, "footnotes" | "endnotes" | "comments");
+        if shown.is_slide_title() || (is_in_note && paragraph.previous.is_none()) {
+            return Err(Obstacle::Label);
+        }
         self.expect(&shown.body, "");
         for index in shown.paragraphs.clone() {
             self.empty(index)?;
@@ -221,6 +235,9 @@ impl Editor<'_> {
     }
 
     pub(super) fn can_add_beside(&self, host: &Shown, is_after: bool) -> Result<(), Obstacle> {
+        if host.is_slide_title() && !is_after {
+            return Err(Obstacle::NoPlace);
+        }
         let last = &self.map.paragraphs[host.paragraphs.end - 1];
         let first = &self.map.paragraphs[host.paragraphs.start];
         let scope = if is_after { last.scope_before(last.tokens.len()) } else { first.scope };
@@ -256,7 +273,7 @@ impl Editor<'_> {
                 None => amounts.push((properties, token.text.len())),
             }
         }
-        let usual = amounts.into_iter().max_by_key(|&(_, amount)| amount);
+        let usual = amounts.into_iter().rev().max_by_key(|&(_, amount)| amount);
         NewParagraph {
             style: paragraph.properties.shared.clone(),
             mark_format: paragraph.properties.mark_format.clone(),
@@ -319,6 +336,30 @@ struct Spot {
     run: Option<usize>,
 }
 
+/// Joins changed words that have only a space between them, so that a tracked change reads as one phrase. Words with
+/// different formats stay apart. `text` begins with that of `paragraph`.
+fn phrases(words: Vec<Block>, text: &str, paragraph: &Paragraph) -> Vec<Block> {
+    let format_at = |offset: usize| {
+        let token =
+            paragraph.tokens.get(paragraph.tokens.partition_point(|token| token.text.end <= offset))?;
+        Some((paragraph.runs[token.run?].properties, token.scope))
+    };
+    let mut phrases: Vec<Block> = Vec::new();
+    for word in words {
+        let goes_on = |last: &&mut Block| {
+            let format = format_at(last.old.start);
+            &text[last.old.end..word.old.start] == " "
+                && format.is_some()
+                && [last.old.end, word.old.start].iter().all(|&offset| format_at(offset) == format)
+        };
+        match phrases.last_mut().filter(goes_on) {
+            Some(last) => (last.old.end, last.new.end) = (word.old.end, word.new.end),
+            None => phrases.push(word),
+        }
+    }
+    phrases
+}
+
 /// Where text goes that replaces nothing. It belongs to the word that it touches, or else to the text before it.
 fn insertion_spot(paragraph: &mut Paragraph, offset: usize, text: &str) -> Result<Spot, Obstacle> {
     let next = split_at(paragraph, offset)?;
@@ -346,7 +387,7 @@ fn insertion_spot(paragraph: &mut Paragraph, offset: usize, text: &str) -> Resul
     let scope = paragraph.scope_before(position);
     let is_model = |token: &&Token| {
         let is_alike = token.scope.depth == scope.depth && token.scope.prompt == scope.prompt;
-        token.kind == TokenKind::Text && !token.text.is_empty() && is_alike
+        token.kind == TokenKind::Text && (!token.text.is_empty() || paragraph.text.is_empty()) && is_alike
     };
     let left = || tokens[..position].iter().rfind(is_model);
     let right = || tokens[position..].iter().find(is_model);
