@@ -7,6 +7,7 @@ pub mod framing;
 pub mod markup;
 pub mod matching;
 pub mod notebook;
+pub mod office;
 pub mod pages;
 pub mod patch;
 pub mod rules;

@@ -3,7 +3,7 @@
 //! **This crate is internal.** It changes without notice; depend on `surefile` instead.
 //!
 //! [`identify`] tells a document's [`Kind`] by its content, and [`read`] gives its [`Content`]: plain text with one
-//! paragraph or table row on each line.
+//! paragraph or table row on each line. [`edit`] turns replacements in that text into a new docx or pptx.
 //!
 //! Nothing here opens a file, follows a link or expands an XML entity, and nothing knows of settings or budgets.
 
@@ -27,6 +27,7 @@ pub use error::{Error, Limit, Result};
 pub use kind::{Kind, identify, may_be_document};
 pub use office::{EditError, Obstacle, Reviser, edit};
 pub use sheet::{CellChange, CellError, CellValue, CellsSet, SheetRow, row_lines, set_cells};
+pub use surefile_text::Replacement;
 
 /// The most bytes that a document, or one member of an archive, may unpack to.
 pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;

@@ -8,6 +8,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "documents")]
+pub use crate::document::DocumentEdit;
 use crate::{Fault, Image, Limits, Page};
 
 /// The parent passes this version to the worker process, since both must be the same release.
@@ -30,6 +32,9 @@ pub enum Request {
     /// Set cells of an xlsx.
     #[cfg(feature = "documents")]
     SetCells(#[serde(skip)] Vec<u8>, Vec<surefile_documents::CellChange>),
+    /// Make replacements in the text of a docx or a pptx.
+    #[cfg(feature = "documents")]
+    EditDocument(#[serde(skip)] Vec<u8>, DocumentEdit),
 }
 
 /// What a worker answers.
@@ -53,6 +58,11 @@ pub enum Response {
     /// No cell was set.
     #[cfg(feature = "documents")]
     BadCell(surefile_documents::CellError),
+    /// The new bytes of an edited document.
+    EditedDocument(#[serde(skip)] Vec<u8>),
+    /// The document cannot be edited in this way.
+    #[cfg(feature = "documents")]
+    BadEdit(surefile_documents::EditError),
     /// The file is no document. It may be a plain archive, or text.
     NoDocument,
     /// The file cannot be decoded.
@@ -85,6 +95,10 @@ pub fn on_thread() -> io::Result<Channel> {
                     Ok(mut set) => Response::CellsSet(std::mem::take(&mut set.bytes), set),
                     Err(error) => Response::BadCell(error),
                 },
+                #[cfg(feature = "documents")]
+                Request::EditDocument(bytes, edit) => {
+                    edit.apply(&bytes).map_or_else(Response::BadEdit, Response::EditedDocument)
+                }
                 #[cfg(feature = "pdf")]
                 Request::OpenPdf(bytes) => return crate::pdf::serve(bytes, &requests, &responses),
                 _ => Response::Failed(Fault::Unsupported("this build has no PDF support".into())),
@@ -154,7 +168,7 @@ impl Message for Request {
         match self {
             Self::Image(bytes, _) | Self::OpenPdf(bytes) => Some(bytes),
             #[cfg(feature = "documents")]
-            Self::Document(bytes, _) | Self::SetCells(bytes, _) => Some(bytes),
+            Self::Document(bytes, _) | Self::SetCells(bytes, _) | Self::EditDocument(bytes, _) => Some(bytes),
             Self::Page(..) => None,
         }
     }
@@ -168,6 +182,7 @@ impl Message for Response {
             }
             #[cfg(feature = "documents")]
             Self::Document(bytes, ..) | Self::CellsSet(bytes, _) => Some(bytes),
+            Self::EditedDocument(bytes) => Some(bytes),
             _ => None,
         }
     }

@@ -21,7 +21,6 @@ use crate::base::request::{
 };
 use crate::change::Guard;
 use crate::config::settings::Settings;
-use crate::format::Formats;
 use crate::reply::Replies;
 use crate::reply::{Change, Reading, Reply};
 use crate::store::ledger::Ledger;
@@ -218,13 +217,7 @@ impl FileTools {
         let roots = &self.roots();
         let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
         let access = Access { roots, settings, marker_key: &shared.marker_key, approval, cancel };
-        let formats = Formats {
-            settings,
-            tool_names: shared.settings.tools.tool_names(dialect),
-            cancel,
-            renderer: shared.renderer.as_ref(),
-            texts: &shared.texts,
-        };
+        let formats = shared.formats(dialect, cancel);
         let replies = Replies { settings, ledger, pending: shared };
         let reader = Reader { access, formats, replies };
         let guard = Guard::new(access, ledger, formats);

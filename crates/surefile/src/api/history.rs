@@ -51,16 +51,12 @@ impl History {
     /// History keeps only what differs, so this is worked back from the file as it is now, through later changes and
     /// moves. It is `stale` if another program has changed the file since.
     pub fn text_before(&self, id: u64, path: &Path) -> Result<String, Refusal> {
-        self.run(|committer| {
-            committer.visible().text_around(id, path, Side::Before, committer.access.settings)
-        })
+        self.run(|committer| committer.visible().text_around(id, path, Side::Before, committer.formats))
     }
 
     /// Like [`History::text_before`], but just after the change; empty if it deleted the file.
     pub fn text_after(&self, id: u64, path: &Path) -> Result<String, Refusal> {
-        self.run(|committer| {
-            committer.visible().text_around(id, path, Side::After, committer.access.settings)
-        })
+        self.run(|committer| committer.visible().text_around(id, path, Side::After, committer.formats))
     }
 
     /// Takes back the latest change that still stands, of one file or of all.

@@ -13,13 +13,14 @@ use crate::access::approval::Approver;
 use crate::access::path::Roots;
 use crate::access::secrets;
 use crate::base::cancel::Cancel;
+use crate::base::dialect::Dialect;
 use crate::base::lock_ignoring_poison;
 use crate::base::request::ToolDefinition;
 use crate::commit::Committer;
 use crate::commit::listen::{Hear, Listeners, Notice};
 use crate::config::patterns::Patterns;
 use crate::config::settings::{Settings, SetupError};
-use crate::format::TextCache;
+use crate::format::{Formats, TextCache};
 use crate::reply::PendingWarnings;
 use crate::store::history;
 use crate::store::ledger::Ledger;
@@ -233,8 +234,26 @@ impl Shared {
         self.warn_next_caller(notes);
     }
 
+    pub(crate) fn formats<'a>(&'a self, dialect: Dialect, cancel: &'a Cancel) -> Formats<'a> {
+        Formats {
+            settings: &self.settings,
+            tool_names: self.settings.tools.tool_names(dialect),
+            cancel,
+            renderer: self.renderer.as_ref(),
+            texts: &self.texts,
+        }
+    }
+
     pub(crate) fn committer<'a>(&'a self, access: Access<'a>, ledger: &'a Ledger) -> Committer<'a> {
-        Committer { access, ledger, state: &self.state, history: &self.history, listeners: &self.listeners }
+        let formats = self.formats(Dialect::Native, access.cancel);
+        Committer {
+            access,
+            formats,
+            ledger,
+            state: &self.state,
+            history: &self.history,
+            listeners: &self.listeners,
+        }
     }
 
     fn warn_next_caller(&self, warnings: Vec<String>) {

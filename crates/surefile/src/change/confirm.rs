@@ -5,11 +5,10 @@
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
-use crate::base::fingerprint::Hasher;
 use crate::base::refusal::{Code, Doubt, Refusal, display_path};
 use crate::change::ChangeSet;
 use crate::change::Plan;
-use crate::change::step::{FileChange, Step};
+use crate::change::step::FileChange;
 use crate::config::settings::Settings;
 use crate::store::ledger::{Ledger, Mark};
 
@@ -31,7 +30,7 @@ pub(crate) fn require_confirmed(
     if doubts.is_empty() || !settings.confirm {
         return Ok(None);
     }
-    let key = key_of(changes);
+    let key = PathBuf::from(changes.identity());
     if ledger.has_mark(Mark::RefusedOnce, &key) {
         return Ok(Some(Confirmed { key }));
     }
@@ -67,18 +66,4 @@ fn doubt_about_writer(plan: &Plan) -> Option<Doubt> {
         lines: Vec::new(),
         remedy: "Wait until it ends, or restart it with >> instead of >.".into(),
     })
-}
-
-/// A hash of every name that the change touches, and of each file's old and new content.
-fn key_of(changes: &ChangeSet) -> PathBuf {
-    let mut hasher = Hasher::default();
-    for path in changes.steps().iter().flat_map(Step::paths) {
-        hasher.feed(path.as_os_str().as_encoded_bytes());
-    }
-    for file in changes.files() {
-        for content in [file.before().map(|old| old.fingerprint), file.after()] {
-            hasher.feed(content.map(String::from).unwrap_or_default().as_bytes());
-        }
-    }
-    String::from(hasher.finish()).into()
 }

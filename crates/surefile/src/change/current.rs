@@ -73,7 +73,7 @@ impl<'a> CurrentFile<'a> {
         if let Some(original) = &mut self.original {
             original.view.document.turn_to_bytes();
         }
-        if self.view().is_some_and(|view| view.container.is_some()) {
+        if self.is_container() {
             repack::store_in_container(self, &mut outcome)?;
         } else {
             encoding::conform(self, &mut outcome)?;
@@ -86,6 +86,11 @@ impl<'a> CurrentFile<'a> {
 
     pub(super) fn view(&self) -> Option<&View> {
         self.original.as_ref().map(|original| &original.view)
+    }
+
+    /// Whether the file's text was extracted from it, as that of a docx is.
+    pub(super) fn is_container(&self) -> bool {
+        self.view().is_some_and(|view| view.container.is_some())
     }
 
     /// The file as the agent is shown it, with markers for its secrets.

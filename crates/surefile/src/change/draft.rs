@@ -72,7 +72,7 @@ pub(super) fn plan(
 /// Plans replacements. If the file is missing or empty, the first may fill it.
 pub(super) fn replace(current: &CurrentFile<'_>, edits: &[&TextEdit]) -> Result<Outcome, Vec<Miss>> {
     let operation = Operation::Replace(edits);
-    if operation.purpose() != Purpose::Fill || !current.text().is_empty() {
+    if operation.purpose() != Purpose::Fill || !current.text().is_empty() || current.is_container() {
         return plan(current, operation, |draft| draft.replace_each(edits, 0));
     }
     let mut outcome = write::rewritten(current, &edits[0].new, Target::default())?;
@@ -155,9 +155,10 @@ impl<'a> Draft<'a> {
     pub(super) fn tolerance(&self) -> Option<Tolerance<'a>> {
         let settings = self.current.settings();
         let path = self.current.file.path();
-        let is_prose = path.extension().is_some_and(|extension| {
-            PROSE_EXTENSIONS.iter().any(|prose| extension.eq_ignore_ascii_case(prose))
-        });
+        let is_prose = self.current.is_container()
+            || path.extension().is_some_and(|extension| {
+                PROSE_EXTENSIONS.iter().any(|prose| extension.eq_ignore_ascii_case(prose))
+            });
         let curling = if settings.curl_everywhere {
             Curling::Always
         } else if is_prose && !path.ends_with("CMakeLists.txt") {
@@ -207,7 +208,9 @@ impl<'a> Draft<'a> {
     fn replace_one(&mut self, edit: &TextEdit, index: usize, made: Option<Made>) -> Result<(), Miss> {
         let new = self.document.as_text(&edit.new);
         if edit.old.is_empty() {
-            if self.text.text_len() > 0 {
+            // A blank Word document still has one paragraph.
+            let is_blank = self.current.is_container() && self.text.text() == "\n";
+            if self.text.text_len() > 0 && !is_blank {
                 return Err(self.current.refuse(ToolProblem::EmptyOldString).into());
             }
             self.apply(vec![Replacement { range: 0..0, text: new }]);

@@ -6,6 +6,7 @@ use surefile_text::{Document, Passage, RangeSet, carry_over};
 
 use super::current::{CurrentFile, Original, OutsideChange};
 use super::entries::{Actor, Rules};
+use super::office_files;
 use super::operation::{Operation, Purpose};
 use super::{Miss, Plan};
 use crate::access::Access;
@@ -79,6 +80,8 @@ impl<'a> Guard<'a> {
     pub(crate) fn plan(&self, file: Writable, operation: Operation<'_>) -> Result<Plan, Vec<Miss>> {
         let path = file.path().to_owned();
         let purpose = operation.purpose();
+        // No read would help with this, so it comes first.
+        office_files::require_fitting_name(file.location(), operation)?;
         let planned =
             self.unchanged(file, purpose).map_err(Vec::from).and_then(|file| Plan::new(file, operation));
         tracing::debug!(?path, ?purpose, is_refused = planned.is_err(), "planned a change");
@@ -119,6 +122,13 @@ impl<'a> Guard<'a> {
                 }
                 if is_guarded {
                     self.require_known(&file, entry, fingerprint)?;
+                }
+                return Ok(Some((bytes, status)));
+            }
+            Some((Loaded { contents: Contents::Unreadable { bytes, .. }, .. }, status)) => {
+                if is_guarded {
+                    let what = "a document that cannot be read";
+                    return Err(Problem::Binary { path: file.path(), what, len: status.len }.into());
                 }
                 return Ok(Some((bytes, status)));
             }
@@ -277,6 +287,7 @@ impl<'a> Guard<'a> {
         };
         match contents {
             Contents::Text(view) => Ok(Some(Original { view, fingerprint, status })),
+            Contents::Unreadable { refusal, .. } => Err(refusal),
             Contents::Opaque { what, .. } => {
                 Err(Problem::Binary { path: file.path(), what, len: status.len }.into())
             }

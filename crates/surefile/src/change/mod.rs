@@ -15,6 +15,7 @@ mod losses;
 mod merge;
 mod miss;
 pub(crate) mod net;
+mod office_files;
 mod operation;
 mod plan;
 mod rehearsal;

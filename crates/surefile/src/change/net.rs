@@ -1,5 +1,6 @@
 //! The net effect of a series of changes, as a patch in git's format.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ use crate::base::refusal::Refusal;
 use crate::base::serialize;
 use crate::config::git_repository::repository_top;
 use crate::disk::is_executable;
+use crate::format::Formats;
 
 const CONTEXT: usize = 3;
 const FILE_MODE: &str = "100644";
@@ -43,7 +45,8 @@ pub struct FileDiff {
     /// For a move, where it was.
     #[serde(serialize_with = "serialize::optional_path")]
     pub source: Option<PathBuf>,
-    /// Its part of the patch. It has the file's own bytes, so no secret is hidden and it need not be UTF-8.
+    /// Its part of the patch. It has the file's own bytes, so no secret is hidden and it need not be UTF-8. For
+    /// an Office document it is a diff of the text, which is for reading and does not apply.
     #[serde(serialize_with = "serialize::bytes")]
     pub patch: Vec<u8>,
 }
@@ -73,7 +76,12 @@ impl Past<'_> {
     }
 
     /// Compares the past with the disk.
-    pub(super) fn diff(&self, roots: &Roots, conflicts: Vec<PathBuf>) -> Result<Diff, Refusal> {
+    pub(super) fn diff(
+        &self,
+        roots: &Roots,
+        formats: Formats<'_>,
+        conflicts: Vec<PathBuf>,
+    ) -> Result<Diff, Refusal> {
         let now = Simulation::new(roots);
         let is_wanted = |path: &Path| {
             let name_now = self.name_now(path);
@@ -99,8 +107,13 @@ impl Past<'_> {
         let base = base_of(roots, old_names.iter().chain(&new_names));
         let mut files = Vec::new();
         for (old, new) in &pairs {
-            let old = old.as_deref().map(|path| Blob::read(&self.files, path, &base)).transpose()?.flatten();
-            let new = new.as_deref().map(|path| Blob::read(&now, path, &base)).transpose()?.flatten();
+            let old = old
+                .as_deref()
+                .map(|path| Blob::read(&self.files, path, &base, formats))
+                .transpose()?
+                .flatten();
+            let new =
+                new.as_deref().map(|path| Blob::read(&now, path, &base, formats)).transpose()?.flatten();
             match (&old, &new) {
                 // Git has no patch that turns a file into a link.
                 (Some(old), Some(new)) if (old.mode == LINK_MODE) != (new.mode == LINK_MODE) => {
@@ -124,11 +137,24 @@ struct Blob<'a> {
     mode: &'static str,
     /// Each character stands for one byte.
     content: String,
+    /// The text of a document, which is shown in place of its bytes.
+    document: Option<String>,
 }
 
 impl<'a> Blob<'a> {
-    fn read(files: &Simulation<'_>, path: &'a Path, base: &Path) -> Result<Option<Self>, Refusal> {
-        let (mode, content) = match files.node(path)? {
+    fn read(
+        files: &Simulation<'_>,
+        path: &'a Path,
+        base: &Path,
+        formats: Formats<'_>,
+    ) -> Result<Option<Self>, Refusal> {
+        let node = files.node(path)?;
+        let document = match &node {
+            // A damaged document is compared by its bytes, like any other file.
+            Node::File(file) => formats.document_text(path, &file.bytes).ok().flatten(),
+            _ => None,
+        };
+        let (mode, content) = match node {
             Node::File(file) if cfg!(unix) && file.mode.is_some_and(is_executable) => {
                 (EXECUTABLE_MODE, bytes_as_text(&file.bytes))
             }
@@ -137,7 +163,7 @@ impl<'a> Blob<'a> {
             _ => return Ok(None),
         };
         let parts = path.strip_prefix(base).unwrap_or(path).iter().map(|part| part.as_encoded_bytes());
-        Ok(Some(Self { path, name: Vec::from_iter(parts).join(&b'/'), mode, content }))
+        Ok(Some(Self { path, name: Vec::from_iter(parts).join(&b'/'), mode, content, document }))
     }
 
     /// The name after a prefix, in quotes and with escapes if it needs them.
@@ -161,15 +187,27 @@ fn file_diff(old: Option<&Blob<'_>>, new: Option<&Blob<'_>>) -> Option<FileDiff>
     if first.mode != last.mode || new.is_none() && first.mode != FILE_MODE {
         patch += &format!("old mode {}\nnew mode {}\n", first.mode, last.mode);
     }
+    let is_document = first.document.is_some() && last.document.is_some();
+    // The patch of a document's text must never apply, or it would create a text file under the document's name.
+    let is_new_document = is_document && old.is_none();
     let (action, header) = match (old, new) {
+        _ if is_new_document => (Action::Create, String::new()),
         (None, _) => (Action::Create, format!("new file mode {}\n", last.mode)),
         (_, None) => (Action::Delete, format!("deleted file mode {}\n", first.mode)),
         _ if first.path == last.path => (Action::Edit, String::new()),
         _ => (Action::Move, format!("rename from {}\nrename to {}\n", first.label(""), last.label(""))),
     };
     patch += &header;
-    let [old_text, new_text] = [old, new].map(|blob| blob.map_or("", |blob| blob.content.as_str()));
-    if old_text != new_text {
+    let [old_text, new_text] = [old, new].map(|blob| match blob {
+        Some(Blob { document: Some(text), .. }) if is_document => bytes_as_text(text.as_bytes()).into(),
+        Some(blob) => Cow::Borrowed(blob.content.as_str()),
+        None => Cow::Borrowed(""),
+    });
+    let [old_text, new_text] = [&*old_text, &*new_text];
+    if old_text == new_text && is_document && old.map(|old| &old.content) != new.map(|new| &new.content) {
+        patch += &format!("Binary files {} and {} differ\n", first.label("a/"), last.label("b/"));
+    } else if old_text != new_text {
+        let old = if is_new_document { new } else { old };
         for (sign, prefix, blob) in [("---", "a/", old), ("+++", "b/", new)] {
             let label = blob.map_or("/dev/null".into(), |blob| blob.label(prefix));
             // A tab tells where a name with spaces ends.

@@ -157,6 +157,11 @@ impl Plan {
         &self.outcome
     }
 
+    /// The new text, if the file is a document whose bytes are not its text.
+    pub(super) fn extracted(&self) -> Option<&str> {
+        self.outcome.extracted.as_deref()
+    }
+
     pub(crate) fn passages(&self) -> &[Passage] {
         &self.outcome.passages
     }

@@ -3,6 +3,7 @@
 use surefile_text::{Document, Encoding, Replacement, Splices, Undo, carry_over, changed_lines};
 
 use super::current::CurrentFile;
+use super::version::passages_between;
 use super::{Outcome, secrets};
 use crate::access::secrets::mask_of;
 use crate::base::refusal::Refusal;
@@ -36,6 +37,7 @@ pub(super) fn store_in_container(current: &CurrentFile<'_>, outcome: &mut Outcom
         seen = carry_over(&seen, &planned, &view, &differences);
         outcome.changed = outcome.changed.iter().map(|range| moves.forward(range.clone())).collect();
         outcome.own_edits.forget_text();
+        outcome.passages = passages_between(original.view.document.text(), view.text());
     }
     outcome.seen = mask.set_to_stored(seen);
     outcome.mask = mask;

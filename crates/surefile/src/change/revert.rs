@@ -19,6 +19,7 @@ use crate::base::limits::LARGEST_KEPT;
 use crate::base::names::moved_path;
 use crate::base::permission::{Act, ApprovalNeeded};
 use crate::base::refusal::{Problem, Refusal};
+use crate::format::Formats;
 use crate::store::history::{Done, Record, Timeline, What};
 
 /// How far a file may be from what a change left. Each level includes those before it.
@@ -146,9 +147,9 @@ impl<'a> Revert<'a> {
     }
 
     /// The net effect of the changes, instead of the steps that take them back.
-    pub(crate) fn into_diff(mut self) -> Result<Diff, Refusal> {
+    pub(crate) fn into_diff(mut self, formats: Formats<'_>) -> Result<Diff, Refusal> {
         self.merge_the_rest()?;
-        self.rehearsal.past.diff(self.rules.access.roots, self.conflicts)
+        self.rehearsal.past.diff(self.rules.access.roots, formats, self.conflicts)
     }
 
     fn revert_content(&mut self, path: &Path, step: PastStep<'_>) -> Result<(), Refusal> {

@@ -1,7 +1,10 @@
 //! The one type that describes a change, whatever tool made it.
 
+use super::office_files::doubt_about_lock;
 use super::plan::Plan;
 use super::step::{FileChange, Step};
+use crate::access::path::Roots;
+use crate::base::fingerprint::{Fingerprint, Hasher};
 use crate::base::permission::ApprovalNeeded;
 use crate::base::refusal::Doubt;
 
@@ -82,12 +85,42 @@ impl ChangeSet {
         self.steps.iter().flat_map(Step::files)
     }
 
-    pub(crate) fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
-        let files = self.steps.iter_mut().flat_map(|step| match step {
+    pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut FileChange> {
+        self.steps.iter_mut().flat_map(|step| match step {
             Step::Files(files) => files.as_mut_slice(),
             Step::Entry(_) => &mut [],
+        })
+    }
+
+    pub(crate) fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
+        self.files_mut().filter_map(FileChange::plan_mut)
+    }
+
+    /// Adds a doubt for each of its documents that an office program has open.
+    pub(crate) fn doubt_open_documents(&mut self, roots: &Roots) {
+        let changed = self.files().filter(|file| file.before().is_some()).map(FileChange::path);
+        let moved = self.steps.iter().filter_map(|step| match step {
+            Step::Entry(entry) => entry.source(),
+            Step::Files(_) => None,
         });
-        files.filter_map(FileChange::plan_mut)
+        let doubts = Vec::from_iter(changed.chain(moved).filter_map(|path| doubt_about_lock(roots, path)));
+        self.doubts.extend(doubts);
+    }
+
+    /// A hash of every name that it touches, and of each file's old and new content. It is the same when the call is
+    /// sent again.
+    pub(crate) fn identity(&self) -> String {
+        let mut hasher = Hasher::default();
+        for path in self.steps.iter().flat_map(Step::paths) {
+            hasher.feed(path.as_os_str().as_encoded_bytes());
+        }
+        for file in self.files() {
+            let new_text = file.plan().and_then(Plan::extracted).map(|text| Fingerprint::of(text.as_bytes()));
+            for content in [file.before().map(|old| old.fingerprint), new_text.or(file.after())] {
+                hasher.feed(content.map(String::from).unwrap_or_default().as_bytes());
+            }
+        }
+        hasher.finish().into()
     }
 
     /// The reasons to refuse it once.

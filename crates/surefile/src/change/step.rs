@@ -6,7 +6,7 @@ use std::rc::Rc;
 use surefile_text::{Hider, Splices};
 
 use super::plan::Plan;
-use super::version::{Version, describe};
+use super::version::{Version, describe, masked_passages};
 use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::fingerprint::Fingerprint;
 use crate::disk::{Metadata, is_executable, with_executable};
@@ -317,6 +317,19 @@ impl FileChange {
             NewMode::Executable => Some(true),
             _ => self.mode_change().map(|(_, new)| is_executable(new)),
         }
+    }
+
+    /// Shows a whole file's change as the difference between these texts, which were extracted from it.
+    pub(crate) fn show_texts(&mut self, old: &str, new: &str, hider: Option<&Hider>) {
+        if let Content::Whole(file) = &mut self.content {
+            file.shown.passages = masked_passages(old, new, hider);
+            file.shown.is_abridged = false;
+        }
+    }
+
+    /// Whether it is an edit of a document's text.
+    pub(crate) fn is_repacked(&self) -> bool {
+        self.plan().and_then(Plan::extracted).is_some()
     }
 
     /// The plan, if this is an agent's edit or write.

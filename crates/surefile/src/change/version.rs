@@ -79,14 +79,7 @@ pub(super) fn describe(
         Some(version) if only_start => first_lines(&version.bytes).map(Cow::Owned),
         Some(version) => decode(&version.bytes),
     });
-    let passages = match (old.zip(new), hider) {
-        (None, _) => Vec::new(),
-        (Some((old, new)), None) => passages_between(&old, &new),
-        (Some((old, new)), Some(hider)) => {
-            let [old, new] = hider.hide_both([&old, &new]);
-            passages_between(&old, &new)
-        }
-    };
+    let passages = old.zip(new).map(|(old, new)| masked_passages(&old, &new, hider)).unwrap_or_default();
     let file = ChangedFile::new(action, path, passages);
     if !is_huge {
         return file;
@@ -96,7 +89,14 @@ pub(super) fn describe(
     abridged
 }
 
-fn passages_between(old: &str, new: &str) -> Vec<Passage> {
+/// The lines that differ, with markers for their secrets.
+pub(super) fn masked_passages(old: &str, new: &str, hider: Option<&Hider>) -> Vec<Passage> {
+    let Some(hider) = hider else { return passages_between(old, new) };
+    let [old, new] = hider.hide_both([old, new]);
+    passages_between(&old, &new)
+}
+
+pub(super) fn passages_between(old: &str, new: &str) -> Vec<Passage> {
     let blocks = changed_lines(old, new).into_iter();
     let replacements = blocks.map(|block| Replacement { range: block.old, text: new[block.new].into() });
     Passage::around(old, &Vec::from_iter(replacements))

@@ -16,6 +16,9 @@ use crate::base::refusal::{Problem, Refusal};
 const LARGEST_UNDONE: usize = 256 << 10;
 
 pub(super) fn plan(current: &CurrentFile<'_>, content: &str, target: Target) -> Result<Outcome, Refusal> {
+    if current.is_container() {
+        return Err(Problem::TextAsDocument { path: current.file.path() }.into());
+    }
     let mut outcome = rewritten(current, content, target)?;
     outcome.is_whole = true;
     let sent = content.strip_prefix('\u{FEFF}').unwrap_or(content);

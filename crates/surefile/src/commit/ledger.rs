@@ -4,19 +4,26 @@
 
 use surefile_text::{Basis, RangeSet, detect_with_basis};
 
-use super::Committed;
+use super::{Committed, documents};
 use crate::access::Access;
 use crate::base::limits::LARGEST_KEPT;
 use crate::change::ChangeSet;
 use crate::change::Plan;
 use crate::change::step::{FileChange, Step};
+use crate::format::Formats;
 use crate::store::ledger::{Entry, Ledger};
 
 /// If a step creates more files than this, they stay out of the ledger, where they would push out what was read.
 const MOST_REMEMBERED: usize = 100;
 
 /// Updates the ledger step by step, and lists each file in `committed`.
-pub(super) fn record(ledger: &Ledger, access: Access<'_>, changes: ChangeSet, committed: &mut Committed) {
+pub(super) fn record(
+    ledger: &Ledger,
+    access: Access<'_>,
+    formats: Formats<'_>,
+    changes: ChangeSet,
+    committed: &mut Committed,
+) {
     let (steps, unchanged) = changes.into_parts();
     for step in steps {
         match step {
@@ -28,7 +35,7 @@ pub(super) fn record(ledger: &Ledger, access: Access<'_>, changes: ChangeSet, co
                         let entry = if is_bulk && file.before().is_none() {
                             None
                         } else {
-                            entry_after(ledger, access, &file)
+                            entry_after(ledger, access, formats, &file)
                         };
                         // If this fails, the agent only has to read the file again.
                         if let Err(refusal) = ledger.put(file.path(), entry) {
@@ -62,7 +69,12 @@ fn record_plan(ledger: &Ledger, plan: Plan, executable: Option<bool>, committed:
 }
 
 /// What the agent knows of a file that was copied, or put back by an undo. `None` if it must read the file first.
-fn entry_after(ledger: &Ledger, access: Access<'_>, file: &FileChange) -> Option<Entry> {
+fn entry_after(
+    ledger: &Ledger,
+    access: Access<'_>,
+    formats: Formats<'_>,
+    file: &FileChange,
+) -> Option<Entry> {
     let fingerprint = file.after()?;
     let entry = ledger.entry(file.original().unwrap_or(file.path())).ok()?;
     let splices = file.splices();
@@ -81,6 +93,9 @@ fn entry_after(ledger: &Ledger, access: Access<'_>, file: &FileChange) -> Option
         }
         _ => RangeSet::default(),
     };
+    if let Some(entry) = documents::entry_after(file, entry.as_ref(), formats) {
+        return Some(entry);
+    }
     let location = access.roots.find_again(file.path()).ok()??;
     let hints =
         location.hints(access.settings, entry.as_ref().and_then(|entry| entry.snapshot().named_encoding()));

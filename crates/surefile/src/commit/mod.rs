@@ -1,5 +1,6 @@
 //! The only way from a [`ChangeSet`] to the disk.
 
+mod documents;
 mod ledger;
 pub(crate) mod listen;
 pub(crate) mod undo;
@@ -17,6 +18,7 @@ use crate::change::ChangeSet;
 use crate::change::confirm::require_confirmed;
 use crate::change::step::{EntryKind, FileChange, Step};
 use crate::change::{Plan, Saved};
+use crate::format::Formats;
 use crate::store::history::{self, Author, Done, Record, What};
 use crate::store::ledger::Ledger;
 use crate::store::state::StateDir;
@@ -27,6 +29,7 @@ use crate::txn::{self, Locks};
 #[derive(Clone, Copy)]
 pub(crate) struct Committer<'a> {
     pub(crate) access: Access<'a>,
+    pub(crate) formats: Formats<'a>,
     pub(crate) ledger: &'a Ledger,
     pub(crate) state: &'a StateDir,
     pub(crate) history: &'a history::Store,
@@ -64,7 +67,12 @@ impl Committer<'_> {
     ) -> Result<Committed, Refusal> {
         let settings = self.access.settings;
         screen_for_secrets(self.access.roots, changes.plans_mut())?;
+        // An undo asks for this itself, since a person's cannot be sent again to confirm it.
+        if changes.reverts().is_empty() {
+            changes.doubt_open_documents(self.access.roots);
+        }
         let confirmed = require_confirmed(&changes, self.ledger, settings)?;
+        documents::describe(&mut changes, self.formats, self.access);
 
         let shown = Vec::from_iter(changes.steps().iter().flat_map(Step::shown));
         watch::require_saved(self.state, self.access.roots, &shown)?;
@@ -95,7 +103,7 @@ impl Committer<'_> {
 
         let events = self.listeners.events_of(&changes, self.access.roots);
         let mut committed = Committed { notes: report.notes, warnings, ..Committed::default() };
-        ledger::record(self.ledger, self.access, changes, &mut committed);
+        ledger::record(self.ledger, self.access, self.formats, changes, &mut committed);
         drop(locks);
         let events = events.with_new_texts(&committed.saved);
         committed.warnings.extend(self.listeners.tell(events, self.access, self.ledger));
@@ -137,7 +145,8 @@ impl Committer<'_> {
         let Access { roots, settings, approval, .. } = self.access;
         let question = Question {
             files: shown.to_vec(),
-            id: record.id(),
+            // A tracked change records its time, so a document's bytes differ when a host repeats the call.
+            id: if changes.files().any(FileChange::is_repacked) { changes.identity() } else { record.id() },
             need: changes.approval().cloned(),
             is_sandboxed: settings.host.is_read_only,
         };

@@ -64,7 +64,7 @@ impl Committer<'_> {
                 None => Revert::new(rules, Tolerance::Recorded),
             };
             revert.add(row.id, &record, Some(&timeline))?;
-            let changes = match revert.finish()? {
+            let mut changes = match revert.finish()? {
                 Reverted::Planned(changes) => changes,
                 Reverted::Conflicts(paths) if id.is_some() => {
                     return Err(UndoProblem::Conflict { path: &paths[0], id: row.id }.into());
@@ -86,6 +86,9 @@ impl Committer<'_> {
                 return Ok(Undone { heading, committed: Committed::default() });
             }
             drop((record, timeline));
+            if matches!(actor, Actor::Agent { .. }) {
+                changes.doubt_open_documents(self.access.roots);
+            }
             return Ok(Undone {
                 heading: format!("Undid the {}:", row.tool),
                 committed: self.commit(UNDO, changes, locks)?,
@@ -132,7 +135,8 @@ impl Committer<'_> {
             Some(id) => self.visible().numbered(id)?.id,
             None => 0,
         };
-        self.revert_all(&self.visible().since(first_id)?, Tolerance::Report, Vec::new())?.into_diff()
+        self.revert_all(&self.visible().since(first_id)?, Tolerance::Report, Vec::new())?
+            .into_diff(self.formats)
     }
 
     pub(crate) fn visible(&self) -> Visible<'_> {

@@ -5,18 +5,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use surefile_documents::{Kind, may_be_document};
-use surefile_media::worker::{Request, Response};
+use surefile_documents::{EditError, Kind, may_be_document};
+use surefile_media::worker::{DocumentEdit, Request, Response};
 use surefile_syntax::Heading;
-use surefile_text::{Basis, Budget, Detected, Encoding};
+use surefile_text::{Basis, Budget, Detected, Encoding, Replacement};
 
 use super::extracted::Extracted;
 use super::renderer::Renderer;
 use super::text::Text;
 use super::view::Stored;
 use super::{
-    ChangeKind, ChangedCells, Contents, Format, Formats, Probe, ReadRequest, Section, Shown, Snapshot,
-    Source, TextScan, View, lines, workbook,
+    ChangeKind, ChangedCells, Contents, Format, Formats, Probe, ReadRequest, Repacked, Section, Shown,
+    Snapshot, Source, TextScan, View, lines, workbook,
 };
 use crate::base::dialect::Dialect;
 use crate::base::fingerprint::Fingerprint;
@@ -50,6 +50,8 @@ pub(super) enum Document {
     ReadOnly,
     /// An xlsx, whose cells can be set.
     Workbook,
+    /// A docx or a pptx, whose text can be edited.
+    Editable(Kind),
 }
 
 impl Format for Document {
@@ -128,11 +130,7 @@ impl Format for Document {
             Ok(None) => source.format_other_than_document()?.view(source, stored),
             Err(refusal) if matches!(refusal.code(), Code::Cancelled | Code::Io) => Err(refusal),
             // It can still be moved or deleted.
-            Err(_) => Ok(Contents::Opaque {
-                bytes: stored.bytes,
-                what: "a document that cannot be read",
-                can_be_read: false,
-            }),
+            Err(refusal) => Ok(Contents::Unreadable { bytes: stored.bytes, refusal }),
         }
     }
 
@@ -141,6 +139,7 @@ impl Format for Document {
             (Self::Workbook, ChangeKind::Sheet) => return Ok(()),
             (Self::Workbook, _) => DocumentProblem::IsAWorkbook,
             (_, ChangeKind::Sheet) => return Err(Problem::NotAWorkbook { path }.into()),
+            (Self::Editable(_), _) => return Text.allows(path, change),
             (Self::ReadOnly, _) => DocumentProblem::ReadOnly,
         };
         Err(Refusal::of_document(path, problem))
@@ -157,12 +156,50 @@ impl Format for Document {
         workbook::set_cells(formats, path, container, text, cells)
     }
 
+    fn repack(
+        &self,
+        formats: &Formats<'_>,
+        path: &Path,
+        container: &[u8],
+        replacements: &[Replacement<'_>],
+    ) -> Result<Repacked, Refusal> {
+        let refuse = |problem| Refusal::of_document(path, problem);
+        let Self::Editable(kind) = *self else { return Err(refuse(DocumentProblem::ReadOnly)) };
+        let edit = DocumentEdit {
+            kind,
+            replacements: replacements.iter().map(|new| (new.range.clone(), new.text.to_string())).collect(),
+            time: format!("{:.0}", jiff::Timestamp::now()),
+        };
+        let mut renderer = Renderer::start_for(*formats, path)?;
+        let bytes = match renderer.ask(Request::EditDocument(container.to_vec(), edit))? {
+            Response::EditedDocument(bytes) => bytes,
+            Response::BadEdit(EditError::Unreadable(error)) => {
+                return Err(refuse(DocumentProblem::Unreadable(error)));
+            }
+            Response::BadEdit(EditError::Refused { line, obstacle }) => {
+                return Err(refuse(DocumentProblem::UnsafeEdit { line, obstacle }));
+            }
+            _ => return Err(renderer.died()),
+        };
+        let text = formats.document_text(path, &bytes)?.ok_or_else(|| renderer.died())?;
+        Ok(Repacked { bytes, text })
+    }
+
     fn is_document(&self) -> bool {
         true
     }
 }
 
 impl Formats<'_> {
+    /// The text of a version of a file, if that is a document whose bytes are not text.
+    pub(crate) fn document_text(&self, path: &Path, bytes: &[u8]) -> Result<Option<String>, Refusal> {
+        if !is_container(bytes) || !self.detect(path, bytes, bytes.len() as u64).is_document() {
+            return Ok(None);
+        }
+        let extracted = self.extract(path, bytes.to_vec(), Fingerprint::of(bytes))?;
+        Ok(extracted.map(|extracted| String::from_utf8_lossy(&extracted.text).into_owned()))
+    }
+
     /// The text of the document that has these bytes, or `None` if they are no document.
     pub(crate) fn extract(
         &self,
@@ -186,6 +223,8 @@ impl Formats<'_> {
         tracing::debug!(?path, ?kind, len = text.len(), "extracted a document's text");
         let format = match kind {
             Kind::Xlsx => &Document::Workbook,
+            Kind::Docx => &Document::Editable(Kind::Docx),
+            Kind::Pptx => &Document::Editable(Kind::Pptx),
             _ => &Document::ReadOnly,
         };
         let headings = content.headings.into_iter();

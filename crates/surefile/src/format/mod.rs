@@ -201,6 +201,12 @@ impl<'a> Formats<'a> {
         FORMATS.iter().copied().filter(move |format| format.recognises(&probe))
     }
 
+    /// This build reads no documents.
+    #[cfg(not(feature = "documents"))]
+    pub(crate) fn document_text(&self, _path: &Path, _bytes: &[u8]) -> Result<Option<String>, Refusal> {
+        Ok(None)
+    }
+
     /// Treats notebooks as cells, even for a caller whose other tools show them as JSON.
     pub(crate) fn with_cells(self) -> Self {
         Self { tool_names: ToolNames { has_cells: true, ..self.tool_names }, ..self }

@@ -29,6 +29,12 @@ pub(crate) enum Contents {
         /// Whether `read` can show it all the same.
         can_be_read: bool,
     },
+    /// A document that is damaged, locked or too large, with the refusal that says so.
+    #[cfg_attr(not(feature = "documents"), expect(dead_code))]
+    Unreadable {
+        bytes: Vec<u8>,
+        refusal: Refusal,
+    },
 }
 
 /// A file's text as an agent is shown it.

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Error;
 
 /// Why an edit cannot be made.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EditError {
     /// The document cannot be read.
     Unreadable(Error),
@@ -19,7 +21,7 @@ pub enum EditError {
 }
 
 /// What is in the way of an edit. `Display` gives the cause and the next step, in whole sentences.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is explained by its words in `Display`")]
 pub enum Obstacle {
     AcrossCells,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use surefile_documents::{CellError, Error};
+use surefile_documents::{CellError, Error, Obstacle};
 
 use super::wording::quoted;
 use super::{Code, Refusal, display_path};
@@ -15,6 +15,11 @@ pub(crate) enum DocumentProblem {
     Cell(CellError),
     /// Every cell holds its new value already.
     SameCells,
+    /// An edit of a docx or a pptx cannot be made safely.
+    UnsafeEdit {
+        line: Option<u64>,
+        obstacle: Obstacle,
+    },
 }
 
 impl Refusal {
@@ -41,6 +46,10 @@ impl Refusal {
                 "no cell of {path} was set." => "{}", quoted(&error.to_string())),
             DocumentProblem::SameCells => say!(NoChange,
                 "those cells of {path} hold those values already." => "Go on with the next step."),
+            DocumentProblem::UnsafeEdit { line: Some(line), obstacle } => say!(UnsafeEdit,
+                "{path} cannot be changed that way at line {line}." => "{obstacle}"),
+            DocumentProblem::UnsafeEdit { line: None, obstacle } => say!(UnsafeEdit,
+                "{path} cannot be changed that way." => "{obstacle}"),
             DocumentProblem::ReadOnly => say!(WrongTool,
                 "{path} is a kind of document that can be read, but not changed."
                 => "Convert it to docx, xlsx or pptx first, as with: soffice --headless --convert-to docx FILE"),

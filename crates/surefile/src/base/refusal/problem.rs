@@ -140,6 +140,10 @@ pub(crate) enum Problem<'a> {
         path: &'a Path,
         total: u64,
     },
+    /// Plain text would be stored as an Office file or a PDF.
+    TextAsDocument {
+        path: &'a Path,
+    },
     IsANotebook {
         path: &'a Path,
     },

@@ -143,6 +143,10 @@ impl Problem<'_> {
                 "the program that draws images and PDF is not this release of surefile." => "Ask the user to restart surefile, or to install a matching one."),
             Self::BadPages { path, total } => say!(BadArguments,
                 "that does not name pages of {}, which has {}.", display_path(path), counted(total, "page") => "Send pages such as 1 or 1-{total}."),
+            Self::TextAsDocument { path } => say!(WrongTool,
+                "{} must be an Office file or a PDF, and plain text stored there would not open as one.", display_path(path)
+                => "Change a docx or pptx with edit, and an xlsx with sheet_edit. For a new one, copy an existing one first. \
+                    Or write a .md, .html or .csv file, and convert it with another program."),
             Self::IsANotebook { path } => say!(WrongTool,
                 "{} is a notebook, and read shows its cells rather than its JSON.", display_path(path) => "Change a cell with notebook_edit."),
             Self::NotAWorkbook { path } => say!(WrongTool,

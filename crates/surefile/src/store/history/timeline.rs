@@ -10,7 +10,7 @@ use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_FILE;
 use crate::base::names::moved_path;
 use crate::base::refusal::{Problem, Refusal};
-use crate::config::settings::Settings;
+use crate::format::Formats;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Side {
@@ -52,7 +52,7 @@ impl<'a> Visible<'a> {
         id: u64,
         asked: &Path,
         side: Side,
-        settings: &Settings,
+        formats: Formats<'_>,
     ) -> Result<String, Refusal> {
         let row = self.numbered(id)?;
         let record = self.store.load(row.id)?;
@@ -71,7 +71,10 @@ impl<'a> Visible<'a> {
         let Some(wanted) = wanted else { return Ok(String::new()) };
         let bytes =
             self.timeline(row.id)?.content(path, next_step, wanted)?.ok_or(Problem::TextGone { path, id })?;
-        let encoding = surefile_text::detect(&bytes, location.hints(settings, None))
+        if let Some(text) = formats.document_text(path, &bytes)? {
+            return Ok(text);
+        }
+        let encoding = surefile_text::detect(&bytes, location.hints(formats.settings, None))
             .map_err(|Binary(what)| Problem::Binary { path, what, len: bytes.len() as u64 })?;
         Ok(Document::new(bytes, encoding).text().into())
     }
