@@ -28,13 +28,13 @@ const MODIFIERS: [&str; 18] = [
     "unsafe",
 ];
 /// These words start statements that have the shape of a function's header.
-pub(super) const STATEMENT_KEYWORDS: [&str; 14] = [
+const STATEMENT_KEYWORDS: [&str; 16] = [
     "case",
     "do",
     "else",
     "for",
     "if",
-    "new",
+    "new", "noexcept", "requires",
     "return",
     "sizeof",
     "static_assert",
@@ -187,6 +187,7 @@ fn after_keyword(language: Language, keyword: &str, kind: Kind, rest: &str) -> O
     match (language, keyword) {
         (Language::Rust, "impl") => {
             let header = &rest[..rest.find(['{', ';']).unwrap_or(line.len())];
+            let header = if header.contains("fn ") { line } else { header };
             let header = after_brackets(header, '<', '>').unwrap_or(header).replace('\n', " ");
             let header = header.split(" where ").next()?;
             Some((type_name(header.rsplit(" for ").next()?), Type))
@@ -262,7 +263,8 @@ fn c_style_function(language: Language, code: &str, outer: Option<Kind>) -> Opti
     let (path, operator) = before.split_at(before.find("operator").unwrap_or(before.len()));
     let is_statement = STATEMENT_KEYWORDS.contains(&identifier(path).unwrap_or_default())
         || path.starts_with([':', ',', '@', '.']);
-    if is_statement || path.contains(['=', '"', '{', '}', ')']) || from_paren.starts_with("(*") {
+    let is_property = language.is_javascript_family() && path.contains(':');
+    if is_statement || is_property || path.contains(['=', '"', '{', '}', ')']) || from_paren.starts_with("(*") {
         return None;
     }
     let words = dotted(&path.replace([' ', '\t', '*', '&'], ","));
@@ -287,7 +289,7 @@ fn c_style_function(language: Language, code: &str, outer: Option<Kind>) -> Opti
 }
 
 /// The code after the bracket that closes the one at its start.
-fn after_brackets(code: &str, opener: char, closer: char) -> Option<&str> {
+pub(super) fn after_brackets(code: &str, opener: char, closer: char) -> Option<&str> {
     let mut depth = 1;
     for (at, bracket) in code.strip_prefix(opener)?.match_indices([opener, closer]) {
         if bracket.starts_with(opener) {
@@ -303,7 +305,7 @@ fn after_brackets(code: &str, opener: char, closer: char) -> Option<&str> {
 }
 
 /// The identifier at the start of `code`.
-fn identifier(code: &str) -> Option<&str> {
+pub(super) fn identifier(code: &str) -> Option<&str> {
     let len = code.find(|character| !is_name_character(character)).unwrap_or(code.len());
     Some(&code[..len]).filter(|word| word.starts_with(|first: char| !first.is_numeric()))
 }

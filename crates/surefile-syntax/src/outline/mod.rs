@@ -8,6 +8,7 @@
 //! - `data`, for JSON, TOML and YAML;
 //! - `markdown`.
 
+mod c_macros;
 mod data;
 mod headers;
 mod layout;
@@ -92,6 +93,7 @@ fn outline_with(path: &Path, text: &str, code_items: fn(Language, &str) -> Vec<I
         Language::Json | Language::Jsonc => data::json_items(text),
         Language::Toml => data::toml_items(text),
         Language::Yaml => data::yaml_items(text),
+        Language::C | Language::Cpp => code_items(language, &c_macros::hide(language, text)),
         _ => code_items(language, text),
     };
     Some(Outline::from_items(items, language, text))
@@ -215,7 +217,7 @@ struct Item {
     header: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     /// A namespace or module. Its content may not be indented.
     Namespace,

@@ -2,13 +2,12 @@
 //!
 //! The walk enters only the nodes that can contain a definition, so it costs a small part of what parsing does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, TreeCursor};
 
-use super::headers::STATEMENT_KEYWORDS;
 use super::layout::Layout;
 use super::rules::{self, Found, Step};
 use super::{Item, Kind, signature};
@@ -128,7 +127,9 @@ impl Walker<'_> {
         };
         let range = clamp(extent.start)..clamp(extent.end);
         let item = Item { name: found.name, signature, kind: found.kind, range, header };
-        if self.has_error && (node.has_error() || self.is_closer_misplaced(&item)) {
+        // In Python, an error just below a definition can end it early without being inside it.
+        let is_python = self.language == Language::Python;
+        if self.has_error && (node.has_error() || is_python || self.is_closer_misplaced(&item)) {
             self.suspects.push(item);
         } else if !item.name.is_empty() {
             self.items.push(item);
@@ -151,15 +152,11 @@ impl Walker<'_> {
         }
         let layout = Layout::new(language, text);
         let mut by_layout = layout.items();
-        if !has_error {
-            by_layout.retain(|item| {
-                let started = opaque.partition_point(|range| range.start <= item.header);
-                opaque[..started].last().is_some_and(|range| range.contains(&item.header))
-            });
-        }
-        // The two methods may disagree on where a header starts, but they find the same name.
-        let mut known = KnownItems::default();
         items.retain(|item| !has_error || !is_misparsed(item));
+        let mut well_parsed = Vec::from_iter(items.iter().map(|item| item.range.clone()));
+        well_parsed.dedup_by(|inner, outer| inner.end <= outer.end);
+        by_layout.retain(|item| contains(&opaque, item.header) || has_error && !contains(&well_parsed, item.header));
+        let mut known = KnownItems::default();
         items.iter().for_each(|item| known.insert(item));
         by_layout.retain(|item| !known.contains(item));
         by_layout.iter().for_each(|item| known.insert(item));
@@ -177,28 +174,36 @@ impl Walker<'_> {
     }
 }
 
-/// After a stray `}`, a grammar can take `if (open) {` for a method.
-fn is_misparsed(item: &Item) -> bool {
-    let is_statement =
-        STATEMENT_KEYWORDS.contains(&item.name.as_str()) && item.signature.starts_with(&item.name);
-    item.name.is_empty() || is_statement
+/// Whether one of the ranges, which are sorted and disjoint, contains an offset.
+fn contains(ranges: &[Range<usize>], offset: usize) -> bool {
+    ranges.get(ranges.partition_point(|range| range.end <= offset)).is_some_and(|range| range.contains(&offset))
 }
 
-/// The headers of the definitions that were found already: for each one's start, its length and name.
+/// After a stray `}`, a grammar can take `if (open) {` for a method. After a macro, it can take a class for a header.
+fn is_misparsed(item: &Item) -> bool {
+    let is_statement = ["for", "if", "switch", "while", "noexcept"].contains(&item.name.as_str());
+    item.name.is_empty() || is_statement || item.signature.contains(" { ") && item.signature.ends_with('…')
+}
+
+/// The definitions that were found already. The two methods may disagree on where one starts or ends.
 #[derive(Default)]
-struct KnownItems(BTreeMap<usize, (usize, String)>);
+struct KnownItems {
+    headers: HashSet<usize>,
+    /// The end of each definition, by its name, its kind and its start.
+    ends: BTreeMap<(String, Kind, usize), usize>,
+}
 
 impl KnownItems {
     fn insert(&mut self, item: &Item) {
-        self.0.insert(item.header, (item.signature.len(), item.name.clone()));
+        self.headers.insert(item.header);
+        self.ends.insert((item.name.clone(), item.kind, item.range.start), item.range.end);
     }
 
-    /// Whether a known header starts at the same place, or overlaps this one and has the same name.
+    /// Whether a known definition has the same header, or overlaps this one and has the same name and kind.
     fn contains(&self, item: &Item) -> bool {
-        let is_same = |(&start, (len, name)): (&usize, &(usize, String))| {
-            start == item.header || *name == item.name && start + len > item.header
-        };
-        self.0.range(..=item.header + item.signature.len()).rev().take(3).any(is_same)
+        let key = |offset| (item.name.clone(), item.kind, offset);
+        let last_namesake = self.ends.range(key(0)..key(item.range.end)).next_back();
+        self.headers.contains(&item.header) || last_namesake.is_some_and(|(_, &end)| end > item.range.start)
     }
 }
 
