@@ -18,6 +18,7 @@ GROUPS = [
     "tokens",
     "everyday",
     "search",
+    "archives",
     "hiding",
     "media",
     "documents",

@@ -215,3 +215,69 @@ def test_a_picture_that_was_read_is_still_no_text(site):
     server = site.serve(".", "--tools", "filesystem")
     server.request("tools/call", name="read_media_file", arguments={"path": "a.png"})
     assert server.call("read_text_file", path="a.png").startswith("error[binary]")
+
+
+def striped(width, height):
+    """Each row's colour spells its number."""
+    column = Image.new("RGB", (1, height))
+    column.putdata([(y >> 8, y & 255, 0) for y in range(height)])
+    return column.resize((width, height), Image.NEAREST)
+
+
+def row_of(picture, y):
+    high, low, _ = picture.convert("RGB").getpixel((0, y))
+    return high << 8 | low
+
+
+def test_a_region_has_exactly_the_originals_pixels(site):
+    original = Image.effect_noise((2000, 1700), 60)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    original.transpose(Image.ROTATE_90).save(site.root / "turned.png", exif=exif)
+    server = site.serve("--set", "dedup=off")
+    for region in ("100,900,400,300", "[100, 900, 400.2, 300]", [100, 900, 400, 300]):
+        text, [picture] = server.look("turned.png", region=region)
+        assert text == "[PNG image, 2000x1700, region 100,900,400,300]"
+        assert picture.tobytes() == original.crop((100, 900, 500, 1200)).tobytes()
+    assert server.look("turned.png", region="1900,-50,500,100")[0].endswith("region 1900,0,100,50]")
+    for region in ("2000,0,10,10", "0,0,0.5,0.5", "1,2,3", "top", "0,0,nan,1"):
+        refusal = server.call("read", file_path="turned.png", region=region)
+        assert refusal.startswith("error[bad_arguments]") and "2000x1700" in refusal
+
+
+@pytest.mark.parametrize("max_tokens", [500, 4000])
+def test_a_tall_image_comes_in_strips_that_cover_it(site, max_tokens):
+    striped(500, 3400).save(site.root / "page.png")
+    server = site.serve("--set", f"max_tokens={max_tokens}")
+    arguments, covered = {}, 0
+    while arguments is not None:
+        text, pictures = server.look("page.png", **arguments)
+        assert pictures and sum(picture.width * picture.height for picture in pictures) <= 750 * max_tokens
+        for picture in pictures:
+            assert picture.width == 500 and row_of(picture, 0) <= max(0, covered - 20)
+            covered = row_of(picture, picture.height - 1) + 1
+        arguments = {"region": text.partition("Next: region=")[2][:-1]} if "Next:" in text else None
+    assert covered == 3400
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "form"),
+    [
+        ("IMG_1.jpg", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
+        ("a.png", b"\0\0\0\x1cftypmif1\0\0\0\0mif1avifmiaf", "AVIF"),
+        ("a.jxl", b"\xff\x0a\xfa\x7f", "JPEG XL"),
+        ("a.psd", b"8BPS\0\1", "Photoshop"),
+    ],
+)
+def test_an_unsupported_format_is_named(site, name, head, form):
+    site.file(name, head + bytes(600))
+    refusal = site.serve().call("read", file_path=name)
+    assert refusal.startswith("error[binary]") and form in refusal and "magick" in refusal
+
+
+@pytest.mark.parametrize(
+    ("extension", "form"), [("avif", "AVIF"), ("jp2", "JPEG 2000"), ("ppm", "Netpbm"), ("tga", "TGA")]
+)
+def test_what_pillow_saves_in_an_unsupported_format_is_named(site, extension, form):
+    striped(64, 64).save(site.root / f"a.{extension}")
+    assert f"in {form} format" in site.serve().call("read", file_path=f"a.{extension}")

@@ -17,6 +17,7 @@ def test_the_server_logs_paths_but_no_content(site):
     server.call("edit", file_path="notes.py", old_string="'private-1'", new_string="('private-3'")
     server.call("write", file_path="notes.py", content=["private-4"])
     server.send(b'{"private-5": ')
+    assert "error" in server.receive()
     server.call("undo")
     _, log = server.process.communicate()
     assert b"surefile started" in log and b"notes.py" in log

@@ -2,12 +2,14 @@
 //!
 //! Each module's `check` panics if a property fails, and returns whether the input got as far as its last property.
 
+pub mod archive;
 pub mod decoding;
 pub mod framing;
 pub mod markup;
 pub mod matching;
 pub mod notebook;
 pub mod office;
+pub mod outline;
 pub mod pages;
 pub mod patch;
 pub mod rules;

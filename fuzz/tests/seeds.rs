@@ -14,7 +14,7 @@ macro_rules! targets {
     )*};
 }
 
-targets!(decoding framing markup matching notebook office pages patch rules sheets);
+targets!(archive decoding framing markup matching notebook office outline pages patch rules sheets);
 
 fn replay(target: &str, check: fn(&[u8]) -> bool) {
     let seeds = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds").join(target)).unwrap();

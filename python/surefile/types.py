@@ -102,6 +102,7 @@ class ImageInfo:
     width: int
     height: int
     is_animated: bool
+    next: Next | None
 
 
 @dataclass(kw_only=True)

@@ -7,6 +7,7 @@
 //!
 //! Nothing here opens a file, follows a link or expands an XML entity, and nothing knows of settings or budgets.
 
+pub mod archive;
 mod content;
 mod epub;
 mod error;

@@ -31,6 +31,22 @@ pub struct Limits {
     pub bytes: usize,
 }
 
+/// A rectangle of an upright image, in its pixels from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the fields are a rectangle's usual ones")]
+pub struct Region {
+    pub x: u32,
+    pub y: u32,
+    pub width: u32,
+    pub height: u32,
+}
+
+impl std::fmt::Display for Region {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{},{},{},{}", self.x, self.y, self.width, self.height)
+    }
+}
+
 /// An image that every model's API accepts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Picture {
@@ -93,12 +109,12 @@ pub struct Page {
     /// `None` if none was asked for, or none fits the limits.
     pub picture: Option<Picture>,
     /// What the text or the picture lacks.
-    pub flaws: Vec<Flaw>,
+    pub defects: Vec<PageDefect>,
 }
 
 /// Something missing from a [`Page`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Flaw {
+pub enum PageDefect {
     /// The picture lacks characters, because their font is neither embedded nor installed.
     NoCjkFont,
     /// The text lacks characters, because their font does not say which they are.

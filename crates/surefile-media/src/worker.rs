@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "documents")]
 pub use crate::document::DocumentEdit;
-use crate::{Fault, Image, Limits, Page};
+use crate::image::OpenImage;
+use crate::{Fault, Image, Limits, Page, Region};
 
 /// The parent passes this version to the worker process, since both must be the same release.
 pub const PROTOCOL: &str = env!("CARGO_PKG_VERSION");
@@ -20,8 +21,10 @@ const STACK: usize = 64 << 20;
 /// What a worker is asked. Each request has one [`Response`].
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// Decode an image file, and make a picture if there are limits for one.
+    /// Decode an image file, and make a picture if there are limits for one. Without limits, the image stays open.
     Image(#[serde(skip)] Vec<u8>, Option<Limits>),
+    /// Make a picture of a region of the open image. `None` is all of the image, and closes it.
+    Picture(Option<Region>, Limits),
     /// Open a PDF. Every later request is for one of its pages.
     OpenPdf(#[serde(skip)] Vec<u8>),
     /// Read the page with this index, from 0.
@@ -81,10 +84,19 @@ pub struct Channel {
 /// Starts a worker on a thread of this process.
 pub fn on_thread() -> io::Result<Channel> {
     spawn(STACK, |requests, responses| {
+        let mut open = None;
         while let Ok(request) = requests.recv() {
             let response = match request {
-                Request::Image(bytes, limits) => {
-                    crate::image::read(bytes, limits).map_or_else(Response::Failed, Response::Image)
+                Request::Image(bytes, limits) => match (OpenImage::new(bytes), limits) {
+                    (Ok(image), Some(limits)) => Response::Image(image.into_whole(limits)),
+                    (Ok(image), None) => Response::Image(open.insert(image).describe()),
+                    (Err(fault), _) => Response::Failed(fault),
+                },
+                Request::Picture(None, limits) if let Some(image) = open.take() => {
+                    Response::Image(image.into_whole(limits))
+                }
+                Request::Picture(Some(region), limits) if let Some(image) = &mut open => {
+                    Response::Image(image.part(region, limits))
                 }
                 #[cfg(feature = "documents")]
                 Request::Document(bytes, name) => {
@@ -169,7 +181,7 @@ impl Message for Request {
             Self::Image(bytes, _) | Self::OpenPdf(bytes) => Some(bytes),
             #[cfg(feature = "documents")]
             Self::Document(bytes, _) | Self::SetCells(bytes, _) | Self::EditDocument(bytes, _) => Some(bytes),
-            Self::Page(..) => None,
+            Self::Page(..) | Self::Picture(..) => None,
         }
     }
 }

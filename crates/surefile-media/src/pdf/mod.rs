@@ -23,7 +23,7 @@ use image::{DynamicImage, GrayImage, RgbImage};
 
 use self::font_facts::FontCache;
 use crate::worker::{Request, Response};
-use crate::{Fault, Flaw, Limits, Page, Picture};
+use crate::{Fault, Limits, Page, PageDefect, Picture};
 
 /// The most pixels per point. A small page shows no more detail at a higher scale.
 const MAX_SCALE: f64 = 3.0;
@@ -110,20 +110,20 @@ impl<'a> Reader<'a> {
         let lacks_font = picture.is_some()
             && self.lacks_font.load(Ordering::Relaxed)
             && (is_unmapped || text.contains(fonts::is_cjk));
-        let flaws = [
-            (lacks_font, Flaw::NoCjkFont),
-            (is_unmapped, Flaw::UnmappedText),
-            (found.has_guesses, Flaw::GuessedText),
+        let defects = [
+            (lacks_font, PageDefect::NoCjkFont),
+            (is_unmapped, PageDefect::UnmappedText),
+            (found.has_guesses, PageDefect::GuessedText),
             (
                 page.page_stream().is_none() && page.raw().get::<Stream<'_>>("Contents").is_some(),
-                Flaw::BrokenContent,
+                PageDefect::BrokenContent,
             ),
-            (self.has_broken_image.swap(false, Ordering::Relaxed), Flaw::BrokenImage),
+            (self.has_broken_image.swap(false, Ordering::Relaxed), PageDefect::BrokenImage),
         ];
         Page {
             text,
             picture,
-            flaws: flaws.into_iter().filter_map(|(is_so, flaw)| is_so.then_some(flaw)).collect(),
+            defects: defects.into_iter().filter_map(|(is_so, defect)| is_so.then_some(defect)).collect(),
         }
     }
 

@@ -33,15 +33,21 @@ pub(super) fn hide(language: Language, text: &str) -> String {
 
 /// Whether the line is one macro that does not belong to the code below it, as a return type or an attribute would.
 fn stands_alone(line: &str, below: &str) -> bool {
-    let Some(name) = identifier(line).filter(|name| is_upper_case(name) && macro_len(line) == line.len()) else { return false };
+    let Some(name) = identifier(line).filter(|name| is_upper_case(name) && macro_len(line) == line.len())
+    else {
+        return false;
+    };
     let next = below.trim_start();
     let has_blank_line = below[..below.len() - next.len()].contains("\n\n");
-    !next.starts_with(['{', ',']) && (has_blank_line || ["BEGIN", "END", "Q_OBJECT"].iter().any(|part| name.contains(part)))
+    !next.starts_with(['{', ','])
+        && (has_blank_line || ["BEGIN", "END", "Q_OBJECT"].iter().any(|part| name.contains(part)))
 }
 
 /// The macros around the name in a line such as `class API Shop FINAL : Base {`.
 fn macros_in_header(line: &str) -> Vec<Range<usize>> {
-    let Some(keyword @ ("class" | "struct" | "union" | "namespace")) = identifier(line) else { return Vec::new() };
+    let Some(keyword @ ("class" | "struct" | "union" | "namespace")) = identifier(line) else {
+        return Vec::new();
+    };
     let mut macros = Vec::new();
     let mut names = 0;
     let mut rest = line[keyword.len()..].trim_start();

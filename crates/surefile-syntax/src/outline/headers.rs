@@ -34,7 +34,9 @@ const STATEMENT_KEYWORDS: [&str; 16] = [
     "else",
     "for",
     "if",
-    "new", "noexcept", "requires",
+    "new",
+    "noexcept",
+    "requires",
     "return",
     "sizeof",
     "static_assert",
@@ -264,7 +266,8 @@ fn c_style_function(language: Language, code: &str, outer: Option<Kind>) -> Opti
     let is_statement = STATEMENT_KEYWORDS.contains(&identifier(path).unwrap_or_default())
         || path.starts_with([':', ',', '@', '.']);
     let is_property = language.is_javascript_family() && path.contains(':');
-    if is_statement || is_property || path.contains(['=', '"', '{', '}', ')']) || from_paren.starts_with("(*") {
+    if is_statement || is_property || path.contains(['=', '"', '{', '}', ')']) || from_paren.starts_with("(*")
+    {
         return None;
     }
     let words = dotted(&path.replace([' ', '\t', '*', '&'], ","));

@@ -120,11 +120,9 @@ impl<'a> Layout<'a> {
             };
             let gap = &self.text[above.range.end..self.lines[index].range.start];
             let is_adjacent = gap.matches('\n').count() == 1;
-            let is_aligned = above.indent == self.lines[index].indent || self.code(above).starts_with("template");
-            if !is_adjacent
-                || !is_aligned
-                || self.code(above).ends_with([';', '{', '}', ':', ')', ','])
-            {
+            let is_aligned =
+                above.indent == self.lines[index].indent || self.code(above).starts_with("template");
+            if !is_adjacent || !is_aligned || self.code(above).ends_with([';', '{', '}', ':', ')', ',']) {
                 break;
             }
             index -= 1;

@@ -155,7 +155,9 @@ impl Walker<'_> {
         items.retain(|item| !has_error || !is_misparsed(item));
         let mut well_parsed = Vec::from_iter(items.iter().map(|item| item.range.clone()));
         well_parsed.dedup_by(|inner, outer| inner.end <= outer.end);
-        by_layout.retain(|item| contains(&opaque, item.header) || has_error && !contains(&well_parsed, item.header));
+        by_layout.retain(|item| {
+            contains(&opaque, item.header) || has_error && !contains(&well_parsed, item.header)
+        });
         let mut known = KnownItems::default();
         items.iter().for_each(|item| known.insert(item));
         by_layout.retain(|item| !known.contains(item));
@@ -176,7 +178,9 @@ impl Walker<'_> {
 
 /// Whether one of the ranges, which are sorted and disjoint, contains an offset.
 fn contains(ranges: &[Range<usize>], offset: usize) -> bool {
-    ranges.get(ranges.partition_point(|range| range.end <= offset)).is_some_and(|range| range.contains(&offset))
+    ranges
+        .get(ranges.partition_point(|range| range.end <= offset))
+        .is_some_and(|range| range.contains(&offset))
 }
 
 /// After a stray `}`, a grammar can take `if (open) {` for a method. After a macro, it can take a class for a header.

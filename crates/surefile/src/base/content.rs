@@ -105,6 +105,9 @@ pub struct Next {
     /// For a PDF.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pages: Option<String>,
+    /// For a tall image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub region: Option<String>,
 }
 
 /// Names in a directory, in order.
@@ -227,6 +230,8 @@ pub struct ImageInfo {
     pub height: u32,
     /// Whether it has more frames than the one that is shown.
     pub is_animated: bool,
+    /// The rest of a tall image, if its strips did not all fit.
+    pub next: Option<Next>,
 }
 
 /// Pages of a PDF.
@@ -324,7 +329,7 @@ impl Next {
 
     /// For a search, which skips this many finds.
     pub(crate) fn after(offset: u64) -> Self {
-        Self { offset: Some(offset), column: None, pages: None }
+        Self { offset: Some(offset), column: None, pages: None, region: None }
     }
 }
 

@@ -10,3 +10,5 @@ pub(crate) const ABRIDGED_DIFF: usize = 256 << 10;
 pub(crate) const LARGEST_KEPT: u64 = 8 << 20;
 /// The most files and directories that one call copies or deletes.
 pub(crate) const MOST_TREE_ENTRIES: usize = 20_000;
+/// Stands for the length of a file that would have to be decompressed whole to measure it.
+pub(crate) const UNKNOWN_LEN: u64 = u64::MAX;

@@ -13,6 +13,7 @@ mod notebook;
 mod outline;
 pub(crate) mod page_set;
 mod pdf;
+mod region;
 mod renderer;
 mod request;
 mod scan;
@@ -30,9 +31,11 @@ pub(crate) use extracted::TextCache;
 pub(crate) use layout::PICTURE_BYTES;
 pub(crate) use lines::{encoding_trait, endings_trait, read_plain};
 pub(crate) use request::encoding_named;
+#[cfg(feature = "documents")]
+pub(crate) use scan::LargeScan;
 pub(crate) use scan::TextScan;
 pub(crate) use snapshot::{Landmarks, Snapshot};
-pub(crate) use source::Source;
+pub(crate) use source::{ReadAt, Source};
 use surefile_text::{Budget, Document, RangeSet, Replacement};
 pub(crate) use view::{ChangeKind, ChangedCells, Contents, Loaded, Repacked, View};
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use surefile_media::worker::{Request, Response};
-use surefile_media::{Flaw, Limits, Media, Page, sniff};
+use surefile_media::{Limits, Media, Page, PageDefect, sniff};
 use surefile_text::Budget;
 
 use super::extracted::Extracted;
@@ -142,6 +142,7 @@ impl Format for Pdf {
         }
         text.extend(next.map(|(number, column)| next_call(number, column)));
         let next = next.map(|(number, column)| Next {
+            region: None,
             offset: None,
             column: Some(column),
             pages: Some(wanted.starting_at(number).to_string()),
@@ -189,21 +190,24 @@ fn text_of(source: &Source<'_>) -> Result<Arc<Extracted>, Refusal> {
 
 fn heading(page: &Page, number: u64, total: u64, picture_number: usize, lost_picture: bool) -> String {
     let picture = if page.picture.is_some() { format!(", picture {picture_number}") } else { String::new() };
-    let flaws = page.flaws.iter().map(|flaw| match flaw {
-        Flaw::NoCjkFont => {
+    let defects = page.defects.iter().map(|defect| match defect {
+        PageDefect::NoCjkFont => {
             " The picture lacks CJK characters: their font is not embedded, and no CJK font is installed."
         }
-        Flaw::UnmappedText => " Some text could not be extracted, and is only in the picture.",
-        Flaw::GuessedText => {
+        PageDefect::UnmappedText => " Some text could not be extracted, and is only in the picture.",
+        PageDefect::GuessedText => {
             " Some text was guessed from a font that names no characters: symbols may be wrong."
         }
-        Flaw::BrokenContent => " It is damaged: what it draws could not be decoded.",
-        Flaw::BrokenImage => " The picture lacks an image that could not be decoded.",
+        PageDefect::BrokenContent => " It is damaged: what it draws could not be decoded.",
+        PageDefect::BrokenImage => " The picture lacks an image that could not be decoded.",
     });
     let no_text = page.text.is_empty()
-        && !page.flaws.iter().any(|flaw| matches!(flaw, Flaw::UnmappedText | Flaw::BrokenContent));
+        && !page
+            .defects
+            .iter()
+            .any(|defect| matches!(defect, PageDefect::UnmappedText | PageDefect::BrokenContent));
     let secret = lost_picture.then_some(" Its picture is left out, because it would show a secret.");
-    let mut remarks: String = flaws
+    let mut remarks: String = defects
         .chain(secret)
         .chain(no_text.then_some(" It has no text: it is blank, a drawing or a scan."))
         .collect();

@@ -8,7 +8,7 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use surefile_media::worker::{self, Channel, Request, Response};
-use surefile_media::{Fault, Image, Limits};
+use surefile_media::{Fault, Image, Limits, Picture, Region};
 
 use super::{Formats, Source};
 use crate::base::cancel::Cancel;
@@ -67,6 +67,18 @@ impl<'a> Renderer<'a> {
         match self.ask(Request::Image(bytes, limits))? {
             Response::Image(image) => Ok(Ok(image)),
             Response::Failed(fault) => Ok(Err(fault)),
+            _ => Err(self.died()),
+        }
+    }
+
+    /// A picture of the image that was last decoded without limits. See [`Request::Picture`].
+    pub(super) fn picture(
+        &mut self,
+        region: Option<Region>,
+        limits: Limits,
+    ) -> Result<Option<Picture>, Refusal> {
+        match self.ask(Request::Picture(region, limits))? {
+            Response::Image(image) => Ok(image.picture),
             _ => Err(self.died()),
         }
     }

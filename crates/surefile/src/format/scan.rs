@@ -9,7 +9,7 @@ use surefile_text::{
     Basis, CHUNK, Detected, Detector, Encoding, Form, Hider, Hints, LineIndex, Page, RangeSet, Window,
 };
 
-use super::{Landmarks, Snapshot, Source};
+use super::{Landmarks, ReadAt, Snapshot, Source};
 use crate::base::fingerprint::{Fingerprint, Hasher};
 use crate::base::limits::LARGEST_KEPT;
 use crate::base::refusal::Refusal;
@@ -35,6 +35,8 @@ enum Body<'a> {
     Memory(Arc<Vec<u8>>),
     /// A file that is too large to keep, and is read again for each page.
     File(&'a File),
+    /// Like `File`, for one that is in an archive or is compressed.
+    Unpacked(&'a ReadAt),
 }
 
 /// The file that a text belongs to.
@@ -91,10 +93,16 @@ impl<'a> TextScan<'a> {
     pub(crate) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         match &self.body {
             Body::File(file) => file.read_at(offset, buffer),
+            Body::Unpacked(read_at) => read_at(offset, buffer),
             Body::Memory(content) => {
                 io::Read::read(&mut content.get(offset as usize..).unwrap_or_default(), buffer)
             }
         }
+    }
+
+    /// Whether reading is fast only from the start to the end, as in a large compressed file.
+    pub(crate) fn is_sequential(&self) -> bool {
+        matches!(self.body, Body::Unpacked(_))
     }
 
     /// Lays out a page. See [`Page::read`].
@@ -106,11 +114,10 @@ impl<'a> TextScan<'a> {
             Body::Memory(content) => {
                 Ok(content.get(offset as usize..offset as usize + len).unwrap_or_default().to_vec())
             }
-            Body::File(file) => {
-                let mut bytes = Vec::with_capacity(len);
-                file.read_into(offset, len as u64, &mut bytes)?;
+            Body::File(_) | Body::Unpacked(_) => {
+                let mut bytes = vec![0; len];
                 // A page asks for nothing past the end that the scan found.
-                if bytes.len() < len {
+                if self.read_at(offset, &mut bytes)? < len {
                     return Err(io::Error::new(
                         io::ErrorKind::UnexpectedEof,
                         "it got shorter while it was read",
@@ -154,7 +161,7 @@ impl<'a> TextScan<'a> {
     fn on_disk(source: &Source<'a>, index: LineIndex, encoding: Encoding, origin: Origin) -> Self {
         let form = index.form(encoding);
         Self {
-            body: Body::File(source.file),
+            body: source.unpacked.map_or(Body::File(source.file), Body::Unpacked),
             index,
             form,
             hider: source.hider.clone(),
@@ -164,37 +171,13 @@ impl<'a> TextScan<'a> {
     }
 
     fn of_large_file(source: &Source<'a>, requested: Option<Encoding>) -> Result<Self, Refusal> {
-        let Source { file, before, .. } = *source;
-        let failed = |error| source.cannot_read(error);
-        let hints = Hints { requested, ..source.hints(before.and_then(Snapshot::named_encoding)) };
-        let stamp = stamp_of(file, hints, source.hider.as_ref()).map_err(failed)?;
-        if let Some(scan) = stamp.and_then(|stamp| Self::remembered(source, stamp, requested)) {
-            return Ok(scan);
+        let hints = Hints { requested, ..source.hints(source.before.and_then(Snapshot::named_encoding)) };
+        let stamp =
+            stamp_of(source.file, hints, source.hider.as_ref()).map_err(|error| source.cannot_read(error))?;
+        match stamp.and_then(|stamp| Self::remembered(source, stamp, requested)) {
+            Some(scan) => Ok(scan),
+            None => LargeScan::start(source, requested)?.finish(),
         }
-        // The scan stops where the file ended at the start, or it would never end on a busy log.
-        let end = file.status().map_err(failed)?.len;
-        let mut storage = Vec::new();
-        let buffer = aligned_buffer(&mut storage, CHUNK);
-        let mut count = file.read_at(0, buffer).map_err(failed)?;
-        let mut detector =
-            Detector::new(&buffer[..count], hints).map_err(|binary| source.binary(binary.0))?;
-        let mut index = LineIndex::new(detector.provisional());
-        let mut hasher = Hasher::default();
-        while count > 0 {
-            source.formats.cancel.check()?;
-            let chunk = &buffer[..count];
-            detector.feed(chunk);
-            index.feed(chunk);
-            hasher.feed(chunk);
-            let left =
-                if count < CHUNK { 0 } else { end.saturating_sub(index.total_bytes()).min(CHUNK as u64) };
-            count = file.read_at(index.total_bytes(), &mut buffer[..left as usize]).map_err(failed)?;
-        }
-        let fingerprint = hasher.finish();
-        let Detected { encoding, basis } =
-            detector.finish(before.and_then(|before| before.encoding_of(fingerprint)));
-        let origin = Origin { fingerprint, is_encoding_named: basis == Basis::Named, stamp };
-        Ok(Self::on_disk(source, index, encoding, origin))
     }
 
     /// The scan that the ledger has kept, if the file is unchanged and the call names no other encoding.
@@ -211,6 +194,80 @@ impl<'a> TextScan<'a> {
             encoding,
             Origin { fingerprint, is_encoding_named, stamp: Some(stamp) },
         ))
+    }
+}
+
+/// A scan in progress, of a file that is too large to keep.
+pub(crate) struct LargeScan<'s, 'a> {
+    source: &'s Source<'a>,
+    stamp: Option<Fingerprint>,
+    /// Where the scan stops. That is where the file ended at the start, or it would never end on a busy log.
+    end: u64,
+    storage: Vec<u8>,
+    detector: Detector<'a>,
+    index: LineIndex,
+    hasher: Hasher,
+}
+
+impl<'s, 'a> LargeScan<'s, 'a> {
+    pub(crate) fn start(source: &'s Source<'a>, requested: Option<Encoding>) -> Result<Self, Refusal> {
+        let failed = |error| source.cannot_read(error);
+        let hints = Hints { requested, ..source.hints(source.before.and_then(Snapshot::named_encoding)) };
+        let stamp = stamp_of(source.file, hints, source.hider.as_ref()).map_err(failed)?;
+        let end = if source.unpacked.is_some() {
+            source.status.len
+        } else {
+            source.file.status().map_err(failed)?.len
+        };
+        let mut storage = Vec::new();
+        let buffer = aligned_buffer(&mut storage, CHUNK);
+        let count = source.read_at(0, buffer).map_err(failed)?;
+        let detector = Detector::new(&buffer[..count], hints).map_err(|binary| source.binary(binary.0))?;
+        let index = LineIndex::new(detector.provisional());
+        Ok(Self { source, stamp, end, storage, detector, index, hasher: Hasher::default() })
+    }
+
+    /// Like [`Source::read_at`], but also scans as far as it reads. A compressed file is then decompressed once for both.
+    #[cfg(feature = "documents")]
+    pub(crate) fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        for part in buffer.chunks_mut(CHUNK) {
+            filled += self.source.read_at(offset + filled as u64, part)?;
+            while self.index.total_bytes() < self.end.min(offset + filled as u64) {
+                self.scan_chunk()?;
+            }
+        }
+        Ok(filled)
+    }
+
+    /// Scans the rest of the file.
+    pub(crate) fn finish(mut self) -> Result<TextScan<'a>, Refusal> {
+        let source = self.source;
+        while self.index.total_bytes() < self.end {
+            source.formats.cancel.check()?;
+            self.scan_chunk().map_err(|error| source.cannot_read(error))?;
+        }
+        let fingerprint = self.hasher.finish();
+        let Detected { encoding, basis } =
+            self.detector.finish(source.before.and_then(|before| before.encoding_of(fingerprint)));
+        let origin = Origin { fingerprint, is_encoding_named: basis == Basis::Named, stamp: self.stamp };
+        Ok(TextScan::on_disk(source, self.index, encoding, origin))
+    }
+
+    fn scan_chunk(&mut self) -> io::Result<()> {
+        let offset = self.index.total_bytes();
+        let buffer = aligned_buffer(&mut self.storage, CHUNK);
+        let wanted = (self.end - offset).min(CHUNK as u64) as usize;
+        let count = self.source.read_at(offset, &mut buffer[..wanted])?;
+        if count < CHUNK {
+            self.end = offset + count as u64;
+        }
+        if count > 0 {
+            self.detector.feed(&buffer[..count]);
+            self.index.feed(&buffer[..count]);
+            self.hasher.feed(&buffer[..count]);
+        }
+        Ok(())
     }
 }
 

@@ -100,7 +100,8 @@ impl Formats<'_> {
         before: Option<&Snapshot>,
         hider: Option<&Hider>,
     ) -> Result<Loaded, Refusal> {
-        let source = Source { formats: *self, location, file, status, hider: hider.cloned(), before };
+        let source =
+            Source { formats: *self, location, file, unpacked: None, status, hider: hider.cloned(), before };
         let path = source.path();
         if status.len > LARGEST_MEDIA && !source.format()?.has_lines() {
             return Err(Problem::MediaTooLarge { path }.into());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Reader;
 use super::listing::{PAGE, Summary, row_for, skips};
-use crate::access::search::{NamePattern, Scope, Tally, TopN, WalkEntry};
+use crate::access::search::{NamePattern, Passed, Scope, Tally, TopN, WalkEntry};
 use crate::base::content::{Content, Found, FoundFile, Next};
 use crate::base::refusal::Refusal;
 use crate::base::request::GlobRequest;
@@ -34,7 +34,7 @@ impl Reader<'_> {
             (Some(path), Some(base)) if !base.starts_with("~") => Some(path.join(base)),
             (path, base) => base.or(path.clone()),
         };
-        let (starts, pattern) = (self.access.starts(path.as_deref())?, NamePattern::new(rest, "pattern")?);
+        let pattern = NamePattern::new(rest, "pattern")?;
         let top_n = TopN::new(request.offset, PAGE);
         let (not_entered, directories_named) = (Tally::default(), Tally::default());
         let visit = |entry: &WalkEntry<'_>| {
@@ -55,7 +55,15 @@ impl Reader<'_> {
             }
             false
         };
-        let passed = self.access.walk(&starts, skips(request.include_ignored), &pattern, || visit)?;
+        let add_member = |member: PathBuf| top_n.add((Reverse(None), member), 1);
+        let (start, passed) = match self.glob_in_archive(path.as_deref(), &pattern, add_member)? {
+            Some(archive) => (archive, Passed::default()),
+            None => {
+                let starts = self.access.starts(path.as_deref())?;
+                let passed = self.access.walk(&starts, skips(request.include_ignored), &pattern, || visit)?;
+                (starts[0].path().to_owned(), passed)
+            }
+        };
 
         let ranked = top_n.ranked();
         let mut summary = Summary::new("file", request.offset, ranked.total_finds, &passed);
@@ -76,7 +84,33 @@ impl Reader<'_> {
         writer.line(&summary.line(shown as u64));
         let next = summary.next_offset(shown as u64).map(Next::after);
         let found = Found { files, total_files: ranked.total_finds, total_lines: None, next };
-        Ok(writer.into_reading(starts[0].path(), Content::Found(found)))
+        Ok(writer.into_reading(&start, Content::Found(found)))
+    }
+
+    /// If `path` is an archive or a directory in one, passes on its matching members and returns its resolved path.
+    #[cfg_attr(not(feature = "documents"), allow(unused))]
+    fn glob_in_archive(
+        &self,
+        path: Option<&Path>,
+        pattern: &NamePattern,
+        add: impl Fn(PathBuf),
+    ) -> Result<Option<PathBuf>, Refusal> {
+        #[cfg(feature = "documents")]
+        if let Some(path) = path {
+            let roots = self.access.roots;
+            let mut unpacker = super::packed::Unpacker::new(*self, false);
+            match unpacker.open(path) {
+                Ok(super::packed::Target::Archive(folder)) => {
+                    let folder = unpacker.enter(folder)?;
+                    let matching = folder.files(roots).filter(|file| pattern.matches(file.within.as_ref()));
+                    matching.for_each(|file| add(file.location.path().into()));
+                    return Ok(Some(folder.path()));
+                }
+                Err(refusal) if roots.locate(path).is_err() => return Err(refusal),
+                _ => {}
+            }
+        }
+        Ok(None)
     }
 
     /// A link counts as the file that it leads to, if that may be read.

@@ -7,6 +7,7 @@ mod glob;
 mod grep;
 mod history;
 mod listing;
+mod packed;
 mod patch;
 mod read;
 mod rearrange;

@@ -3,6 +3,7 @@
 mod encoding_hints;
 mod entry;
 mod file_roots;
+mod members;
 mod policy;
 mod project;
 mod spelling;

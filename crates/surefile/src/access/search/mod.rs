@@ -370,7 +370,28 @@ impl<'a> Walk<'a> {
     }
 }
 
-impl WalkEntry<'_> {
+impl<'a> WalkEntry<'a> {
+    /// A file in an archive, as a walk would have found it there.
+    #[cfg(feature = "documents")]
+    pub(crate) fn of_member(
+        member: &'a Location,
+        listed_path: &'a Path,
+        within: &'a Path,
+        start: usize,
+    ) -> Self {
+        let name = listed_path.file_name().unwrap_or_default();
+        Self {
+            dir: member.dir(),
+            name,
+            kind: Kind::File,
+            path: member.path(),
+            listed_path,
+            within,
+            start,
+            rules: RuleSource::Start(member),
+        }
+    }
+
     /// Whether reading it needs approval.
     pub(crate) fn asks_to_read(&self) -> bool {
         match self.rules {
@@ -379,7 +400,7 @@ impl WalkEntry<'_> {
         }
     }
 
-    fn as_dir(&self) -> Self {
+    pub(crate) fn as_dir(&self) -> Self {
         Self { kind: Kind::Directory, ..*self }
     }
 }

@@ -1,4 +1,4 @@
-//! The words of refusals about Office documents, books and mail.
+//! The words of refusals about Office documents, books, mail and archives.
 
 use std::path::Path;
 
@@ -23,6 +23,20 @@ pub(crate) enum DocumentProblem {
 }
 
 impl Refusal {
+    /// For an archive, a member of one, or a compressed file that cannot be unpacked.
+    pub(crate) fn of_archive(path: &Path, error: Error) -> Self {
+        let cause = match &error {
+            Error::TooLarge(limit) => say!(TooLarge,
+                "{} is too large to read: {limit}.", display_path(path) => "Unpack what you need with a shell command."),
+            Error::Unsupported(form) => say!(Binary,
+                "{} is in a form that cannot be read: {}.", display_path(path), quoted(form) => "Unpack it with a shell command."),
+            Error::Corrupt(_) | Error::Encrypted => {
+                return Self::of_document(path, DocumentProblem::Unreadable(error));
+            }
+        };
+        Self::new(cause)
+    }
+
     pub(crate) fn of_document(path: &Path, problem: DocumentProblem) -> Self {
         if let DocumentProblem::Cell(CellError::Document(error)) = problem {
             return Self::of_document(path, DocumentProblem::Unreadable(error));

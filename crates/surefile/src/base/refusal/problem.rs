@@ -136,6 +136,15 @@ pub(crate) enum Problem<'a> {
         path: &'a Path,
     },
     WrongRenderer,
+    BadRegion {
+        path: &'a Path,
+        width: u32,
+        height: u32,
+    },
+    UnsupportedImage {
+        path: &'a Path,
+        format: &'static str,
+    },
     BadPages {
         path: &'a Path,
         total: u64,

@@ -95,10 +95,15 @@ impl Problem<'_> {
                     }
                 }
             }
+            Self::NotADirectory { path } if is_named_as_archive(path) => say!(NotFound,
+                "{} is not a directory. The files in an archive can be read and searched, but not changed.", display_path(path)
+                => "To change one, write it to a path outside the archive."),
             Self::NotADirectory { path } => say!(NotFound,
                 "{} is not a directory, so nothing is inside it.", display_path(path) => "End the path there, or use another."),
             Self::NotRegular { path, what } => say!(NotRegular,
                 "{} is {what}, not a regular file.", display_path(path) => "Name a regular file."),
+            Self::Binary { path, what, len: crate::base::limits::UNKNOWN_LEN } => say!(Binary,
+                "{} is {what}, not text.", display_path(path) => "Decompress it with a shell command to look at it."),
             Self::Binary { path, what, len } => say!(Binary,
                 "{} is {what} ({}), not text.", display_path(path), counted(len, "byte")
                 => "Use a shell command on it instead, such as `file` or `xxd`."),
@@ -129,7 +134,7 @@ impl Problem<'_> {
                 Fault::Encrypted => say!(Encrypted,
                     "{} is encrypted, and needs a password.", display_path(path) => "Ask the user for a copy without one."),
                 Fault::Unsupported(cause) => say!(Binary,
-                    "{} cannot be shown: {}.", display_path(path), quoted(&cause) => "Convert it with a shell command first."),
+                    "{} cannot be shown: {}.", display_path(path), quoted(&cause) => "Convert it with a shell command first, as with `magick FILE out.png`."),
                 Fault::TooManyPixels(width, height) => say!(TooLarge,
                     "{} is {width}x{height}, over the limit of 250 megapixels.", display_path(path) => "Crop or shrink it with a shell command first."),
                 Fault::OutOfMemory => say!(TooLarge,
@@ -141,6 +146,12 @@ impl Problem<'_> {
                 "decoding {} passed the limit of 30 seconds.", display_path(path) => "Convert it with a shell command first."),
             Self::WrongRenderer => say!(Io,
                 "the program that draws images and PDF is not this release of surefile." => "Ask the user to restart surefile, or to install a matching one."),
+            Self::BadRegion { path, width, height } => say!(BadArguments,
+                "that is not a region of {}, which is {width}x{height}.", display_path(path)
+                => "Send x,y,width,height in pixels from the top left, such as 0,0,{},{}.", width.div_ceil(2), height.div_ceil(2)),
+            Self::UnsupportedImage { path, format } => say!(Binary,
+                "{} is an image in {format} format, which cannot be shown.", display_path(path)
+                => "Convert it to PNG or JPEG, and read that: `magick FILE out.png`, or on macOS `sips -s format png FILE --out out.png`."),
             Self::BadPages { path, total } => say!(BadArguments,
                 "that does not name pages of {}, which has {}.", display_path(path), counted(total, "page") => "Send pages such as 1 or 1-{total}."),
             Self::TextAsDocument { path } => say!(WrongTool,
@@ -315,4 +326,11 @@ fn listed(paths: &[PathBuf]) -> String {
 /// `ENFILE` and `EMFILE`, for which the standard library has no `ErrorKind`.
 fn is_too_many_open_files(error: &std::io::Error) -> bool {
     cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24))
+}
+
+fn is_named_as_archive(path: &std::path::Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["zip", "jar", "whl", "tar", "tgz", "gz", "bz2", "xz", "zst"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }

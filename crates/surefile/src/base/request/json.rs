@@ -122,6 +122,12 @@ fn argument(parameter: &Parameter, value: Value) -> Result<Argument, Refusal> {
     let not_negative = |value| integer(&value).filter(|&number| number >= 0).map(Argument::Integer);
     let (argument, wanted) = match parameter.kind {
         Kind::Path => (path(value), "a string"),
+        // Models send `region` and `pages` as lists of numbers too.
+        Kind::Name
+            if let Some(numbers) = value.as_array().filter(|items| items.iter().all(Value::is_number)) =>
+        {
+            (Some(Argument::Text(Vec::from_iter(numbers.iter().map(Value::to_string)).join(","))), "a string")
+        }
         Kind::Text | Kind::Name => (text(value).map(Argument::Text), "a string"),
         Kind::Integer => (integer(&value).map(Argument::Integer), "a whole number"),
         Kind::Count => (not_negative(value), "a whole number, 1 or more"),

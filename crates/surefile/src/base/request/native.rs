@@ -115,6 +115,8 @@ request! {
         optional column: u64,
         /// Pages of a PDF, such as 1,4-6.
         optional pages: String,
+        /// Part of an image, for a closer look: x,y,width,height in its own pixels.
+        optional region: String,
         /// Leave out pictures and cell outputs.
         optional text_only: bool,
         /// Only if the text is garbled, such as cp1250.

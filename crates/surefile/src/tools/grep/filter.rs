@@ -1,5 +1,7 @@
 //! Which files `grep` looks into: its `glob` and `type`.
 
+use std::ffi::OsStr;
+
 use ignore::types::{Types, TypesBuilder};
 use surefile_text::names::{look, nearest};
 
@@ -21,6 +23,8 @@ pub(super) struct Filter {
     /// The wanted globs as `glob` reads them. These tell which directories to enter, and match a name such as `[id].tsx`.
     paths: Option<Vec<NamePattern>>,
     types: Option<Types>,
+    /// The parts of the wanted globs that could name an archive, such as `*.zip`, each with whether more parts follow.
+    archive_names: Vec<(NamePattern, bool)>,
 }
 
 /// A filter, and the roots that its paths may start from.
@@ -61,6 +65,7 @@ impl Filter {
             if path.contains(':') { None } else { NamePattern::new(&format!("{start}{path}"), "glob").ok() }
         };
         Ok(Self {
+            archive_names: wanted.iter().flat_map(|glob| archive_names(glob)).collect(),
             named_dirs: NamedDirs::of(wanted.iter().map(|part| part.trim_start_matches("./"))),
             paths: if wanted.is_empty() { None } else { wanted.iter().map(as_path).collect() },
             wanted: patterns(wanted)?,
@@ -70,27 +75,57 @@ impl Filter {
         })
     }
 
+    /// Whether the search looks into this file or directory.
     pub(super) fn admits(&self, entry: &WalkEntry<'_>, roots: &Roots) -> bool {
+        let is_wanted = if entry.kind == Kind::Directory {
+            self.may_lead_to_a_match(entry, roots)
+        } else {
+            self.is_of_type(entry.name) && (self.wanted.is_none() || self.matches_glob(entry, roots))
+        };
+        is_wanted && !self.excludes(entry, roots)
+    }
+
+    /// Whether a glob that starts with `!` matches the entry.
+    pub(super) fn excludes(&self, entry: &WalkEntry<'_>, roots: &Roots) -> bool {
+        self.unwanted.as_ref().is_some_and(|patterns| self.matches(patterns, entry, roots))
+    }
+
+    /// Whether any of the other globs matches the file.
+    pub(super) fn matches_glob(&self, entry: &WalkEntry<'_>, roots: &Roots) -> bool {
+        let mut paths = self.paths.iter().flatten();
+        self.wanted.as_ref().is_some_and(|patterns| self.matches(patterns, entry, roots))
+            || paths.any(|pattern| self.any_spelling(entry, roots, |path| pattern.matches(path)))
+    }
+
+    pub(super) fn is_of_type(&self, name: &OsStr) -> bool {
+        self.types.as_ref().is_none_or(|types| types.matched(name, false).is_whitelist())
+    }
+
+    /// Whether a glob picks files by this name, as `*.zip` does and `**/*` does not.
+    #[cfg(feature = "documents")]
+    pub(super) fn names_archive(&self, name: &OsStr) -> bool {
+        self.archive_names.iter().any(|(pattern, _)| pattern.matches(name.as_ref()))
+    }
+
+    /// Whether a file that is not wanted itself may be an archive with members that are, as for `a.zip/**/*.md`.
+    pub(super) fn leads_into(&self, entry: &WalkEntry<'_>, roots: &Roots) -> bool {
+        let is_named = |(pattern, has_more): &(NamePattern, bool)| {
+            (*has_more || self.types.is_some()) && pattern.matches(entry.name.as_ref())
+        };
+        cfg!(feature = "documents")
+            && self.archive_names.iter().any(is_named)
+            && (self.may_lead_to_a_match(entry, roots) || self.matches_glob(entry, roots))
+            && !self.excludes(entry, roots)
+    }
+
+    fn may_lead_to_a_match(&self, dir: &WalkEntry<'_>, roots: &Roots) -> bool {
+        let Some(paths) = &self.paths else { return true };
+        self.any_spelling(dir, roots, |dir| paths.iter().any(|pattern| pattern.may_match_in(dir)))
+    }
+
+    fn matches(&self, patterns: &Patterns, entry: &WalkEntry<'_>, roots: &Roots) -> bool {
         let is_dir = entry.kind == Kind::Directory;
-        let names = |patterns: &Patterns| {
-            self.any_spelling(entry, roots, |path| {
-                patterns.own_verdict(&composed(path), is_dir) == Some(true)
-            })
-        };
-        let may_lead_to_a_match = |paths: &Vec<NamePattern>| {
-            self.any_spelling(entry, roots, |dir| paths.iter().any(|pattern| pattern.may_match_in(dir)))
-        };
-        if is_dir && !self.paths.as_ref().is_none_or(may_lead_to_a_match) {
-            return false;
-        }
-        let is_of_type =
-            || self.types.as_ref().is_none_or(|types| types.matched(entry.name, false).is_whitelist());
-        let is_named_as_by_glob = || {
-            let mut patterns = self.paths.iter().flatten();
-            patterns.any(|pattern| self.any_spelling(entry, roots, |path| pattern.matches(path)))
-        };
-        !self.unwanted.as_ref().is_some_and(names)
-            && (is_dir || is_of_type() && (self.wanted.as_ref().is_none_or(names) || is_named_as_by_glob()))
+        self.any_spelling(entry, roots, |path| patterns.own_verdict(&composed(path), is_dir) == Some(true))
     }
 
     /// Tries the entry's path from the start, from the first root, and in full.
@@ -118,6 +153,15 @@ impl Scope for FilterScope<'_> {
     fn max_links(&self) -> usize {
         self.0.named_dirs.most_nested
     }
+}
+
+/// The parts of a glob that spell out an extension, each with whether more parts follow.
+fn archive_names(glob: &str) -> impl Iterator<Item = (NamePattern, bool)> {
+    let last = glob.matches('/').count();
+    let has_extension =
+        |part: &str| part.split_once('.').is_some_and(|(_, rest)| rest.contains(char::is_alphabetic));
+    let parts = glob.split('/').enumerate().filter(move |(_, part)| has_extension(part));
+    parts.filter_map(move |(index, part)| Some((NamePattern::new(part, "glob").ok()?, index < last)))
 }
 
 /// If a glob may name a directory, as `src` and `src/` do, the glob for all that is in it.

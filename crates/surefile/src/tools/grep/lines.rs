@@ -1,8 +1,9 @@
 //! Showing matching lines and their context. What is shown goes into the ledger, as after a `read`.
 
+use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use surefile_syntax::Outline;
 use surefile_text::{Budget, Position, Window};
@@ -12,10 +13,11 @@ use super::scanner::Scanner;
 use crate::base::content::{FoundFile, FoundLine};
 use crate::base::refusal::Refusal;
 use crate::base::request::GrepRequest;
-use crate::format::{Section, Source, TextScan};
+use crate::format::{Section, Snapshot, TextScan};
 use crate::reply::Writer;
 use crate::tools::Reader;
 use crate::tools::listing::row_for;
+use crate::tools::packed::{Target, Unpacker};
 
 const CUTS: &str = "……";
 
@@ -23,6 +25,9 @@ const CUTS: &str = "……";
 pub(super) struct Matches<'a, 'w> {
     pub(super) reader: &'a Reader<'a>,
     pub(super) scanner: Scanner<'a>,
+    pub(super) unpacker: Unpacker<'a>,
+    /// See [`Results::scans`](super::results::Results::scans).
+    pub(super) scans: &'a HashMap<PathBuf, Snapshot>,
     pub(super) request: &'a GrepRequest,
     pub(super) writer: &'a mut Writer<'w>,
     /// Room is kept for this text at the end of the reply.
@@ -74,20 +79,28 @@ impl Matches<'_, '_> {
     /// Returns for how many of the wanted matches there was no room.
     fn show_file(&mut self, found: &mut FoundFile, mut wanted: Range<u64>) -> Result<u64, Refusal> {
         let access = self.reader.access;
-        let Some(opened) = self.reader.open_found(&found.path)? else { return Ok(0) };
-        let source = self.reader.source(&opened);
-        // A file that has no secret under its own name may have some under the name of a link to it.
-        let source = Source { hider: self.scanner.hider(access, source.path(), &found.path), ..source };
+        let Target::File(opened) = self.unpacker.open(&found.path)? else { return Ok(0) };
+        let mut source = self.reader.source(&opened);
+        if let Some(scan) = self.scans.get(source.path()) {
+            source.before = Some(scan);
+        }
+        if source.unpacked.is_none() {
+            // A file that has no secret under its own name may have some under the name of a link to it.
+            source.hider = self.scanner.hider(access, source.path(), &found.path);
+        }
         let failed = |error| source.cannot_read(error);
         for mut section in source.format()?.search(&source)? {
             section.text.expect_many_pages();
-            let (count, hits) =
-                self.scanner.search(&section.text, wanted.clone(), access.cancel).map_err(failed)?;
+            self.scanner.start_text(&section.text, wanted.clone()).map_err(failed)?;
+            let hits =
+                self.scanner.next_hits(&section.text, self.request.after, access.cancel).map_err(failed)?;
+            let mut fitted = 0;
             if !hits.is_empty() {
-                let fitted = self.show_section(source.path(), found, section, &hits).map_err(failed)?;
-                if fitted < hits.len() {
-                    return Ok(wanted.end - wanted.start - fitted as u64);
-                }
+                fitted = self.show_section(source.path(), found, section, hits).map_err(failed)? as u64;
+            }
+            let count = self.scanner.matching_lines();
+            if fitted < count.min(wanted.end).saturating_sub(wanted.start) {
+                return Ok(wanted.end - wanted.start - fitted);
             }
             wanted = wanted.start.saturating_sub(count)..wanted.end - count;
             if wanted.is_empty() {
@@ -97,13 +110,13 @@ impl Matches<'_, '_> {
         Ok(0)
     }
 
-    /// Returns how many of the hits fitted.
+    /// Shows these first hits, and those that the scanner finds after them. Returns how many fitted.
     fn show_section(
         &mut self,
         path: &Path,
         found: &mut FoundFile,
         Section { label, text }: Section<'_>,
-        hits: &[Hit],
+        mut hits: Vec<Hit>,
     ) -> io::Result<usize> {
         let room = self.writer.room().less(self.notice);
         let is_first = self.writer.is_empty();
@@ -119,7 +132,15 @@ impl Matches<'_, '_> {
         let last_line = hits.last().map_or(0, |hit| hit.line.saturating_add(self.request.after));
         let outline = if label.is_none() { text.quick_outline(path, last_line)? } else { None };
         let mut rows = Rows { text: &text, outline, rows: Vec::new(), room: room.less(&lines) };
-        let fitted = rows.lay_out(hits, self.request, is_first)?;
+        let mut fitted = 0;
+        while !hits.is_empty() {
+            let count = rows.lay_out(&hits, self.request, is_first && fitted == 0)?;
+            fitted += count;
+            if count < hits.len() {
+                break;
+            }
+            hits = self.scanner.next_hits(&text, self.request.after, self.reader.access.cancel)?;
+        }
         if fitted > 0 {
             let mut shown = Vec::new();
             for row in rows.rows {

@@ -4,36 +4,44 @@ mod filter;
 mod finder;
 mod lines;
 mod long_search;
+#[cfg(feature = "documents")]
+mod packed;
 mod pattern;
+mod results;
 mod scanner;
 mod stepwise;
 mod view;
 
-use std::path::PathBuf;
-
 use filter::{Filter, FilterScope};
 use lines::Matches;
 use pattern::Pattern;
+use results::Results;
 use scanner::{Scanner, Skipped};
 
 use super::Reader;
 use super::listing::{PAGE, Summary, row_for, skips};
-use crate::access::search::{Tally, TopN, WalkEntry};
+use super::packed::Unpacker;
+use crate::access::path::Location;
+use crate::access::search::{Passed, WalkEntry};
 use crate::base::content::{Content, Found, FoundFile, Next};
 use crate::base::refusal::{Refusal, counted};
 use crate::base::request::{GrepRequest, OutputMode};
 use crate::disk;
 use crate::reply::Reading;
 
-/// How many of the files that could not be searched a reply names.
-const MOST_NAMED: u64 = 10;
-
 impl Reader<'_> {
     pub(crate) fn grep(&self, request: &GrepRequest) -> Result<Reading, Refusal> {
         let pattern = Pattern::new(request)?;
         let filter = Filter::new(request)?;
         let needles = view::Needles::of(&pattern.hir);
-        let starts = self.access.starts(request.path.as_deref())?;
+        let starts = self.access.starts(request.path.as_deref()).or_else(|refusal| {
+            let archive = request
+                .path
+                .as_deref()
+                .filter(|_| cfg!(feature = "documents"))
+                .and_then(|path| self.access.roots.split_at_file(path));
+            archive.map(|(archive, _)| vec![archive]).ok_or(refusal)
+        })?;
         let mode = request.output_mode;
         // No reply has room for more, so there is no need to keep more.
         let most = if request.head_limit == 0 {
@@ -41,41 +49,13 @@ impl Reader<'_> {
         } else {
             request.head_limit.min(self.access.settings.max_bytes as u64)
         };
-        let top_n = TopN::new(request.offset, most);
-        let tallies: [Tally; 4] = Default::default();
-        let ([asking, unreadable, binary, all_lines], filter, finds) = (&tallies, &filter, &top_n);
-        let (needles, starts) = (&needles, &starts);
-        let failures = TopN::new(0, MOST_NAMED);
-        let unsearched = &failures;
-        let new_visitor = || {
-            let mut scanner = Scanner::new(&pattern, needles, request, starts);
-            move |entry: &WalkEntry<'_>| {
-                let is_wanted = filter.admits(entry, self.access.roots);
-                match entry.kind {
-                    disk::Kind::File if is_wanted && entry.asks_to_read() => asking.add(),
-                    disk::Kind::File if is_wanted => match scanner.count(self, entry) {
-                        Ok(0) => {}
-                        Ok(count) => {
-                            all_lines.add_all(count);
-                            let weight = if mode == OutputMode::Content { count } else { 1 };
-                            finds.add((entry.start, entry.listed_path.to_owned(), count), weight);
-                        }
-                        Err(Skipped::Binary) => binary.add(),
-                        Err(Skipped::Unreadable) => unreadable.add(),
-                        Err(Skipped::Undecodable(why)) => {
-                            unsearched.add((entry.listed_path.to_owned(), why), 1)
-                        }
-                    },
-                    _ => {}
-                }
-                is_wanted && entry.kind == disk::Kind::Directory
-            }
-        };
-        let scope = FilterScope(filter, self.access.roots);
-        let passed = self.access.walk(starts, skips(request.include_ignored), &scope, new_visitor)?;
+        let results = Results::new(mode, request.offset, most);
+        let new_scanner = || Scanner::new(&pattern, &needles, request, &starts);
+        let passed = self.count_matches(request, &starts, &filter, &results, new_scanner)?;
+        let Results { finds, all_lines, unreadable, not_searched, scans, .. } = results;
         passed.unreadable.add_all(unreadable.count());
 
-        let (ranked, all_lines) = (top_n.ranked(), all_lines.count());
+        let (ranked, all_lines) = (finds.ranked(), all_lines.count());
         let noun = if mode == OutputMode::Content { "matching line" } else { "file" };
         let mut summary = Summary::new(noun, request.offset, ranked.total_weight, &passed);
         summary.also = match mode {
@@ -83,28 +63,10 @@ impl Reader<'_> {
             OutputMode::Content => format!(" in {}", counted(ranked.total_finds, "file")),
             OutputMode::Count => format!(" with {}", counted(all_lines, "matching line")),
         };
-        if let count @ 1.. = asking.count() {
-            summary.remarks.push(format!("Skipped {} that an `ask` rule covers.", counted(count, "file")));
-        }
-        if let count @ 1.. = binary.count() {
-            summary.remarks.push(format!("Skipped {}.", counted(count, "binary file")));
-        }
-        let failures = failures.ranked();
-        if failures.total_finds > 0 {
-            // The names must leave room for the results.
-            let mut room = self.access.settings.budget().share(8);
-            let name = |((path, why), _): &((PathBuf, _), _)| {
-                format!("{} ({why})", row_for(self.access.roots, path))
-            };
-            let mut names =
-                Vec::from_iter(failures.finds.iter().map(name).take_while(|name| room.take(name)));
-            match failures.total_finds - names.len() as u64 {
-                0 => {}
-                more if names.is_empty() => names.push(counted(more, "file")),
-                more => names.push(format!("and {more} more")),
-            }
-            summary.remarks.push(format!("Could not search {}.", names.join(", ")));
-        }
+        // The names in these remarks must leave room for the results.
+        summary
+            .remarks
+            .extend(not_searched.remarks(self.access.roots, self.access.settings.budget().share(8)));
 
         let is_counted = mode != OutputMode::FilesWithMatches;
         let found =
@@ -113,8 +75,17 @@ impl Reader<'_> {
         let mut writer = self.replies.writer();
         let shown = if mode == OutputMode::Content {
             let notice = summary.longest_line() + "\n";
-            let scanner = Scanner::new(&pattern, needles, request, starts);
-            let matches = Matches { reader: self, scanner, request, writer: &mut writer, notice: &notice };
+            let mut unpacker = Unpacker::new(*self, false);
+            unpacker.expect(files.iter().map(|file| file.path.clone()));
+            let matches = Matches {
+                reader: self,
+                scanner: new_scanner(),
+                unpacker,
+                scans: &crate::base::lock_ignoring_poison(&scans),
+                request,
+                writer: &mut writer,
+                notice: &notice,
+            };
             matches.show(&mut files, ranked.skipped..ranked.skipped + most)?
         } else {
             let row = |file: &FoundFile| {
@@ -130,5 +101,46 @@ impl Reader<'_> {
             (is_counted.then_some(all_lines), summary.next_offset(shown).map(Next::after));
         let found = Found { files, total_files: ranked.total_finds, total_lines, next };
         Ok(writer.into_reading(starts[0].path(), Content::Found(found)))
+    }
+
+    /// Counts the matching lines of every file that the request covers.
+    fn count_matches<'p>(
+        &self,
+        request: &GrepRequest,
+        starts: &[Location],
+        filter: &Filter,
+        results: &Results,
+        new_scanner: impl Fn() -> Scanner<'p> + Sync,
+    ) -> Result<Passed, Refusal> {
+        let roots = self.access.roots;
+        #[cfg(feature = "documents")]
+        if let Some(path) = &request.path
+            && !starts[0].is_directory()
+            && packed::PackedSearch::new(self, filter, results, &mut new_scanner()).search_named(path)?
+        {
+            self.access.cancel.check()?;
+            return Ok(Passed::default());
+        }
+        let new_visitor = || {
+            let mut scanner = new_scanner();
+            move |entry: &WalkEntry<'_>| {
+                let is_wanted = filter.admits(entry, roots);
+                let outcome = match entry.kind {
+                    disk::Kind::Directory => return is_wanted,
+                    disk::Kind::File if is_wanted && entry.asks_to_read() => Err(Skipped::NeedsApproval),
+                    disk::Kind::File if is_wanted => scanner.count(self, entry),
+                    disk::Kind::File if filter.leads_into(entry, roots) => Err(Skipped::Packed),
+                    _ => Ok(0),
+                };
+                match outcome {
+                    #[cfg(feature = "documents")]
+                    Err(Skipped::Packed) => packed::PackedSearch::new(self, filter, results, &mut scanner)
+                        .search_found(entry, is_wanted),
+                    outcome => results.record(entry.start, entry.listed_path, outcome),
+                }
+                false
+            }
+        };
+        self.access.walk(starts, skips(request.include_ignored), &FilterScope(filter, roots), new_visitor)
     }
 }

@@ -15,12 +15,23 @@ use crate::access::search::WalkEntry;
 use crate::base::cancel::Cancel;
 use crate::base::refusal::{Code, Refusal};
 use crate::base::request::{GrepRequest, OutputMode};
-use crate::disk::File;
 use crate::format::{SearchCost, Source, TextScan, extension_of};
 use crate::tools::Reader;
 
 /// A piece of this size stays in a core's cache.
 const PIECE: usize = 64 << 10;
+
+impl From<Refusal> for Skipped {
+    fn from(refusal: Refusal) -> Self {
+        match refusal.code() {
+            Code::NeedsApproval => Self::NeedsApproval,
+            Code::Denied => Self::Hidden,
+            Code::Binary => Self::Undecodable("no readable text"),
+            code @ (Code::Corrupt | Code::Encrypted | Code::TooLarge) => Self::Undecodable(code.as_str()),
+            _ => Self::Unreadable,
+        }
+    }
+}
 
 /// The buffers and the matcher with which one thread searches file after file.
 pub(super) struct Scanner<'p> {
@@ -32,10 +43,17 @@ pub(super) struct Scanner<'p> {
     file_names: Vec<PathBuf>,
     /// Counting stops at this many lines.
     enough: u64,
+    /// How many whole lines of a sequential text have been searched.
+    searched_lines: u64,
 }
 
 /// Why a file was not searched.
 pub(super) enum Skipped {
+    /// It is an archive, or is compressed.
+    Packed,
+    NeedsApproval,
+    /// A rule hides the file inside a compressed one.
+    Hidden,
     Binary,
     /// The system refused to read it, or it is gone.
     Unreadable,
@@ -59,6 +77,7 @@ impl<'p> Scanner<'p> {
                 _ => Vec::new(),
             },
             view: View::new(needles.clone()),
+            searched_lines: 0,
             enough: if request.output_mode == OutputMode::FilesWithMatches { 1 } else { u64::MAX },
         }
     }
@@ -68,56 +87,119 @@ impl<'p> Scanner<'p> {
         let Reader { access, formats, .. } = *reader;
         let (file, status) = entry.dir.open(entry.name).map_err(|_| Skipped::Unreadable)?;
         let hider = self.hider(access, entry.path, entry.listed_path);
-        let enough = self.enough..self.enough;
-        self.start(hider.clone(), enough.clone());
+        self.start(hider.clone(), self.enough..self.enough);
         let head = self
             .pieces
             .start(status.len, |at, buffer| file.read_at(at, buffer))
             .map_err(|_| Skipped::Unreadable)?;
-        let cost = formats.detect(entry.path, head, status.len).search_cost();
-        match cost {
+        #[cfg(feature = "documents")]
+        if surefile_documents::archive::may_be_packed(head) {
+            return Err(Skipped::Packed);
+        }
+        match formats.detect(entry.path, head, status.len).search_cost() {
             SearchCost::Nothing => return Err(Skipped::Binary),
             SearchCost::Plain if !access.roots.forces_encoding(entry.path) => {
                 if may_be_utf8(entry.path, head)?
-                    && self.search_if_utf8(access.cancel, &file).map_err(|_| Skipped::Unreadable)?
+                    && self
+                        .search_if_utf8(access.cancel, |at, buffer| file.read_at(at, buffer))
+                        .map_err(|_| Skipped::Unreadable)?
                 {
                     return Ok(self.finder.count());
                 }
             }
             SearchCost::Plain | SearchCost::Decode => {}
         }
-        let skipped = |refusal: Refusal| match refusal.code() {
-            Code::Binary if cost == SearchCost::Plain => Skipped::Binary,
-            Code::Binary => Skipped::Undecodable("no readable text"),
-            code @ (Code::Corrupt | Code::Encrypted | Code::TooLarge) => Skipped::Undecodable(code.as_str()),
-            _ => Skipped::Unreadable,
+        let opened = reader.open(access.roots.locate(entry.path)?.readable_or_skipped()?)?;
+        self.count_decoded(&Source { hider, ..reader.source(&opened) })
+    }
+
+    /// Like [`Scanner::count`], for a file that is open already. It may be in an archive, or compressed.
+    ///
+    /// With `scan`, a large text's lines are indexed in the same pass.
+    #[cfg(feature = "documents")]
+    pub(super) fn count_source(
+        &mut self,
+        source: &Source<'_>,
+        mut scan: Option<&mut crate::format::LargeScan<'_, '_>>,
+    ) -> Result<u64, Skipped> {
+        if source.format()?.search_cost() == SearchCost::Plain && source.hints(None).forced.is_none() {
+            let failed = |error| source.cannot_read(error);
+            let mut read = |at, buffer: &mut [u8]| match &mut scan {
+                Some(scan) => scan.read_at(at, buffer),
+                None => source.read_at(at, buffer),
+            };
+            self.start(source.hider.clone(), self.enough..self.enough);
+            let head = self.pieces.start(source.status.len, &mut read).map_err(failed)?;
+            if may_be_utf8(source.path(), head)?
+                && self.search_if_utf8(source.formats.cancel, read).map_err(failed)?
+            {
+                return Ok(self.finder.count());
+            }
+        }
+        self.count_decoded(source)
+    }
+
+    /// Counts the matching lines in the texts that the file's format finds.
+    fn count_decoded(&mut self, source: &Source<'_>) -> Result<u64, Skipped> {
+        let format = source.format()?;
+        let sections = match format.search(source) {
+            Err(refusal) if refusal.code() == Code::Binary && format.search_cost() != SearchCost::Decode => {
+                return Err(Skipped::Binary);
+            }
+            sections => sections?,
         };
-        let opened = reader.open_found(entry.path).map_err(skipped)?.ok_or(Skipped::Unreadable)?;
-        let source = Source { hider, ..reader.source(&opened) };
-        let sections = source.format().and_then(|format| format.search(&source));
         let mut count = 0;
-        for section in sections.map_err(skipped)? {
-            count +=
-                self.search(&section.text, enough.clone(), access.cancel).map_err(|_| Skipped::Unreadable)?.0;
+        for section in sections {
+            self.start_text(&section.text, self.enough..self.enough)
+                .and_then(|()| self.next_hits(&section.text, 0, source.formats.cancel))
+                .map_err(|error| source.cannot_read(error))?;
+            count += self.matching_lines();
         }
         Ok(count)
     }
 
-    /// Counts a text's matching lines up to the end of `wanted`, and describes those with the wanted indices.
-    pub(super) fn search(
+    /// Starts a search that counts matching lines up to the end of `wanted`, and describes those with these indices.
+    pub(super) fn start_text(&mut self, text: &TextScan<'_>, wanted: Range<u64>) -> io::Result<()> {
+        self.start(text.hider.clone(), wanted);
+        self.searched_lines = 0;
+        self.pieces.start(text.index.total_bytes(), |at, buffer| text.read_at(at, buffer)).map(drop)
+    }
+
+    /// Goes on with that search, and returns the next hits. There are none once it has ended.
+    ///
+    /// In a sequential text it stops soon after a hit, so that the line can be shown before it has to be decompressed
+    /// again. It does not stop until the `after` lines below the last hit are known to have no other.
+    pub(super) fn next_hits(
         &mut self,
         text: &TextScan<'_>,
-        wanted: Range<u64>,
+        after: u64,
         cancel: &Cancel,
-    ) -> io::Result<(u64, Vec<Hit>)> {
-        let read = |at, buffer: &mut [u8]| text.read_at(at, buffer);
-        self.start(text.hider.clone(), wanted);
-        self.pieces.start(text.index.total_bytes(), read)?;
+    ) -> io::Result<Vec<Hit>> {
+        let stops_early = text.is_sequential() && !self.is_multiline;
+        let mut hits: Vec<Hit> = Vec::new();
         while !self.finder.is_done() && cancel.check().is_ok() {
-            let Some(piece) = self.pieces.next(text.form, read)? else { break };
+            let Some(piece) = self.pieces.next(text.form, |at, buffer| text.read_at(at, buffer))? else {
+                break;
+            };
+            let may_stop = stops_early && piece.text.ends_with(b"\n");
+            if stops_early {
+                self.searched_lines += memchr::memchr_iter(b'\n', piece.text).count() as u64;
+            }
             search_piece(&mut self.finder, &mut self.view, piece, cancel)?;
+            if may_stop {
+                hits.extend(self.finder.take_hits());
+                if hits.last().is_some_and(|hit| hit.line.saturating_add(after) <= self.searched_lines) {
+                    break;
+                }
+            }
         }
-        Ok((self.finder.count(), self.finder.take_hits()))
+        hits.extend(self.finder.take_hits());
+        Ok(hits)
+    }
+
+    /// How many matching lines the search has found so far.
+    pub(super) fn matching_lines(&self) -> u64 {
+        self.finder.count()
     }
 
     /// `listed_path` differs from the resolved `path` if the search came through a link.
@@ -140,9 +222,13 @@ impl<'p> Scanner<'p> {
     }
 
     /// Nearly every file is UTF-8, and is searched in one pass where it was read to. Returns false if it is not.
-    fn search_if_utf8(&mut self, cancel: &Cancel, file: &File) -> io::Result<bool> {
+    fn search_if_utf8(
+        &mut self,
+        cancel: &Cancel,
+        mut read: impl FnMut(u64, &mut [u8]) -> io::Result<usize>,
+    ) -> io::Result<bool> {
         while !self.finder.is_done() && cancel.check().is_ok() {
-            let Some(piece) = self.pieces.next_if_utf8(|at, buffer| file.read_at(at, buffer))? else { break };
+            let Some(piece) = self.pieces.next_if_utf8(&mut read)? else { break };
             let Ok(piece) = piece else { return Ok(false) };
             search_piece(&mut self.finder, &mut self.view, piece, cancel)?;
         }

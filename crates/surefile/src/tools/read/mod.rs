@@ -3,17 +3,19 @@
 mod blob;
 mod directory;
 
-use std::path::Path;
+use std::path::PathBuf;
+use std::rc::Rc;
 
 use surefile_text::Budget;
 
+use super::packed::{Target, Unpacker};
 use crate::access::Access;
-use crate::access::path::Readable;
+use crate::access::path::{Location, Readable};
 use crate::base::refusal::Refusal;
 use crate::base::request::ReadRequest;
 use crate::config::settings::Dedup;
 use crate::disk::{File, Status};
-use crate::format::{self, Formats, Snapshot, Source};
+use crate::format::{self, Formats, ReadAt, Snapshot, Source};
 use crate::reply::skills::skills_near;
 use crate::reply::{Reading, Replies};
 use crate::store::ledger::Mark;
@@ -28,20 +30,41 @@ pub(crate) struct Reader<'a> {
 
 /// A file that may be read, with what the ledger knows of it.
 pub(super) struct Opened {
-    readable: Readable,
-    file: File,
-    status: Status,
+    pub(super) readable: Readable,
+    /// The file on disk, which may be an archive that contains this one.
+    pub(super) file: Rc<File>,
+    /// Reads the content, if it is in an archive or is compressed.
+    pub(super) unpacked: Option<Rc<ReadAt>>,
+    /// For the content of a compressed file, the path of that file.
+    pub(super) compressed_path: Option<PathBuf>,
+    pub(super) status: Status,
     /// An error if the ledger cannot be used. Reading works without it.
-    before: Result<Option<Snapshot>, Refusal>,
+    pub(super) before: Result<Option<Snapshot>, Refusal>,
+}
+
+impl Opened {
+    pub(super) fn location(&self) -> &Location {
+        self.readable.location()
+    }
 }
 
 impl Reader<'_> {
     pub(crate) fn read(&self, request: &ReadRequest) -> Result<Reading, Refusal> {
-        let readable = self.access.readable(&request.path)?;
-        if readable.location().is_directory() {
-            return self.list(readable.location(), request);
-        }
-        let opened = self.open(readable)?;
+        let mut unpacker = Unpacker::new(*self, true);
+        let opened = match unpacker.open(&request.path)? {
+            Target::File(opened) => opened,
+            Target::Directory(directory) => return self.list(directory.location(), request),
+            #[cfg(feature = "documents")]
+            Target::Archive(folder) => {
+                let folder = unpacker.enter(folder)?;
+                return Ok(self.show_listing(
+                    &folder.path(),
+                    folder.entries(self.access.roots),
+                    request,
+                    |_| {},
+                ));
+            }
+        };
         let source = self.source(&opened);
         let unrecorded =
             opened.before.as_ref().err().map(|refusal| format!("this read was not recorded. {refusal}"));
@@ -50,7 +73,8 @@ impl Reader<'_> {
         let skill_lines: String = skills.iter().map(|skill| skill.line.as_str()).collect();
         let room = writer.room().less(writer.room().share(4).prefix(&skill_lines));
         let shown = source.format()?.read(&source, request, room)?;
-        Ok(writer.finish_read(source.path(), shown, self.access.settings.dedup, &skills))
+        let reading = writer.finish_read(source.path(), shown, self.access.settings.dedup, &skills);
+        Ok(Reading { path: opened.compressed_path.clone().unwrap_or(reading.path), ..reading })
     }
 
     /// Shows a text file as it is, within `room`. See [`format::read_plain`].
@@ -75,23 +99,16 @@ impl Reader<'_> {
             formats: self.formats,
             location,
             file: &opened.file,
+            unpacked: opened.unpacked.as_deref(),
             status: opened.status,
             hider: self.access.hider(location.names().all),
             before: opened.before.as_ref().ok().and_then(Option::as_ref),
         }
     }
 
-    /// Opens a file that a search found. `None` if it is gone, or if reading it would need approval.
-    pub(super) fn open_found(&self, path: &Path) -> Result<Option<Opened>, Refusal> {
-        match self.access.roots.locate(path)?.readable_without_asking() {
-            Some(readable) => Ok(readable.open()?.map(|(file, status)| self.opened(readable, file, status))),
-            None => Ok(None),
-        }
-    }
-
-    fn open(&self, readable: Readable) -> Result<Opened, Refusal> {
+    pub(super) fn open(&self, readable: Readable) -> Result<Opened, Refusal> {
         if let Some((file, status)) = readable.open()? {
-            return Ok(self.opened(readable, file, status));
+            return Ok(self.opened(readable, Rc::new(file), status));
         }
         // The agent now knows that the file is gone, so writing it is not stale.
         if let Err(refusal) = self.replies.ledger.put(readable.path(), None) {
@@ -100,9 +117,9 @@ impl Reader<'_> {
         Err(self.access.roots.not_found(readable.location()))
     }
 
-    fn opened(&self, readable: Readable, file: File, status: Status) -> Opened {
+    pub(super) fn opened(&self, readable: Readable, file: Rc<File>, status: Status) -> Opened {
         let before =
             self.replies.ledger.entry(readable.path()).map(|entry| entry.map(|entry| entry.snapshot()));
-        Opened { readable, file, status, before }
+        Opened { readable, file, unpacked: None, compressed_path: None, status, before }
     }
 }
