@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import docx
 import pptx
 import pytest
-from conftest import memory_cap
+from conftest import STATELESS, memory_cap
 from docx.oxml import OxmlElement
 from office_programs import convert, members, saved, shown_lines, zipped
 from PIL import Image
@@ -296,6 +296,20 @@ def test_a_tracked_edit_is_the_same_change_when_it_is_sent_again_later(site):
     assert b"Ann" in members(path.read_bytes())["word/document.xml"]
     assert "[confirm]" in server.call("undo") and "[confirm]" in server.call("delete", file_path="a.docx")
     assert site.run("undo").returncode == 0 and docx.Document(path).paragraphs[0].text == "Dear Bob"
+
+
+def test_the_approval_prompt_has_a_diff_and_its_answer_fits_the_repeated_call(site):
+    path = site.file("a.docx", saved(letter("Dear Bob", tracked=True)))
+    server = site.serve(".", "--set", "mode=ask", revision=STATELESS, capabilities={"elicitation": {}})
+    read(server, "a.docx")
+    edit = {"name": "edit", "arguments": {"file_path": "a.docx", "old_string": "Bob", "new_string": "Ann"}}
+    question = server.request("tools/call", **edit)["result"]
+    assert "Dear Bob" in str(question) and "Dear Ann" in str(question)
+    # A tracked change records its time to the second.
+    time.sleep(1.1)
+    answer = {"approval": {"action": "accept", "content": {}}}
+    server.request("tools/call", **edit, requestState=question["requestState"], inputResponses=answer)
+    assert b"Ann" in members(path.read_bytes())["word/document.xml"]
 
 
 def test_a_letter_is_started_from_a_blank_template(site):

@@ -28,6 +28,11 @@ pub fn changed_lines(old: &str, new: &str) -> Vec<Block> {
     lines_until(old, new, |text| text.split_inclusive('\n').collect(), deadline())
 }
 
+/// The runs of items that differ, by their indices. After a second it settles for a coarser answer.
+pub fn changed_runs<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> Vec<Block> {
+    changed_items(old, new, deadline())
+}
+
 /// The smallest differences: lines first, then words within those, then characters at the words' ends.
 pub(crate) fn changed_text(old: &str, new: &str) -> Vec<Block> {
     let deadline = deadline();

@@ -52,7 +52,7 @@ pub use budget::Budget;
 pub use carry::carry_over;
 pub use declaration::{DECLARATION_REACH, Declaration, find_ascii_declaration, find_declaration};
 pub use detect::{Basis, Binary, Detected, Detector, Hints, Project, Remembered, detect, detect_with_basis};
-pub use diff::{Block, changed_lines};
+pub use diff::{Block, changed_lines, changed_runs};
 pub use document::{Document, Endings, Form};
 pub use encoding::{Encoding, Unencodable};
 pub use excerpt::Excerpt;

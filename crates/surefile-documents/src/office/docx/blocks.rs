@@ -106,7 +106,7 @@ impl<'a> Walk<'a, '_, '_> {
         })
     }
 
-    /// Skips a tracked deletion, along with the notes and comments that it refers to.
+    /// Skips a tracked deletion, along with the notes that it refers to.
     fn skip_deleted(&mut self, reader: &mut Reader<'a>, deletion: &Element<'a>) -> Result<()> {
         self.output.content.note(Note::TrackedChanges);
         while let Some(element) = reader.descendant(deletion)? {

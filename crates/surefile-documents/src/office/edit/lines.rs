@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use surefile_text::Block;
+use surefile_text::{Block, changed_runs};
 
 use super::markers::{New, Surroundings, is_list};
 use super::{Editor, NewParagraph, Obstacle, Old, pairing, rows};
@@ -33,7 +33,7 @@ impl Editor<'_> {
         let joined = rows::join_broken_rows(old, new);
         let new: Vec<&str> = joined.iter().map(AsRef::as_ref).collect();
         let texts: Vec<&str> = old.iter().map(|old| old.text).collect();
-        for block in pairing::changed_items(&texts, &new) {
+        for block in changed_runs(&texts, &new) {
             let replaced = range.start + block.old.start..range.start + block.old.end;
             let surroundings = Surroundings::new(all, replaced.clone(), self.is_word(), is_in_cell);
             let gap = Gap { all, surroundings, is_in_cell, first_edited: range.start };

@@ -3,42 +3,18 @@
 use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag};
-use surefile_text::Block;
-
-/// After this long a comparison settles for a coarser answer, which keeps less formatting but gives the same text.
-const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+use surefile_text::{Block, changed_runs};
 
 /// Two paragraphs that share this many words in a row are related, however long they are.
 const RELATED_WORDS: usize = 4;
-
-/// The runs of items that differ, by their indexes.
-pub(super) fn changed_items<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> Vec<Block> {
-    let deadline = Instant::now() + DIFF_TIMEOUT;
-    let mut blocks: Vec<Block> = Vec::new();
-    let mut old_at = 0;
-    let mut new_at = 0;
-    for operation in similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline)) {
-        let old = old_at..old_at + operation.old_range().len();
-        let new = new_at..new_at + operation.new_range().len();
-        (old_at, new_at) = (old.end, new.end);
-        match blocks.last_mut() {
-            _ if operation.tag() == DiffTag::Equal => {}
-            Some(last) if last.old.end == old.start => (last.old.end, last.new.end) = (old.end, new.end),
-            _ => blocks.push(Block { old, new }),
-        }
-    }
-    blocks
-}
 
 /// The runs of items that are the same, by their indexes.
 fn same_items<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> Vec<Block> {
     let end = Block { old: old.len()..old.len(), new: new.len()..new.len() };
     let mut same = Vec::new();
     let mut from = (0, 0);
-    for changed in changed_items(old, new).into_iter().chain([end]) {
+    for changed in changed_runs(old, new).into_iter().chain([end]) {
         if from.0 < changed.old.start {
             same.push(Block { old: from.0..changed.old.start, new: from.1..changed.new.start });
         }
@@ -148,7 +124,7 @@ pub(super) fn changed_words(old: &str, new: &str) -> Vec<Block> {
         old: old_offsets[block.old.start]..old_offsets[block.old.end],
         new: new_offsets[block.new.start]..new_offsets[block.new.end],
     };
-    changed_items(&old_pieces, &new_pieces).into_iter().map(in_bytes).collect()
+    changed_runs(&old_pieces, &new_pieces).into_iter().map(in_bytes).collect()
 }
 
 /// `block` without the characters that its two sides share at their ends.

@@ -236,7 +236,11 @@ impl<'a, 'w, 'b> Walk<'a, 'w, 'b> {
     fn show(&mut self, mut shown: Shown) -> Result<()> {
         if let Some(heading) = self.heading.take() {
             shown.label = format!("{heading}: ");
-            let title = if shown.body.is_empty() { heading } else { shown.label.clone() + &shown.body };
+            let title = if shown.body.is_empty() {
+                heading
+            } else {
+                shown.label.clone() + &shown.marker + &shown.body
+            };
             self.output.add_heading(1, &title);
         }
         self.output.show(shown)
