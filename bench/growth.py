@@ -56,6 +56,14 @@ def run(bench: Bench) -> Iterator[Row]:
     yield tenfold(
         "The same with {} edits, in a file that grows with them", 1000, partial(edits_of_one_file, grows=True)
     )
+    yield compare(
+        "2,000 edits in 2.4 MB with one CRLF line",
+        edits_below_line(bench, "\r\n"),
+        "without it",
+        edits_below_line(bench, "\n"),
+        1.5,
+        7,
+    )
     yield tenfold("Edits of {} files in a call", 100, edits_of_many_files, 3)
     yield tenfold("`replace_all` with {} matches", 100_000, replace_all)
     yield tenfold("A read with {} files in the ledger", 1000, read_with_ledger, 101)
@@ -84,6 +92,15 @@ def edits_of_one_file(bench: Bench, count: int, grows: bool = False) -> Work:
     server, name = bench.surefile("read_guard=off"), bench.file(f"many{count}{grows}", text).name
     return lambda turn: server.call(
         "multi_edit", edits=[{"file_path": name, **it} for it in marks(count, turn)]
+    )
+
+
+def edits_below_line(bench: Bench, ending: str) -> Work:
+    filler = "a line of twenty-five ch\n" * 47
+    text = "top" + ending + "".join(f"{filler}and one to edit, <{n} 0>\n" for n in range(2000))
+    server, name = bench.surefile("read_guard=off"), bench.file(f"below{len(ending)}", text).name
+    return lambda turn: server.call(
+        "multi_edit", edits=[{"file_path": name, **it} for it in marks(2000, turn)]
     )
 
 

@@ -35,6 +35,9 @@ pub(super) fn dispatch(
         Request::Glob(request) => reader.glob(&request)?.into(),
         Request::Grep(request) => reader.grep(&request)?.into(),
 
+        Request::Edit(ref request) if let Some(glob) = &request.glob => {
+            reporter.edits(editor.edit_across(reader, request, glob)?).into()
+        }
         Request::Edit(request) => reporter.edits(editor.edit(&request.into_list())?).into(),
         Request::MultiEdit(request) => reporter.edits(editor.edit(&request)?).into(),
         Request::Write(request) if request.content.is_empty() && names_a_directory(&request.path) => {
@@ -49,7 +52,15 @@ pub(super) fn dispatch(
             reporter.cell(editor.notebook_edit(&request)?, request.change).into()
         }
 
+        Request::Move(ref request) if let Some(lines) = request.lines() => {
+            let done = editor.move_lines(lines)?;
+            reporter.lines(&done.heading, done.committed).into()
+        }
         Request::Move(request) => reporter.rearranged(editor.move_entry(&request)?).into(),
+        Request::Copy(ref request) if let Some(lines) = request.lines() => {
+            let done = editor.copy_lines(lines)?;
+            reporter.lines(&done.heading, done.committed).into()
+        }
         Request::Copy(request) => reporter.rearranged(editor.copy(&request)?).into(),
         Request::Delete(request) => reporter.rearranged(editor.delete(&request)?).into(),
         Request::History(request) => editor.history(&request)?.into(),

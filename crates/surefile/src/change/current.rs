@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use surefile_text::{Basis, Block, Budget, Document, Hider, RangeSet, Unified, changed_lines};
+use surefile_text::{Basis, Block, Budget, Document, Excerpt, Hider, RangeSet, Unified, changed_lines};
 
 use super::operation::{Operation, Purpose};
 use super::{Miss, Outcome, cell, draft, encoding, repack, secrets, sheet, write};
-use crate::access::path::Writable;
+use crate::access::path::Location;
 use crate::base::dialect::ToolNames;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::{LARGEST_FILE, LARGEST_KEPT};
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
-use crate::config::settings::Settings;
+use crate::config::settings::{ReadGuard, Settings};
 use crate::disk::Status;
 use crate::format::{Formats, View};
 use crate::store::ledger::{Entry, OwnEdits};
@@ -22,7 +22,7 @@ const LONGEST_REREAD: u64 = 100;
 
 /// A file that is about to be changed.
 pub(super) struct CurrentFile<'a> {
-    pub(super) file: Writable,
+    pub(super) file: &'a Location,
     /// `None` if the file does not exist.
     pub(super) original: Option<Original>,
     /// `None` if this file's secrets are not hidden.
@@ -32,9 +32,20 @@ pub(super) struct CurrentFile<'a> {
     /// The bytes of the view that were shown.
     pub(super) seen: RangeSet,
     pub(super) own_edits: OwnEdits,
+    pub(super) knowledge: Knowledge,
     /// An operation finds this set only if `stale = "merge"` let the file through.
     pub(super) outside_change: Option<OutsideChange>,
     pub(super) formats: Formats<'a>,
+}
+
+/// How the ledger's entry stands to the file's present content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Knowledge {
+    /// There is none, or it is of other content.
+    Unknown,
+    /// It is of this content, but see [`Entry::needs_read`].
+    FromRefusal,
+    Known,
 }
 
 /// A file's content before a change.
@@ -58,6 +69,17 @@ impl<'a> CurrentFile<'a> {
     pub(super) fn outcome_of(&mut self, operation: Operation<'_>) -> Result<Outcome, Vec<Miss>> {
         let mut outcome = match operation {
             Operation::Replace(edits) => draft::replace(self, edits)?,
+            Operation::ReplaceMatches(edit) => {
+                draft::plan(self, operation, |draft| Ok(draft.replace_matches(edit)?))?
+            }
+            Operation::Cut(block) => draft::plan(self, operation, |draft| Ok(draft.cut(block)?))?,
+            Operation::Paste { text, before } => {
+                draft::plan(self, operation, |draft| Ok(draft.paste(text, before)?))?
+            }
+            Operation::Relocate { block, before } => {
+                draft::plan(self, operation, |draft| Ok(draft.relocate(block, before)?))?
+            }
+            Operation::Append { text, target } => write::append(self, text, target)?,
             Operation::Insert { after_line, text } => {
                 draft::plan(self, operation, |draft| draft.insert(after_line, text))?
             }
@@ -144,6 +166,11 @@ impl<'a> CurrentFile<'a> {
 
     /// The refusal for a file that changed after it was read.
     pub(super) fn stale(&self, purpose: Purpose) -> Miss {
+        if purpose == Purpose::Edit
+            && let Some(miss) = self.stale_but_shown()
+        {
+            return miss;
+        }
         let Some(change) = self.outside_diff() else {
             return self.refuse(ToolProblem::Stale { lines: None }).into();
         };
@@ -156,6 +183,35 @@ impl<'a> CurrentFile<'a> {
         let refusal = self.refuse(ToolProblem::Stale { lines: has_lines.then_some(lines) });
         let diff = self.describe_outside_change(refusal.room(self.settings().budget()).share(2));
         refusal.with_body(diff.unwrap_or_default()).into()
+    }
+
+    /// The refusal that shows every changed line, after which an edit needs no read. `None` if they do not fit.
+    fn stale_but_shown(&self) -> Option<Miss> {
+        let blocks = &self.outside_change.as_ref()?.blocks;
+        if self.settings().read_guard == ReadGuard::Whole || !self.view()?.format.has_lines() {
+            return None;
+        }
+        let text = self.text();
+        let removals = blocks.iter().map(|block| &block.new).filter(|new| new.is_empty());
+        let removals = removals.scan((0, 1), |(counted, line), new| {
+            *line += text[*counted..new.start].matches('\n').count();
+            *counted = new.start;
+            Some(*line)
+        });
+        let problem =
+            ToolProblem::StaleButShown { has_lines: !blocks.is_empty(), removals: removals.collect() };
+        let miss = Miss::from(self.refuse(problem));
+        // Where lines were removed, the two that are now neighbours are shown.
+        let places = blocks.iter().map(|Block { new, .. }| {
+            if new.is_empty() {
+                new.start.saturating_sub(1)..text.ceil_char_boundary(new.start + 1)
+            } else {
+                new.clone()
+            }
+        });
+        let room = miss.room(self);
+        let excerpt = Excerpt::around(text, places, 0, room.bytes(), room);
+        excerpt.complete.then(|| miss.showing(self, excerpt.numbered, excerpt.shown).catching_up(self))
     }
 
     /// The diff of the outside change, as far as there is room. `None` if the text is the same.
@@ -193,7 +249,10 @@ impl Original {
     pub(super) fn to_entry(&self) -> Entry {
         let is_kept = self.view.document.byte_len() as u64 <= LARGEST_KEPT;
         let content = is_kept.then(|| self.unmasked().to_vec());
-        Entry::new(self.fingerprint, self.view.document.form().encoding, content, RangeSet::default())
+        let mut entry =
+            Entry::new(self.fingerprint, self.view.document.form().encoding, content, RangeSet::default());
+        entry.is_encoding_named = self.view.basis == Basis::Named;
+        entry
     }
 }
 

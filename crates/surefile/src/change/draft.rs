@@ -8,13 +8,13 @@ use std::ops::Range;
 
 use surefile_text::{
     Curling, Document, Passage, Query, Replacement, Revision, Slip, Splices, Target, Tolerance, Undo,
-    Unencodable, Verdict, with_lf,
+    Unencodable, Verdict, line_range, with_lf,
 };
 
 use super::current::CurrentFile;
 use super::miss::near_matches_warning;
 use super::operation::{Operation, Purpose};
-use super::{Miss, Outcome, encoding, losses, write};
+use super::{Block, Miss, Outcome, TakenLines, encoding, losses, write};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::refusal::{Code, ToolProblem};
 use crate::base::request::TextEdit;
@@ -40,6 +40,12 @@ pub(super) struct Draft<'a> {
     pub(super) quoted: Vec<Range<usize>>,
     pub(super) places: usize,
     pub(super) slips: BTreeSet<Slip>,
+    /// The lines that were cut out or moved.
+    pub(super) taken: Option<TakenLines>,
+    /// What a refusal calls the text that is looked for, if that is not an edit's old text.
+    pub(super) argument: Option<&'static str>,
+    /// Whether a search found the file, so that the agent may not have read it.
+    pub(super) is_found: bool,
     warnings: Vec<String>,
     /// About how many bytes the result has.
     stored_len: usize,
@@ -57,11 +63,14 @@ pub(super) fn plan(
 ) -> Result<Outcome, Vec<Miss>> {
     let document = current.document().expect("the guard refuses a missing file");
     let mut draft = Draft::new(current, document);
-    if current.own_edits.is_repeated_by(operation.digest()) {
+    // The guard notices a repeated append, since the ledger may not know the file.
+    if operation.purpose() != Purpose::Append && current.own_edits.is_repeated_by(operation.digest()) {
         return Err(draft.repeated(current.own_edits.last_place()).into());
     }
     let mut misses = make(&mut draft).err().unwrap_or_default();
-    misses.extend(draft.require_seen().err());
+    if misses.iter().all(|miss| miss.refusal.code() != Code::Stale) {
+        misses.extend(draft.require_seen().err());
+    }
     if !misses.is_empty() {
         return Err(misses);
     }
@@ -105,7 +114,7 @@ fn completed(
 }
 
 impl<'a> Draft<'a> {
-    fn new(current: &'a CurrentFile<'a>, document: &'a Document) -> Self {
+    pub(super) fn new(current: &'a CurrentFile<'a>, document: &'a Document) -> Self {
         Self {
             current,
             document,
@@ -114,6 +123,9 @@ impl<'a> Draft<'a> {
             quoted: Vec::new(),
             places: 0,
             slips: BTreeSet::new(),
+            taken: None,
+            argument: None,
+            is_found: false,
             warnings: Vec::new(),
             stored_len: document.byte_len(),
             undos: Default::default(),
@@ -216,11 +228,20 @@ impl<'a> Draft<'a> {
             self.apply(vec![Replacement { range: 0..0, text: new }]);
             return Ok(());
         }
+        let lines = self.lines_numbered(edit.line);
+        if let until @ Some(_) = edit.last_lines() {
+            return self.replace_block(Block { from: &edit.old, until }, &new, &lines, index);
+        }
         let old = self.document.as_text(&edit.old);
         let old = self.with_markers(&old);
         let query = Query { old: &old, new: &new, all: edit.replace_all, tolerance: self.tolerance() };
-        let verdict = self.text.judge(query, &[]);
+        let verdict = self.text.judge(query, &lines);
         let Verdict::Matched(matched) = verdict else { return Err(self.missed(verdict, &old, &new)) };
+        let places = matched.places();
+        let touches = |line: &Range<usize>| places[0].start < line.end && places[0].end > line.start;
+        if edit.line > 0 && !lines.iter().any(touches) {
+            self.require_sure_despite_line(query, &places[0], &lines, made)?;
+        }
 
         // An edit that was made lately must not match again within its own result, or elsewhere by a tolerance.
         let is_repeat = match made {
@@ -234,7 +255,6 @@ impl<'a> Draft<'a> {
         {
             return Err(self.repeated(Some(at..at + new.len())));
         }
-        let places = matched.places();
         // This is known before anything is built, so that a huge result costs no memory.
         let [added, removed] =
             [&new, &old].map(|text| places.len().saturating_mul(self.document.stored_len(text)));
@@ -266,6 +286,54 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// Replaces every exact match, as the draft's only edit.
+    pub(super) fn replace_matches(&mut self, edit: &TextEdit) -> Result<(), Miss> {
+        self.is_found = true;
+        let old = self.document.as_text(&edit.old);
+        let query = Query { old: &old, new: "", all: true, tolerance: None };
+        if !matches!(query.judge(self.document.text()), Verdict::Matched(_)) {
+            return Err(self.current.refuse(ToolProblem::NothingClose).into());
+        }
+        self.replace_one(edit, 0, None)
+    }
+
+    /// What the line with this number may mean, or nothing for 0. After earlier edits of the call, it may be counted as
+    /// the agent read the file, or as a refusal showed the draft.
+    fn lines_numbered(&self, number: u64) -> Vec<Range<usize>> {
+        let Ok(number @ 1..) = usize::try_from(number) else { return Vec::new() };
+        let as_read = line_range(self.document.text(), number).map(|line| self.text.to_result(line));
+        as_read.into_iter().chain(line_range(self.text.text(), number)).collect()
+    }
+
+    /// The only match is taken even if `line` names another line, since numbers drift. But not if that line may be what
+    /// was meant: if it matches with a tolerance, or if this same edit has changed it already.
+    fn require_sure_despite_line(
+        &self,
+        query: Query<'_>,
+        place: &Range<usize>,
+        lines: &[Range<usize>],
+        made: Option<Made>,
+    ) -> Result<(), Miss> {
+        if made.is_some() {
+            return Err(self.repeated(lines.first().cloned()));
+        }
+        let text = self.text.text();
+        for line in lines {
+            let count = query.old.lines().count();
+            let len: usize = text[line.start..].split_inclusive('\n').take(count).map(str::len).sum();
+            if let Verdict::Matched(_) = query.judge(&text[line.start..line.start + len]) {
+                let mut first = vec![place.clone(), line.start..line.start + len];
+                first.sort_by_key(|place| place.start);
+                return Err(self.missed(
+                    Verdict::Ambiguous { count: 2, or_more: false, first },
+                    query.old,
+                    query.new,
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// `in_this_call` has the digests of the edits that this call has made so far.
     fn made_lately(&self, edit: Fingerprint, in_this_call: &[Fingerprint]) -> Option<Made> {
         match self.current.own_edits.was_in_last_change(edit) {
@@ -292,6 +360,7 @@ impl<'a> Draft<'a> {
             changed: Replacement::new_ranges(&replacements).collect(),
             places: self.places,
             slips: self.slips,
+            taken: self.taken,
             warnings: self.warnings,
             ..Outcome::new(splices, document.form().encoding, seen)
         };

@@ -90,7 +90,7 @@ fn conform_new_file(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<
     if planned.is_empty() {
         return Ok(());
     }
-    let mut project = current.file.location().project_form();
+    let mut project = current.file.project_form();
     if is_script(&planned) {
         project = project.for_script();
     }
@@ -99,7 +99,7 @@ fn conform_new_file(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<
     }
     let encoding = leaves_encoding_open(current, outcome, &planned).then(|| {
         // A project may add a byte-order mark to the UTF-8 that the file itself declares.
-        match (find_declaration(&planned, current.file.location().extension()), project.encoding) {
+        match (find_declaration(&planned, current.file.extension()), project.encoding) {
             (Some(own), Some(project)) if own.encoding == project.encoding => Some(project),
             (own, project) => own.or(project),
         }
@@ -148,7 +148,7 @@ fn conform_existing_file(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Re
         && !inserted().any(|bytes| bytes.contains(&b'\r'));
     let mut ending = None;
     if adds_first_line_break && outcome.requested.crlf.is_none() && !is_script(text) {
-        ending = current.file.location().project_form().crlf_source();
+        ending = current.file.project_form().crlf_source();
     }
     if encoding.is_some() || ending.is_some() {
         let to = encoding.map(|declared| declared.encoding);
@@ -169,7 +169,7 @@ fn require_no_ascii_declaration(
     outcome: &Outcome,
     start: &[u8],
 ) -> Result<(), Refusal> {
-    let Some(source) = find_ascii_declaration(start, current.file.location().extension()) else {
+    let Some(source) = find_ascii_declaration(start, current.file.extension()) else {
         return Ok(());
     };
     match outcome.splices.added_characters(view_of(current), Encoding::Utf8).first() {
@@ -182,13 +182,12 @@ fn require_no_ascii_declaration(
 fn leaves_encoding_open(current: &CurrentFile<'_>, outcome: &Outcome, start: &[u8]) -> bool {
     outcome.encoding == Encoding::Utf8
         && outcome.requested.encoding.is_none()
-        && current.file.location().forced_encoding(current.settings()).is_none()
+        && current.file.forced_encoding(current.settings()).is_none()
         && !start.starts_with(Encoding::Utf8.bom())
 }
 
 fn declared(current: &CurrentFile<'_>, start: &[u8]) -> Option<Declaration> {
-    find_declaration(start, current.file.location().extension())
-        .or_else(|| current.file.location().project_form().encoding)
+    find_declaration(start, current.file.extension()).or_else(|| current.file.project_form().encoding)
 }
 
 fn record(outcome: &mut Outcome, encoding: Option<Declaration>, crlf_source: Option<&str>) {
@@ -236,8 +235,7 @@ fn question_about_addition<'a>(current: &'a CurrentFile<'_>, outcome: &Outcome) 
             if !adds_cjk || stored_of(current).starts_with(own.bom()) {
                 return None;
             }
-            let others = Alternatives::of(stored_of(current), current.file.location().extension(), own)
-                .holding(&added);
+            let others = Alternatives::of(stored_of(current), current.file.extension(), own).holding(&added);
             if others.is_empty() || declared(current, text).is_some_and(|declared| declared.encoding == own) {
                 return None;
             }
@@ -258,7 +256,7 @@ fn may_be_utf8_by_chance(bytes: &[u8]) -> bool {
 
 fn alternatives(current: &CurrentFile<'_>, own: Encoding) -> Alternatives {
     let old = stored_of(current);
-    let mut alternatives = Alternatives::of(old, current.file.location().extension(), own);
+    let mut alternatives = Alternatives::of(old, current.file.extension(), own);
     // A few bytes that contradict a declaration may be damage.
     if alternatives.is_thin()
         && let Some(declared) = declared(current, old).filter(|declared| declared.encoding == Encoding::Utf8)
@@ -288,12 +286,12 @@ fn changes_first_lines(current: &CurrentFile<'_>, outcome: &Outcome) -> bool {
     let Some((_, first_line, _, new)) = outcome.passages.first().map(Passage::parts) else { return false };
     outcome.encoding == Encoding::Utf8
         && first_line == 1
-        && find_declaration(new.as_bytes(), current.file.location().extension()).is_some()
+        && find_declaration(new.as_bytes(), current.file.extension()).is_some()
 }
 
 /// Warns if the result declares an encoding that its bytes are not in.
 fn check_declaration(current: &CurrentFile<'_>, outcome: &mut Outcome, keeps_encoding: bool) {
-    let (old, extension) = (view_of(current), current.file.location().extension());
+    let (old, extension) = (view_of(current), current.file.extension());
     let Some(own) = find_declaration(&start_of_result(old, &outcome.splices), extension) else { return };
     let is_news = !keeps_encoding || find_declaration(old, extension) != Some(own);
     let is_false = own.encoding.for_reading() != outcome.encoding.for_reading();

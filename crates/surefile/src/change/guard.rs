@@ -2,15 +2,19 @@
 //!
 //! Whether the lines that an edit touches were shown is checked later, once the edit has found them.
 
+use std::path::Path;
+
 use surefile_text::{Document, Passage, RangeSet, carry_over};
 
-use super::current::{CurrentFile, Original, OutsideChange};
+use super::current::{CurrentFile, Knowledge, Original, OutsideChange};
+use super::draft::Draft;
 use super::entries::{Actor, Rules};
 use super::office_files;
 use super::operation::{Operation, Purpose};
-use super::{Miss, Plan};
+use super::plan::Planned;
+use super::{Block, Miss, Plan, TakenLines};
 use crate::access::Access;
-use crate::access::path::Writable;
+use crate::access::path::{Location, Readable, Writable};
 use crate::access::secrets::mask_of;
 use crate::base::dialect::ToolNames;
 use crate::base::fingerprint::Fingerprint;
@@ -18,8 +22,8 @@ use crate::base::limits::{LARGEST_FILE, LARGEST_KEPT};
 use crate::base::permission::Act;
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
 use crate::config::settings::{ReadGuard, Settings};
-use crate::disk::Status;
-use crate::format::{Contents, Formats, Loaded};
+use crate::disk::{File, Status};
+use crate::format::{ChangeKind, Contents, Formats, Loaded};
 use crate::store::ledger::{Entry, Ledger, Mark};
 
 /// Decides whether one agent may change a file, by what the ledger says that it has seen.
@@ -78,14 +82,33 @@ impl<'a> Guard<'a> {
 
     /// Works out a file's new bytes, if the agent may change it. The file must be locked, unless this is a dry run.
     pub(crate) fn plan(&self, file: Writable, operation: Operation<'_>) -> Result<Plan, Vec<Miss>> {
-        let path = file.path().to_owned();
         let purpose = operation.purpose();
         // No read would help with this, so it comes first.
         office_files::require_fitting_name(file.location(), operation)?;
-        let planned =
-            self.unchanged(file, purpose).map_err(Vec::from).and_then(|file| Plan::new(file, operation));
-        tracing::debug!(?path, ?purpose, is_refused = planned.is_err(), "planned a change");
-        planned.map_err(|misses| Miss::without_secrets(misses, operation))
+        let unchanged = self.unchanged(&file, purpose).map_err(Vec::from);
+        let planned = unchanged.and_then(|unchanged| Planned::new(unchanged, operation));
+        tracing::debug!(path = ?file.path(), ?purpose, is_refused = planned.is_err(), "planned a change");
+        let mut plan = Plan::new(file, planned.map_err(|misses| Miss::without_secrets(misses, operation))?);
+        if purpose == Purpose::Append {
+            plan.watch_for_repeat(operation.digest(), self.ledger);
+        }
+        Ok(plan)
+    }
+
+    /// The lines of a block in a file that stays as it is. The agent need not have read it.
+    pub(crate) fn lines_of(&self, file: &Readable, block: Block<'_>) -> Result<TakenLines, Vec<Miss>> {
+        let location = file.location();
+        let (handle, status) = file.open()?.ok_or_else(|| self.access.roots.not_found(location))?;
+        let entry = self.ledger.entry(file.path())?;
+        let loaded = self.load_open(location, &handle, status, entry.as_ref(), self.formats)?;
+        let original = text_of(file.path(), loaded, status)?;
+        // A notebook's lines are not those that `read` shows.
+        if !original.view.format.has_lines() {
+            original.view.format.allows(file.path(), ChangeKind::Text)?;
+        }
+        let current = self.current(location, Some(original), false);
+        let taken = Draft::new(&current, current.document().expect("the file exists")).take(block);
+        Ok(taken.map_err(|miss| Miss::without_secrets(vec![miss], Operation::Cut(block)))?.1)
     }
 
     /// What an operation would change, for a host to show. No read is required, so no [`Plan`] comes of it.
@@ -99,7 +122,7 @@ impl<'a> Guard<'a> {
             None
         });
         let original = self.load_text(&file, entry.as_ref(), operation.purpose())?;
-        let mut current = self.current(file, original, false);
+        let mut current = self.current(file.location(), original, false);
         self.require_file(&current, operation.purpose())?;
         Ok(current.outcome_of(operation)?.passages)
     }
@@ -133,30 +156,30 @@ impl<'a> Guard<'a> {
                 return Ok(Some((bytes, status)));
             }
         };
-        let current = self.check(file, original, entry, Purpose::Delete).map_err(|miss| miss.refusal)?;
+        let current = self.check(&file, original, entry, Purpose::Delete).map_err(|miss| miss.refusal)?;
         Ok(current.original.map(|original| {
             let status = original.status;
             (original.into_stored(), status)
         }))
     }
 
-    fn unchanged(&self, file: Writable, purpose: Purpose) -> Result<Unchanged<'a>, Miss> {
-        let entry = self.entry_for(&file, purpose)?;
-        let original = self.load_text(&file, entry.as_ref(), purpose)?;
+    fn unchanged<'f>(&'f self, file: &'f Writable, purpose: Purpose) -> Result<Unchanged<'f>, Miss> {
+        let entry = self.entry_for(file, purpose)?;
+        let original = self.load_text(file, entry.as_ref(), purpose)?;
         self.check(file, original, entry, purpose).map(Unchanged)
     }
 
-    fn check(
-        &self,
-        file: Writable,
+    fn check<'f>(
+        &'f self,
+        file: &'f Writable,
         original: Option<Original>,
         entry: Option<Entry>,
         purpose: Purpose,
-    ) -> Result<CurrentFile<'a>, Miss> {
-        let is_guarded = self.is_guarded(&file, purpose);
-        let mut current = self.current(file, original, is_guarded);
+    ) -> Result<CurrentFile<'f>, Miss> {
+        let is_guarded = self.is_guarded(file, purpose);
+        let mut current = self.current(file.location(), original, is_guarded);
         self.require_file(&current, purpose)?;
-        let path = current.file.path();
+        let path = file.path();
         let Some(Original { view, fingerprint, .. }) = &current.original else {
             if entry.is_some() && is_guarded {
                 self.ledger.put(path, None)?;
@@ -173,11 +196,19 @@ impl<'a> Guard<'a> {
         if purpose == Purpose::Fill && !is_empty && !is_known {
             return Err(current.refuse(ToolProblem::EmptyOldString).into());
         }
+        let is_strict = self.settings().read_guard == ReadGuard::Whole;
+        let is_quoted_edit = matches!(purpose, Purpose::Edit | Purpose::EditFound) && !is_strict;
         match entry {
+            Some(entry) if is_known && entry.needs_read && is_guarded && !is_quoted_edit => {
+                return Err(current.stale(purpose));
+            }
             Some(entry) if is_known => {
+                current.knowledge = if entry.needs_read { Knowledge::FromRefusal } else { Knowledge::Known };
                 current.seen = view.mask.set_to_shown(entry.seen);
                 current.own_edits = entry.own_edits;
             }
+            // Nothing counts as seen, so the edit is refused with all of its matches.
+            _ if purpose == Purpose::EditFound && !is_strict && !file.location().asks_to_read => {}
             Some(entry) if is_guarded => self.merge_outside_change(&mut current, entry, purpose)?,
             // With no read in between, this is the only chance to learn what a write might take back.
             Some(entry) if purpose == Purpose::Write => {
@@ -191,7 +222,7 @@ impl<'a> Guard<'a> {
         let needs_all = match purpose {
             Purpose::Write => true,
             Purpose::Delete => false,
-            _ => self.settings().read_guard == ReadGuard::Whole,
+            _ => is_strict,
         };
         if is_guarded && needs_all {
             current.require_all_seen()?;
@@ -210,7 +241,7 @@ impl<'a> Guard<'a> {
         if entry.landmarks.is_some() {
             self.ledger.put(current.file.path(), Some(entry.without_landmarks()))?;
         }
-        let may_show = !current.file.location().asks_to_read;
+        let may_show = !current.file.asks_to_read;
         let now = current.original.as_ref().map(|original| &original.view.document);
         let (Some(before), Some(now)) = (&entry.content, now) else { return Err(current.stale(purpose)) };
         if !may_show || now.byte_len() as u64 > 2 * LARGEST_KEPT {
@@ -241,9 +272,9 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// A patch's context proves that the agent knows the place.
+    /// A patch's context proves that the agent knows the place, and an append replaces nothing.
     fn needs_no_read(&self, purpose: Purpose) -> bool {
-        purpose == Purpose::Patch || self.reads_elsewhere
+        matches!(purpose, Purpose::Patch | Purpose::Append) || self.reads_elsewhere
     }
 
     /// Under an `ask` rule an unread file is refused before it is opened, since any other refusal could tell something
@@ -271,7 +302,7 @@ impl<'a> Guard<'a> {
 
     fn require_file(&self, current: &CurrentFile<'_>, purpose: Purpose) -> Result<(), Refusal> {
         if current.original.is_none() && purpose.needs_file() {
-            return Err(self.access.roots.not_found(current.file.location()));
+            return Err(self.access.roots.not_found(current.file));
         }
         Ok(())
     }
@@ -282,16 +313,9 @@ impl<'a> Guard<'a> {
         entry: Option<&Entry>,
         purpose: Purpose,
     ) -> Result<Option<Original>, Refusal> {
-        let Some((Loaded { fingerprint, contents }, status)) = self.load(file, entry, purpose)? else {
-            return Ok(None);
-        };
-        match contents {
-            Contents::Text(view) => Ok(Some(Original { view, fingerprint, status })),
-            Contents::Unreadable { refusal, .. } => Err(refusal),
-            Contents::Opaque { what, .. } => {
-                Err(Problem::Binary { path: file.path(), what, len: status.len }.into())
-            }
-        }
+        self.load(file, entry, purpose)?
+            .map(|(loaded, status)| text_of(file.path(), loaded, status))
+            .transpose()
     }
 
     fn load(
@@ -309,14 +333,30 @@ impl<'a> Guard<'a> {
             return Err(Problem::ReadOnlyFile { path: file.path() }.into());
         }
         let formats = if purpose == Purpose::Cell { self.formats.with_cells() } else { self.formats };
-        let hider = self.access.hider(location.names().all);
-        let before = entry.map(Entry::snapshot);
-        Ok(Some((formats.load(location, &handle, status, before.as_ref(), hider.as_ref())?, status)))
+        Ok(Some((self.load_open(location, &handle, status, entry, formats)?, status)))
     }
 
-    fn current(&self, file: Writable, original: Option<Original>, is_guarded: bool) -> CurrentFile<'a> {
+    fn load_open(
+        &self,
+        location: &Location,
+        handle: &File,
+        status: Status,
+        entry: Option<&Entry>,
+        formats: Formats<'_>,
+    ) -> Result<Loaded, Refusal> {
+        let hider = self.access.hider(location.names().all);
+        formats.load(location, handle, status, entry.map(Entry::snapshot).as_ref(), hider.as_ref())
+    }
+
+    fn current<'f>(
+        &'f self,
+        file: &'f Location,
+        original: Option<Original>,
+        is_guarded: bool,
+    ) -> CurrentFile<'f> {
         CurrentFile {
-            hider: self.access.hider(file.location().names().all),
+            hider: self.access.hider(file.names().all),
+            knowledge: Knowledge::Unknown,
             file,
             original,
             is_guarded,
@@ -329,6 +369,18 @@ impl<'a> Guard<'a> {
 
     fn settings(&self) -> &'a Settings {
         self.access.settings
+    }
+}
+
+fn text_of(
+    path: &Path,
+    Loaded { fingerprint, contents }: Loaded,
+    status: Status,
+) -> Result<Original, Refusal> {
+    match contents {
+        Contents::Text(view) => Ok(Original { view, fingerprint, status }),
+        Contents::Unreadable { refusal, .. } => Err(refusal),
+        Contents::Opaque { what, .. } => Err(Problem::Binary { path, what, len: status.len }.into()),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Planning changes that go by whole lines: an insertion after a numbered line, and the chunks of a patch.
+//! Planning changes that go by whole lines: an insertion, an addition at the end, and the chunks of a patch.
 
 use surefile_text::patch::{self, Chunk, Misfit};
 use surefile_text::{Replacement, count_lines, line_range, line_span};
@@ -31,6 +31,15 @@ impl Draft<'_> {
         let text = if is_unended { format!("\n{lines}") } else { format!("{lines}\n") };
         self.apply(vec![Replacement { range: at..at, text: text.into() }]);
         Ok(())
+    }
+
+    /// Adds text at the end, on a line of its own. It must be the draft's only edit.
+    pub(super) fn append(&mut self, new: &str) {
+        let text = self.document.text();
+        let new = self.document.as_text(new.strip_prefix('\u{FEFF}').unwrap_or(new));
+        let needs_break = !text.ends_with('\n') && !new.is_empty() && !new.starts_with('\n');
+        let new = if needs_break { format!("\n{new}").into() } else { new };
+        self.apply(vec![Replacement { range: text.len()..text.len(), text: new }]);
     }
 
     /// Applies each section of a patch to the result of those before it.

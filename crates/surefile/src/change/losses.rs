@@ -30,7 +30,7 @@ pub(super) fn of_edit(current: &CurrentFile<'_>, passages: &[Passage]) -> Vec<Do
 pub(super) fn of_write(current: &CurrentFile<'_>, new: &str) -> Vec<Doubt> {
     let old = current.text();
     let was_notebook = current.view().is_some_and(|view| !view.format.has_lines());
-    let may_be_notebook = was_notebook || current.file.location().extension().eq_ignore_ascii_case("ipynb");
+    let may_be_notebook = was_notebook || current.file.extension().eq_ignore_ascii_case("ipynb");
     let new_sources = if may_be_notebook && current.settings().confirm { sources_of(new) } else { None };
     let mut found = Vec::new();
     if let Some(new) = &new_sources {

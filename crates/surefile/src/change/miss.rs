@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use surefile_text::{Budget, Excerpt, Hint, RangeSet, Undo, Verdict, hint, line_span};
 
-use super::current::CurrentFile;
+use super::current::{CurrentFile, Knowledge, Original};
 use super::draft::Draft;
 use super::operation::{Operation, Purpose};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::refusal::{Problem, Refusal, ToolProblem, counted, describe_differences, display_path};
+use crate::store::ledger::Entry;
 
 /// A refusal shows up to this many lines for an edit. For more, it asks for a read or picks those that matter.
 const FEW_LINES: usize = 40;
@@ -37,6 +38,12 @@ pub(crate) struct ShownLines {
     pub(crate) fingerprint: Fingerprint,
     /// Ranges of the bytes of the file's text.
     pub(crate) bytes: Vec<Range<usize>>,
+    /// The lines as they are quoted.
+    pub(crate) numbered: String,
+    /// False if they are only the first of the matches that were not shown before.
+    pub(crate) is_complete: bool,
+    /// The file's present content, if the ledger does not have it, and is to take it along with these lines.
+    pub(crate) entry: Option<Entry>,
 }
 
 impl Miss {
@@ -68,9 +75,20 @@ impl Miss {
                 path: current.file.path().into(),
                 fingerprint: original.fingerprint,
                 bytes,
+                numbered: lines.clone(),
+                is_complete: true,
+                entry: None,
             })
         });
         Self { refusal: self.refusal.with_body(lines), shown, ..self }
+    }
+
+    /// Lets the lines that it shows count, although the ledger has no entry for the file's present content.
+    pub(super) fn catching_up(mut self, current: &CurrentFile<'_>) -> Self {
+        if let Some(shown) = &mut self.shown {
+            shown.entry = current.original.as_ref().map(Original::to_entry);
+        }
+        self
     }
 }
 
@@ -170,7 +188,26 @@ impl Draft<'_> {
         if edits.is_empty() {
             return Ok(());
         }
+        if self.is_found
+            && let Some(miss) = self.unseen_matches(&unseen)
+        {
+            return Err(miss);
+        }
         Err(current.unseen(unseen, edits.len()).of_edits(edits))
+    }
+
+    /// Shows as many of the matches as fit, in a file that a search found. `None` if not even the first does.
+    fn unseen_matches(&self, places: &[Range<usize>]) -> Option<Miss> {
+        let Self { current, document, .. } = *self;
+        let miss = Miss::from(Problem::UnseenButShown { path: current.file.path() });
+        let room = miss.room(current);
+        let excerpt = Excerpt::around(document.text(), places.iter().cloned(), 0, room.bytes(), room);
+        if excerpt.shown.last()?.end < places[0].end {
+            return None;
+        }
+        let mut miss = miss.showing(current, excerpt.numbered, excerpt.shown);
+        miss.shown.as_mut()?.is_complete = excerpt.complete;
+        Some(if current.knowledge == Knowledge::Unknown { miss.catching_up(current) } else { miss })
     }
 
     fn not_found(&self, old: &str, new: &str) -> Miss {
@@ -242,7 +279,8 @@ impl Draft<'_> {
         places: Vec<Range<usize>>,
         context: usize,
     ) -> Miss {
-        let mut refusal = self.current.refuse(problem);
+        let mut refusal =
+            self.current.tool_names().refuse_about(self.current.file.path(), problem, self.argument);
         if (self.text.is_edited() || !self.is_of_file()) && !places.is_empty() {
             refusal = refusal.and("(These lines are as this call's earlier edits would have left them.)");
         }

@@ -3,6 +3,7 @@
 //! The [`Guard`] turns an [`Operation`] on one file into a [`Plan`], or into a [`Miss`] for each part that fails.
 //! Plans, and the moves and deletions of [`entries`], make up a [`ChangeSet`], which is what a commit takes.
 
+mod blocks;
 mod cell;
 pub(crate) mod confirm;
 mod current;
@@ -30,6 +31,7 @@ pub(crate) mod tree;
 pub(crate) mod version;
 mod write;
 
+pub(crate) use blocks::{Block, TakenLines};
 pub(crate) use guard::Guard;
 pub(crate) use miss::{Miss, ShownLines};
 pub(crate) use operation::Operation;

@@ -21,6 +21,7 @@ pub(super) fn require_fitting_name(file: &Location, operation: Operation<'_>) ->
     let has_content = file.status().is_some_and(|status| status.len > 0);
     let content = match operation {
         Operation::Write { content, .. } => content,
+        Operation::Append { text, .. } if !has_content => text,
         Operation::Replace(edits) if edits[0].old.is_empty() && !has_content => &edits[0].new,
         _ => return Ok(()),
     };

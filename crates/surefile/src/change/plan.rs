@@ -3,21 +3,22 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use surefile_text::{Document, Encoding, Hider, Mask, Passage, RangeSet, Secret, Slip, Splices, Target};
 
 use super::cell::ChangedCell;
-use super::current::{CurrentFile, Original};
+use super::current::{Knowledge, Original};
 use super::guard::Unchanged;
-use super::{Miss, Operation};
+use super::{Miss, Operation, TakenLines};
 use crate::access::path::Writable;
 use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_KEPT;
-use crate::base::refusal::Doubt;
+use crate::base::refusal::{Code, Doubt, display_path};
 use crate::disk::Status;
-use crate::store::ledger::{Entry, Ledger, OwnEdits};
+use crate::store::ledger::{Entry, Ledger, Mark, OwnEdits};
 
 /// A change to one file that the guard has let through, ready to be committed.
 #[derive(Debug)]
@@ -28,6 +29,8 @@ pub(crate) struct Plan {
     /// Of the new bytes.
     fingerprint: Fingerprint,
     outside_diff: Option<String>,
+    /// The ledger's name for this append, if it is one.
+    append_mark: Option<PathBuf>,
 }
 
 /// A file's own bytes before a change.
@@ -51,6 +54,11 @@ pub(crate) struct Outcome {
     /// What the agent will have seen of the new text's bytes.
     pub(super) seen: RangeSet,
     pub(super) own_edits: OwnEdits,
+    /// See [`Entry::needs_read`].
+    pub(super) needs_read: bool,
+    /// False if the ledger's entry for the file is to stay as it is.
+    pub(super) enters_ledger: bool,
+    pub(super) taken: Option<TakenLines>,
     /// The new text of a file that is not its own text, such as a docx.
     pub(super) extracted: Option<String>,
     /// Whether it replaces all of the file, whatever that held.
@@ -67,6 +75,8 @@ pub(crate) struct Outcome {
     pub(crate) places: usize,
     /// How many lines a file had that is now overwritten.
     pub(crate) old_lines: Option<usize>,
+    /// How many lines were added at the end, if it is an append.
+    pub(crate) appended_lines: Option<usize>,
     pub(crate) cell: Option<ChangedCell>,
     /// What matching forgave.
     pub(crate) slips: BTreeSet<Slip>,
@@ -93,15 +103,55 @@ pub(crate) struct Saved {
     pub(crate) outside_diff: Option<String>,
 }
 
-impl Plan {
+/// All of a [`Plan`] but its file, which the planning only borrows.
+pub(super) struct Planned {
+    original: Option<Original>,
+    outcome: Outcome,
+    outside_diff: Option<String>,
+}
+
+impl Planned {
     pub(super) fn new(file: Unchanged<'_>, operation: Operation<'_>) -> Result<Self, Vec<Miss>> {
         let mut current = file.into_inner();
-        let outcome = current.outcome_of(operation)?;
+        let mut outcome = current.outcome_of(operation)?;
+        outcome.needs_read = current.knowledge == Knowledge::FromRefusal && !outcome.is_whole;
         let outside_diff = current.describe_outside_change(current.settings().budget().share(4));
-        let CurrentFile { file, original, .. } = current;
+        Ok(Self { original: current.original, outcome, outside_diff })
+    }
+}
+
+impl Plan {
+    pub(super) fn new(file: Writable, Planned { original, outcome, outside_diff }: Planned) -> Self {
         let old = original.as_ref().map_or(&[][..], Original::stored);
         let fingerprint = Fingerprint::of_pieces(outcome.splices.pieces(old));
-        Ok(Self { file, original, outcome, fingerprint, outside_diff })
+        Self { file, original, outcome, fingerprint, outside_diff, append_mark: None }
+    }
+
+    /// For an append: doubts it if the file's latest change was the same append, and has the ledger remember this one.
+    /// `digest` is that of the operation.
+    pub(super) fn watch_for_repeat(&mut self, digest: Fingerprint, ledger: &Ledger) {
+        let path = self.file.path();
+        let mark = |content: Fingerprint| {
+            let parts = [content, digest].map(String::from).concat();
+            PathBuf::from(String::from(Fingerprint::of_pieces([
+                path.as_os_str().as_encoded_bytes(),
+                parts.as_bytes(),
+            ])))
+        };
+        if self.original.as_ref().is_some_and(|old| ledger.has_mark(Mark::Appended, &mark(old.fingerprint))) {
+            self.outcome.doubts.push(Doubt {
+                code: Code::Confirm,
+                loss: format!("you have just added this same text to the end of {}.", display_path(path)),
+                lines: Vec::new(),
+                remedy: "It is there, so it need not be sent again.".into(),
+            });
+        }
+        self.append_mark = self.changes_anything().then(|| mark(self.fingerprint));
+    }
+
+    /// The lines that the plan cuts out or moves.
+    pub(crate) fn take_lines(&mut self) -> Option<TakenLines> {
+        self.outcome.taken.take()
     }
 
     pub(crate) fn file(&self) -> &Writable {
@@ -183,7 +233,7 @@ impl Plan {
     pub(crate) fn into_saved(self, ledger: &Ledger) -> Saved {
         let action = self.action();
         let is_changed = self.changes_anything();
-        let Self { file, original, mut outcome, fingerprint, outside_diff } = self;
+        let Self { file, original, mut outcome, fingerprint, outside_diff, append_mark } = self;
         let bytes = match outcome.extracted.take() {
             Some(text) => text.into_bytes(),
             None => take(&mut outcome.splices).apply(original.map(Original::into_stored).unwrap_or_default()),
@@ -192,7 +242,13 @@ impl Plan {
         let mut entry = Entry::new(fingerprint, outcome.encoding, content, take(&mut outcome.seen));
         entry.own_edits = take(&mut outcome.own_edits);
         entry.is_encoding_named = outcome.is_named;
-        if let Err(refusal) = ledger.put(file.path(), Some(entry)) {
+        entry.needs_read = outcome.needs_read;
+        if let Some(mark) = append_mark {
+            ledger.set_mark(Mark::Appended, &mark);
+        }
+        if outcome.enters_ledger
+            && let Err(refusal) = ledger.put(file.path(), Some(entry))
+        {
             outcome
                 .warnings
                 .push(format!("saved, but the file must be read again before the next change. {refusal}"));
@@ -218,6 +274,10 @@ impl Outcome {
             is_named: false,
             seen,
             own_edits: OwnEdits::default(),
+            needs_read: false,
+            enters_ledger: true,
+            taken: None,
+            appended_lines: None,
             extracted: None,
             is_whole: false,
             doubts: Vec::new(),

@@ -1,16 +1,17 @@
-//! Planning to create a file, or to replace all of it.
+//! Planning to create a file, to replace all of it, or to add to its end.
 
 use std::borrow::Cow;
 
 use surefile_media::notebook::Notebook;
 use surefile_text::{
-    Document, Encoding, Passage, RangeSet, Splices, Target, Undo, count_lines, encode_new, with_lf,
+    Document, Encoding, Endings, Passage, RangeSet, Splices, Target, Undo, count_lines, encode_new, with_lf,
 };
 
-use super::current::CurrentFile;
+use super::current::{CurrentFile, Knowledge};
 use super::encoding::unencodable;
-use super::{Outcome, losses, secrets};
+use super::{Miss, Operation, Outcome, draft, losses, secrets};
 use crate::base::refusal::{Problem, Refusal};
+use crate::format::View;
 
 /// Beyond this size, what a write replaced would not fit the ledger's record of it anyway.
 const LARGEST_UNDONE: usize = 256 << 10;
@@ -39,6 +40,33 @@ pub(super) fn plan(current: &CurrentFile<'_>, content: &str, target: Target) -> 
     Ok(outcome)
 }
 
+/// Plans to add `text` at the end of the file, which need not exist.
+pub(super) fn append(current: &CurrentFile<'_>, text: &str, target: Target) -> Result<Outcome, Vec<Miss>> {
+    let mut outcome = match current
+        .view()
+        .filter(|view| view.container.is_some() || !view.document.text().is_empty())
+    {
+        None => plan(current, text, target)?,
+        Some(View { document, .. }) => {
+            let converts = target.encoding.is_some_and(|(encoding, _)| encoding != document.form().encoding)
+                || target.crlf.is_some_and(|crlf| crlf != (document.endings() == Endings::Crlf));
+            if converts {
+                let wanted = "left out to convert a file, since appended text takes the file's encoding and line endings";
+                return Err(Refusal::from(Problem::BadValue { name: "append", wanted }).into());
+            }
+            draft::plan(current, Operation::Append { text, target }, |draft| {
+                draft.append(text);
+                Ok(())
+            })?
+        }
+    };
+    outcome.is_whole = false;
+    outcome.appended_lines = Some(count_lines(text));
+    // Text can be added to a file that the agent does not know, and it then knows no more of the rest than before.
+    outcome.enters_ledger = current.knowledge != Knowledge::Unknown || current.text().is_empty();
+    Ok(outcome)
+}
+
 /// The outcome of replacing all of the file's text with `content`.
 pub(super) fn rewritten(
     current: &CurrentFile<'_>,
@@ -54,7 +82,7 @@ pub(super) fn rewritten(
         _ => {
             // In any other encoding, the file would not read back as it was sent.
             if !settings.write_verbatim {
-                target.encoding = target.encoding.or(current.file.location().forced_encoding(settings));
+                target.encoding = target.encoding.or(current.file.forced_encoding(settings));
             }
             (encode_new(content, target).map(|bytes| Splices::whole(old_len, bytes)), Encoding::Utf8)
         }

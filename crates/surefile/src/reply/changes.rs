@@ -83,6 +83,9 @@ impl Reporter<'_> {
     pub(crate) fn write(&self, committed: Committed) -> Change {
         self.each_file(committed, |writer, Saved { file, document, outcome, is_changed, .. }| {
             let path = display_path(&file.path);
+            if let Some(lines) = outcome.appended_lines.filter(|_| !file.created()) {
+                return writer.line(&format!("Appended {} to {path}", counted(lines, "line")));
+            }
             if !*is_changed {
                 return writer.line(&format!("{path} already holds this content, so it was left as it is."));
             }

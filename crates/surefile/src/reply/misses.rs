@@ -1,9 +1,12 @@
 //! One refusal for all the edits of a call that failed.
 
+use std::path::Path;
+
 use surefile_text::Budget;
 
 use super::Replies;
-use crate::base::refusal::{Code, Refusal};
+use crate::base::dialect::ToolNames;
+use crate::base::refusal::{Code, Refusal, ToolProblem};
 use crate::change::{Miss, ShownLines};
 
 /// A heading names this many edits, and counts the rest.
@@ -14,10 +17,40 @@ impl Replies<'_> {
     /// The refusal for a call of `count` edits. The lines that it quotes then count as seen.
     pub(crate) fn refuse(self, misses: Vec<Miss>, count: usize) -> Refusal {
         let (refusal, shown) = join_misses(misses, count, self.settings.budget());
-        for ShownLines { path, fingerprint, bytes } in shown {
-            self.ledger.record_shown(&path, fingerprint, &bytes);
-        }
+        shown.into_iter().for_each(|lines| self.record(lines));
         refusal
+    }
+
+    /// The refusal for an edit across files, from the name and the miss of each file that failed. If all that is wrong
+    /// is that matches were not shown, it shows as many as fit.
+    pub(crate) fn refuse_across(self, mut misses: Vec<(String, Miss)>, tool_names: ToolNames) -> Refusal {
+        let shows_matches = |miss: &Miss| miss.refusal.code() == Code::Unseen && miss.shown.is_some();
+        if let Some(at) = misses.iter().position(|(_, miss)| !shows_matches(miss)) {
+            return self.refuse(vec![misses.swap_remove(at).1.headed("no file was changed: ")], 1);
+        }
+        let files = misses.len();
+        let words =
+            |is_complete| tool_names.refuse(Path::new(""), ToolProblem::UnseenMatches { files, is_complete });
+        let mut room = words(false).room(self.settings.budget());
+        let mut body = String::new();
+        let mut is_complete = true;
+        for (name, lines) in misses.into_iter().filter_map(|(name, miss)| Some((name, miss.shown?))) {
+            let part = format!("{name}\n{}", lines.numbered);
+            let fits = room.take(&part);
+            is_complete &= fits && lines.is_complete;
+            if fits {
+                body += &part;
+                self.record(*lines);
+            }
+        }
+        words(is_complete).with_body(body)
+    }
+
+    fn record(self, ShownLines { path, fingerprint, bytes, entry, .. }: ShownLines) {
+        if let Some(entry) = entry {
+            self.ledger.catch_up(&path, &entry);
+        }
+        self.ledger.record_shown(&path, fingerprint, &bytes);
     }
 }
 

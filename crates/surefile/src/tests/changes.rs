@@ -60,6 +60,19 @@ const WRITE_SCRIPT: Act = |tools| tools.write(WriteRequest::new("a.txt", NEW).ex
 const SET_EXECUTABLE: Act = |tools| call(tools, "write", json!({"file_path": "a.txt", "executable": true}));
 const EDIT_AGAIN: Act = |tools| tools.edit(EditRequest::new("a.txt", "last", "end"));
 const UNDO_FIRST: Act = |tools| call(tools, "undo", json!({"id": 1}));
+const APPEND: Act = |tools| tools.write(WriteRequest::new("a.txt", "one more line\n").append(true));
+const EDIT_BLOCK: Act = |tools| tools.edit(EditRequest::new("a.txt", "first", "all of it").until("last"));
+const EDIT_ACROSS: Act =
+    |tools| tools.edit(EditRequest::new(".", "old", "newer").glob("*.txt").replace_all(true));
+const MOVE_LINES: Act = |tools| {
+    let arguments = json!({"source": "a.txt", "destination": "dir/c.txt", "from": "first", "until": "the old line", "before": "last"});
+    call(tools, "move", arguments)
+};
+const MOVE_LINES_TO_NEW: Act =
+    |tools| call(tools, "move", json!({"source": "a.txt", "destination": "made/e.txt", "from": "first"}));
+const COPY_LINES: Act = |tools| {
+    call(tools, "copy", json!({"source": "a.txt", "destination": "b.md", "from": "first", "until": "last"}))
+};
 const UNDO: Act = |tools| tools.undo(None);
 const REWIND: Act = |tools| tools.workspace.history().rewind(1);
 const PERSONS_UNDO: Act = |tools| tools.workspace.history().undo(None);
@@ -106,6 +119,14 @@ pub(super) const CASES: &[Case] = &[
     case("undo of an earlier edit", Way::Swap, &[EDIT, EDIT_AGAIN], UNDO_FIRST),
     case("patch", Way::Swap, &[], PATCH),
     case("patch in place", Way::InPlace, &[], PATCH),
+    case("append", Way::Swap, &[], APPEND),
+    case("append in place", Way::InPlace, &[], APPEND),
+    case("edit of a block", Way::Swap, &[], EDIT_BLOCK),
+    case("edit across files", Way::Swap, &[], EDIT_ACROSS),
+    case("move of lines", Way::Swap, &[], MOVE_LINES),
+    case("move of lines to a new file", Way::Swap, &[], MOVE_LINES_TO_NEW),
+    case("copy of lines", Way::Swap, &[], COPY_LINES),
+    case("undo of a move of lines", Way::Swap, &[MOVE_LINES_TO_NEW], UNDO),
     case("undo of a save", Way::Swap, &[EDIT], UNDO),
     case("undo of a creation", Way::Swap, &[CREATE], UNDO),
     case("undo of a move", Way::Swap, &[MOVE_FAR], UNDO),

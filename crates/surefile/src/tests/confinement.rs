@@ -174,6 +174,20 @@ fn templates() -> Vec<Template> {
         assert!(!calls.is_empty() || parameters.is_empty(), "{tool} takes no path that is known here");
         templates.extend(calls.into_iter().map(|arguments| Template { tool, arguments }));
     }
+    // These arguments send a tool down another path.
+    for (tool, arguments) in [
+        ("write", json!({"file_path": HOLE, "content": "new", "append": true})),
+        (
+            "edit",
+            json!({"file_path": HOLE, "old_string": "word", "new_string": "new", "glob": "*.txt", "replace_all": true}),
+        ),
+        ("move", json!({"source": HOLE, "destination": "fresh.txt", "from": "word"})),
+        ("copy", json!({"source": HOLE, "destination": "fresh.txt", "from": "word"})),
+        ("move", json!({"source": "a.txt", "destination": HOLE, "from": "first"})),
+        ("copy", json!({"source": "a.txt", "destination": HOLE, "from": "first"})),
+    ] {
+        templates.push(Template { tool, arguments: arguments.to_string() });
+    }
     templates
 }
 
@@ -209,6 +223,7 @@ fn value_for(parameter: &Parameter, is_hole: bool, choice: usize) -> Option<Valu
         (_, "cell") => "A1".into(),
         (_, "cell_id") => "cell-0".into(),
         (_, "insert_line") => 0.into(),
+        (_, "from" | "until" | "before") => return None,
         (Kind::Text, _) => "+new".into(),
         _ => return None,
     })

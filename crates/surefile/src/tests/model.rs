@@ -168,6 +168,19 @@ impl World {
         let is_entitled = !needs.is_empty() && needs.iter().all(|(name, _)| is_current(whole, name));
         let is_in_the_way = tool.starts_with("move") && self.files.contains_key(other);
         if let Reply::Refusal(refusal) = self.call(agent, tool, arguments) {
+            // A refusal that shows what someone else changed tells the agent how the file is now.
+            for (name, _) in &needs {
+                let told = format!(
+                    "{} changed after you read it; nothing was written. The",
+                    Path::new(name).file_name().unwrap().display()
+                );
+                if refusal.text().contains(&told)
+                    || refusal.text().contains(&told.replace(" The", " Text was"))
+                {
+                    self.agents[agent].known.insert(name, self.files[name].clone());
+                    self.agents[agent].whole.remove(name);
+                }
+            }
             let codes = [Code::NotRead, Code::Unseen, Code::Stale, Code::Exists];
             assert!(!is_entitled && codes.contains(&refusal.code()), "a needless refusal:\n{}", self.log);
             return Some(refusal.code().as_str());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use surefile_text::{Hunk, Passage, with_lf};
 
-use super::editor::{Editor, Inodes, require_none_above_another};
+use super::editor::{Editor, Inodes, require_none_above_another, require_visible};
 use crate::access::path::{OpenDirs, Writable};
 use crate::base::permission::Act;
 use crate::base::refusal::{Problem, Refusal, ToolProblem};
@@ -136,7 +136,19 @@ impl Editor<'_> {
 
     /// Refuses an edit that could not be made whatever the file holds.
     pub(super) fn require_usable(&self, path: &Path, edit: &TextEdit) -> Result<(), Refusal> {
-        if with_lf(&edit.old) == with_lf(&edit.new) {
+        let until = edit.last_lines();
+        require_visible("until", until)?;
+        if until.is_some() {
+            require_visible("old_string", Some(&edit.old))?;
+        }
+        if edit.replace_all && (until.is_some() || edit.line > 0) {
+            return Err(Problem::BadValue {
+                name: "replace_all",
+                wanted: "left out if until or line is sent",
+            }
+            .into());
+        }
+        if until.is_none() && with_lf(&edit.old) == with_lf(&edit.new) {
             let problem = ToolProblem::NoChange { but_for_endings: edit.old != edit.new };
             return Err(self.guard.tool_names().refuse(path, problem));
         }

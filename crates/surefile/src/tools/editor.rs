@@ -31,15 +31,18 @@ pub(super) struct Inodes(HashMap<(u64, u64), PathBuf>);
 
 impl Editor<'_> {
     pub(crate) fn write(&self, request: &WriteRequest) -> Result<Committed, Refusal> {
-        if request.append {
-            return Err(Problem::BadValue { name: "append", wanted: "left out" }.into());
-        }
         let target = surefile_text::Target {
             encoding: request.encoding.as_deref().map(encoding_named).transpose()?,
             crlf: request.line_ending.map(|ending| ending == LineEnding::Crlf),
         };
         let file = self.access.roots.writable(&request.path, Act::Write)?;
-        let (plan, locks) = self.plan_one(file, Operation::Write { content: &request.content, target })?;
+        let text = &request.content;
+        let operation = if request.append {
+            Operation::Append { text, target }
+        } else {
+            Operation::Write { content: text, target }
+        };
+        let (plan, locks) = self.plan_one(file, operation)?;
         self.committer.commit("write", ChangeSet::from_plan(plan, request.executable), locks)
     }
 
@@ -74,6 +77,7 @@ impl Editor<'_> {
     }
 
     fn plan_one(&self, file: Writable, operation: Operation<'_>) -> Result<(Plan, Locks), Refusal> {
+        self.guard.approve_reading(&file, operation)?;
         let locks = self.committer.lock(&[file.path()])?;
         let plan = self.guard.plan(file, operation).map_err(|misses| self.replies.refuse(misses, 1))?;
         Ok((plan, locks))
@@ -89,6 +93,14 @@ impl Inodes {
             None => Ok(plan),
         }
     }
+}
+
+/// Refuses an argument that is to name a line, but holds only whitespace.
+pub(super) fn require_visible(name: &'static str, text: Option<&str>) -> Result<(), Refusal> {
+    if text.is_some_and(|text| text.trim().is_empty()) {
+        return Err(Problem::BadValue { name, wanted: "the text of a line that is not blank" }.into());
+    }
+    Ok(())
 }
 
 /// Refuses a new file below another new file. A name below an existing file is refused when it is resolved.

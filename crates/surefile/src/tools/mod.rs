@@ -2,11 +2,13 @@
 
 pub(crate) mod dialects;
 mod edit;
+mod edit_across;
 mod editor;
 mod glob;
 mod grep;
 mod history;
 mod listing;
+mod move_lines;
 mod packed;
 mod patch;
 mod read;

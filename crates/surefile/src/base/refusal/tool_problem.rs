@@ -9,6 +9,9 @@ use super::wording::quoted;
 use super::{Code, Refusal, counted, display_path};
 use crate::base::dialect::{Dialect, ToolNames};
 
+/// A `stale` refusal names this many places where lines were removed.
+const MOST_REMOVALS: usize = 10;
+
 #[derive(Debug)]
 pub(crate) enum ToolProblem<'a> {
     // The ledger.
@@ -17,6 +20,17 @@ pub(crate) enum ToolProblem<'a> {
         lines: Option<RangeInclusive<u64>>,
     },
     StaleInForm,
+    /// The refusal shows all that changed, so an edit can be repeated at once.
+    StaleButShown {
+        has_lines: bool,
+        /// The lines above which others were removed.
+        removals: Vec<usize>,
+    },
+    /// The refusal shows matches in several files.
+    UnseenMatches {
+        files: usize,
+        is_complete: bool,
+    },
     PartlySeen {
         gaps: Vec<Range<Position>>,
     },
@@ -51,6 +65,22 @@ pub(crate) enum ToolProblem<'a> {
         or_more: bool,
         lines: Vec<usize>,
     },
+    /// `until` is not below this line.
+    NoEnd {
+        line: usize,
+        has_near: bool,
+    },
+    AmbiguousEnd {
+        line: usize,
+        count: usize,
+    },
+    BlockIsSame,
+    BlockStays {
+        is_inside: bool,
+    },
+    InNoFile {
+        glob: &'a str,
+    },
     NoSuchLine {
         total: usize,
     },
@@ -72,8 +102,20 @@ impl ToolProblem<'_> {
 
 impl ToolNames {
     pub(crate) fn refuse(self, path: &Path, tool_problem: ToolProblem<'_>) -> Refusal {
+        self.refuse_about(path, tool_problem, None)
+    }
+
+    /// `argument` is the name of the text that was looked for, if that is not an edit's old text.
+    pub(crate) fn refuse_about(
+        self,
+        path: &Path,
+        tool_problem: ToolProblem<'_>,
+        argument: Option<&str>,
+    ) -> Refusal {
         let (path, reader) = (display_path(path), self.with_reader());
         let (old, new) = self.strings();
+        let old = argument.unwrap_or(old);
+        let edit = if argument.is_some() { "call" } else { "edit" };
         let (_, write) = self.changers();
         let is_native = self.dialect == Dialect::Native;
         let whole_lines = |span: &Range<Position>| {
@@ -95,6 +137,28 @@ impl ToolNames {
             ToolProblem::StaleInForm => say!(Stale,
                 "the line endings or encoding of {path} changed after you read it; nothing was written."
                 => "Read it again{reader} ({} is enough), then repeat the call.", self.window(1, 1, Some(1))),
+            ToolProblem::StaleButShown { has_lines: false, .. } => say!(Stale,
+                "the line endings or encoding of {path} changed after you read it; nothing was written."
+                => "Repeat the call."),
+            ToolProblem::StaleButShown { removals, .. } => {
+                let numbers =
+                    Vec::from_iter(removals.iter().take(MOST_REMOVALS).map(usize::to_string)).join(", ");
+                let more = if removals.len() > MOST_REMOVALS { ", …" } else { "" };
+                let removed = if removals.is_empty() {
+                    numbers
+                } else {
+                    format!(" Text was removed above line {numbers}{more}.")
+                };
+                say!(Stale, "{path} changed after you read it; nothing was written.{removed} The changed lines are now:"
+                    => "If the edit is still right for these lines, repeat it; no read is needed.")
+            }
+            ToolProblem::UnseenMatches { files, is_complete } => say!(Unseen,
+            "nothing was changed, because you had not been shown the matches in {}:", counted(files, "file")
+            => "{}", if is_complete {
+                "If all of them should change, repeat the same call."
+            } else {
+                "There are more. Repeat the same call to see the next ones, or send a narrower glob."
+            }),
             ToolProblem::PartlySeen { gaps } => {
                 let named: Vec<_> = gaps.iter().take(ToolProblem::GAPS_NAMED).map(line_numbers).collect();
                 let all = gaps[0].start..gaps[named.len() - 1].end;
@@ -122,7 +186,7 @@ impl ToolNames {
             ToolProblem::NoMatch { lines, differences, runner_up, may_be_done } => {
                 let unless = match may_be_done {
                     true => format!("{new} is there, so the edit may be done. If not, repeat it"),
-                    false => "Repeat the edit".into(),
+                    false => format!("Repeat the {edit}"),
                 };
                 say!(NoMatch, "{old} is not in {path}. The nearest is {}:", nearest(lines, runner_up)
                     => "{differences}{unless} with {old} as the file has it.")
@@ -160,13 +224,29 @@ impl ToolNames {
                 lines.dedup();
                 let noun = if lines.len() == 1 { "line" } else { "lines" };
                 let or_else = match self.dialect {
-                    Dialect::Native => ", or set replace_all",
+                    _ if argument.is_some() => "",
+                    Dialect::Native => ", pick one with line, or set replace_all",
                     Dialect::Patch => ", or put after @@ a line that stands above only that one",
                     _ => "",
                 };
                 say!(Ambiguous, "{old} matches {at_least}{count} places in {path} ({noun} {}{more}).", lines.join(", ")
                     => "Add neighbouring text until it matches one{or_else}.")
             }
+            ToolProblem::NoEnd { line, has_near } => say!(NoMatch,
+                "until is not in {path} below line {line}, as whole lines.{}", if has_near { " These lines hold a part of it:" } else { "" }
+                => "Send the whole last line of the block as until."),
+            ToolProblem::AmbiguousEnd { line, count } => say!(Ambiguous,
+                "until matches {} in {path} below line {line}, and it is not certain where the block ends:", counted(count, "place")
+                => "Send the block's last lines as until, enough of them to match once."),
+            ToolProblem::BlockIsSame => say!(AlreadyApplied,
+                "the text from {old} through until in {path} is {new} already:" => "If that is the place, the edit is done."),
+            ToolProblem::BlockStays { is_inside: true } => say!(BadArguments,
+                "`before` is one of the lines of {path} that are to be moved:" => "Send a line outside them."),
+            ToolProblem::BlockStays { is_inside: false } => say!(NoChange,
+                "these lines of {path} are in that place already:" => "If they should go elsewhere, send another line as `before`."),
+            ToolProblem::InNoFile { glob } => say!(NoMatch,
+                "{old} is in no file under {path} that `{}` names. With glob, only exact matches count, and files that git ignores are left out.", quoted(glob)
+                => "Use grep to see where it is."),
             ToolProblem::NoSuchLine { total } => say!(BadArguments,
                 "{path} has only {}.", counted(total, "line") => "Send an insert_line from 0, for the top, to {total}."),
             ToolProblem::NoAnchor { text } => say!(NoMatch,

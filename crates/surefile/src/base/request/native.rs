@@ -3,7 +3,7 @@
 //! The doc comment of a field is also what a model, `--help` and Python say about that argument. A model pays for each
 //! word in every turn, so keep it short, and say when the argument is the cheap way to do something.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[cfg(feature = "tokio")]
 use super::Claim;
@@ -72,6 +72,7 @@ impl Request {
     pub(crate) fn claim(&self) -> Claim {
         match self {
             Self::Read(request) => Claim::to_read([&request.path]),
+            Self::Edit(request) if request.glob.is_some() => Claim::ANY_CHANGE,
             Self::Edit(request) => Claim::to_change([&request.path]),
             Self::MultiEdit(request) => Claim::to_change(request.edits.iter().map(|(path, _)| path)),
             Self::Write(request) => Claim::to_change([&request.path]),
@@ -144,6 +145,8 @@ request! {
     pub struct EditRequest {
         required path as "file_path": PathBuf,
         flattened edit: TextEdit,
+        /// With replace_all and a directory as file_path: replace in all files like `*.go`. Needs no read.
+        optional glob: Option<String>,
         /// Show the diff and save nothing.
         optional dry_run: bool,
     }
@@ -159,6 +162,10 @@ request! {
         required new as "new_string": String = Text,
         /// Replace every match.
         optional replace_all: bool,
+        /// Last line of a long block, such as }. Replaces from old_string through it, so send only the first line as old_string.
+        optional until: Option<String> = Text,
+        /// Line number that picks one of equal matches.
+        optional line: u64,
     }
 }
 
@@ -173,6 +180,16 @@ impl EditRequest {
         Self { edit: self.edit.replace_all(replace_all), ..self }
     }
 
+    /// See [`TextEdit::until`].
+    pub fn until(self, until: impl Into<String>) -> Self {
+        Self { edit: self.edit.until(until), ..self }
+    }
+
+    /// See [`TextEdit::line`].
+    pub fn line(self, line: u64) -> Self {
+        Self { edit: self.edit.line(line), ..self }
+    }
+
     pub(crate) fn into_list(self) -> MultiEditRequest {
         MultiEditRequest::new().edit(self.path, self.edit).dry_run(self.dry_run)
     }
@@ -182,6 +199,11 @@ impl TextEdit {
     /// Replaces the one place where `old` stands. An empty `old` only creates a file, or fills an empty one.
     pub fn new(old: impl Into<String>, new: impl Into<String>) -> Self {
         Self { old: old.into(), new: new.into(), ..Self::blank() }
+    }
+
+    /// An empty `until` is the same as none.
+    pub(crate) fn last_lines(&self) -> Option<&str> {
+        non_empty(&self.until)
     }
 }
 
@@ -234,13 +256,14 @@ request! {
         required path as "file_path": PathBuf,
         /// The text.
         required content: String = Text,
+        /// Add at the end instead. Needs no read.
+        optional append: bool,
         /// Only to convert the file's line endings.
         optional line_ending: Option<LineEnding>,
         /// Only to convert the file, such as to utf-8.
         optional encoding: Option<String>,
         /// Set or clear the executable bit. Leave content out to change only that.
         optional executable: Option<bool>,
-        unlisted append: bool = Flag,
     }
 }
 
@@ -525,14 +548,46 @@ request! {
         required source: PathBuf,
         /// Its new path, or a directory to put it in.
         required destination: PathBuf,
+        /// To move only lines, without retyping them: the text of the first.
+        optional from: Option<String> = Text,
+        /// The last of those lines, such as }.
+        optional until: Option<String> = Text,
+        /// Line of destination to put them above, if not at its end.
+        optional before: Option<String> = Text,
     }
 }
 
 impl MoveRequest {
     /// Missing directories above `destination` are made.
     pub fn new(source: impl Into<PathBuf>, destination: impl Into<PathBuf>) -> Self {
-        Self { source: source.into(), destination: destination.into() }
+        Self { source: source.into(), destination: destination.into(), ..Self::blank() }
     }
+
+    /// `None` if the whole file is meant.
+    pub(crate) fn lines(&self) -> Option<LinesRequest<'_>> {
+        LinesRequest::new(&self.source, &self.destination, [&self.from, &self.until, &self.before])
+    }
+}
+
+/// A move or a copy of lines.
+#[derive(Clone, Copy)]
+pub(crate) struct LinesRequest<'a> {
+    pub(crate) source: &'a Path,
+    pub(crate) destination: &'a Path,
+    pub(crate) from: Option<&'a str>,
+    pub(crate) until: Option<&'a str>,
+    pub(crate) before: Option<&'a str>,
+}
+
+impl<'a> LinesRequest<'a> {
+    fn new(source: &'a Path, destination: &'a Path, texts: [&'a Option<String>; 3]) -> Option<Self> {
+        let [from, until, before] = texts.map(non_empty);
+        from.or(until).or(before).map(|_| Self { source, destination, from, until, before })
+    }
+}
+
+fn non_empty(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
 }
 
 const COPY: Tool = Tool::of::<CopyRequest>(
@@ -548,13 +603,24 @@ request! {
         required source: PathBuf,
         /// The copy's path, or a directory to put it in.
         required destination: PathBuf,
+        /// To copy only lines, without retyping them: the text of the first.
+        optional from: Option<String> = Text,
+        /// The last of those lines, such as }.
+        optional until: Option<String> = Text,
+        /// Line of destination to put them above, if not at its end.
+        optional before: Option<String> = Text,
     }
 }
 
 impl CopyRequest {
     /// Missing directories above `destination` are made. A link is followed, but links in a directory stay links.
     pub fn new(source: impl Into<PathBuf>, destination: impl Into<PathBuf>) -> Self {
-        Self { source: source.into(), destination: destination.into() }
+        Self { source: source.into(), destination: destination.into(), ..Self::blank() }
+    }
+
+    /// `None` if the whole file is meant.
+    pub(crate) fn lines(&self) -> Option<LinesRequest<'_>> {
+        LinesRequest::new(&self.source, &self.destination, [&self.from, &self.until, &self.before])
     }
 }
 

@@ -56,6 +56,9 @@ pub(crate) struct Entry {
     pub(crate) content: Option<Arc<Vec<u8>>>,
     pub(crate) seen: RangeSet,
     pub(crate) own_edits: OwnEdits,
+    /// Whether someone else has changed the file since the agent's last read, and only a refusal has shown it how. That
+    /// is enough for edits, but not for replacing or deleting the file.
+    pub(crate) needs_read: bool,
     pub(crate) landmarks: Option<Arc<Landmarks>>,
     reads: Vec<PastRead>,
 }
@@ -71,6 +74,8 @@ pub(crate) enum Mark {
     WasCutShort = 4,
     /// A change was refused once. The path is a hash of that change.
     RefusedOnce = 5,
+    /// Text was appended to a file. The path is a hash of the file's name, its new content and that text.
+    Appended = 6,
 }
 
 impl Mark {
@@ -247,11 +252,24 @@ impl Ledger {
             };
             now.seen.ranges().iter().for_each(|shown| entry.seen.add(shown.clone()));
             entry.own_edits.note_read();
+            entry.needs_read = false;
             is_repeat =
                 entry.note_read(reply, dedup, self.shared.then_some(SHARED_STUB_LIFE), SystemTime::now());
             Some(entry)
         })?;
         Ok(is_repeat)
+    }
+
+    /// Brings the entry up to the content in `now`, of which a refusal is about to show the lines that matter.
+    pub(crate) fn catch_up(&self, path: &Path, now: &Entry) {
+        let updated = self.store.update(&self.agent, path, &mut |before| {
+            Some(match before {
+                Some(before) if before.fingerprint == now.fingerprint => before,
+                Some(before) => Entry { needs_read: true, ..before.followed_by(now) },
+                None => now.clone(),
+            })
+        });
+        or_logged(updated, path);
     }
 
     /// Records lines that some other reply showed. That never ends `not_read` or `stale`.
@@ -281,6 +299,7 @@ impl Entry {
             content: content.map(Arc::new),
             seen,
             own_edits: OwnEdits::default(),
+            needs_read: false,
             landmarks: None,
             reads: Vec::new(),
         }

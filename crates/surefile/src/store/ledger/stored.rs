@@ -52,6 +52,8 @@ struct Record {
     is_encoding_named: bool,
     seen: Vec<Range<u64>>,
     own_edits: OwnEdits,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    needs_read: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     landmarks: Option<Landmarks>,
     reads: Vec<PastRead>,
@@ -308,6 +310,7 @@ fn entry_of(row: &Row<'_>) -> rusqlite::Result<Entry> {
         seen: record.seen.into_iter().collect(),
         is_encoding_named: record.is_encoding_named,
         own_edits: record.own_edits,
+        needs_read: record.needs_read,
         landmarks: record.landmarks.map(Arc::new),
         reads: record.reads,
     })
@@ -320,6 +323,7 @@ fn record_of(entry: &Entry) -> rusqlite::Result<String> {
         seen: entry.seen.ranges().to_vec(),
         is_encoding_named: entry.is_encoding_named,
         own_edits: entry.own_edits.clone(),
+        needs_read: entry.needs_read,
         landmarks: entry.landmarks.as_deref().cloned(),
         reads: entry.reads.clone(),
     };

@@ -2,6 +2,7 @@
 
 mod filter;
 mod finder;
+mod holding;
 mod lines;
 mod long_search;
 #[cfg(feature = "documents")]
