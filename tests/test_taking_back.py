@@ -216,3 +216,13 @@ def test_a_copy_is_no_more_open_than_its_original_and_can_be_changed(site):
     (site.root / "dir").chmod(0o750)
     done(site.serve("."), "copy", source="dir", destination="twin")
     assert [mode(site.root / name) for name in ["twin", "twin/private", "twin/tool"]] == [0o750, 0o600, 0o755]
+
+
+def test_a_rewind_leaves_alone_what_was_deleted_and_brought_back(site):
+    kept, server = site.file("dir/a.txt", "a\n"), site.serve(".")
+    done(server, "write", file_path="new.txt", content="new\n")
+    done(server, "delete", file_path="dir", recursive=True)
+    done(server, "undo")
+    assert "a.txt" not in site.run("history").stdout
+    assert site.run("rewind", "1").stdout == f"Rewound 1 change:\nDeleted {site.root / 'new.txt'}\n"
+    assert kept.read_text() == "a\n"

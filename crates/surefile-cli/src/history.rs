@@ -152,11 +152,15 @@ fn row(change: &PastChange) -> String {
     format!("{}\n", escaped(&line, &[]))
 }
 
-/// Each move as `old -> new`, and then the other names.
+/// Each move as `old -> new`, and then the other names. A directory stands for all that it holds.
 fn touched_names(change: &PastChange) -> Vec<String> {
     let here = std::env::current_dir().unwrap_or_default();
     let short = |path: &PathBuf| path.strip_prefix(&here).unwrap_or(path).display().to_string();
     let moved: HashSet<_> = change.moves.iter().flat_map(|(from, to)| [from, to]).collect();
     let moves = change.moves.iter().map(|(from, to)| format!("{} -> {}", short(from), short(to)));
-    moves.chain(change.paths.iter().filter(|path| !moved.contains(path)).map(short)).collect()
+    let all: HashSet<_> = change.paths.iter().map(PathBuf::as_path).collect();
+    let is_inner = |path: &Path| path.parent().is_some_and(|parent| all.contains(parent));
+    moves
+        .chain(change.paths.iter().filter(|path| !moved.contains(path) && !is_inner(path)).map(short))
+        .collect()
 }

@@ -89,7 +89,7 @@ impl FileTools {
         self.execute(request).into_reading()
     }
 
-    /// Moves or renames a file or directory, and never overwrites.
+    /// Moves or renames a file or directory, and never overwrites. A destination that is a directory means into it.
     pub fn move_path(
         &self,
         source: impl AsRef<Path>,
@@ -98,7 +98,7 @@ impl FileTools {
         self.execute(MoveRequest::new(source.as_ref(), destination.as_ref())).into_change()
     }
 
-    /// Deletes a file that was read, an empty directory or a symbolic link.
+    /// Deletes a file that was read, an empty directory or a symbolic link. For more, see [`DeleteRequest`].
     pub fn delete(&self, path: impl AsRef<Path>) -> Result<Change, Refusal> {
         self.execute(DeleteRequest::new(path.as_ref())).into_change()
     }

@@ -181,13 +181,33 @@ impl Committer<'_> {
     ) -> Result<Revert<'_>, Refusal> {
         let mut revert =
             Revert::new(Rules { access: self.access, actor: Actor::Person }, tolerance).skipping(skipped);
-        for row in rows {
+        for row in self.without_undone_pairs(rows)? {
             let record = self.history.load(row.id)?;
             if row.is_saved || revert.fits(&record)? {
                 revert.add(row.id, &record, None)?;
             }
         }
         Ok(revert)
+    }
+
+    /// Leaves out each change that was undone right away, and its undo. Together they did nothing.
+    fn without_undone_pairs<'r>(&self, rows: &'r [Row]) -> Result<Vec<&'r Row>, Refusal> {
+        let mut kept: Vec<&Row> = Vec::new();
+        for row in rows.iter().rev() {
+            match kept.last() {
+                Some(last)
+                    if row.tool == UNDO
+                        && row.is_saved
+                        && last.is_saved
+                        && self.history.reverted_by(row.id)? == [last.id].into() =>
+                {
+                    kept.pop();
+                }
+                _ => kept.push(row),
+            }
+        }
+        kept.reverse();
+        Ok(kept)
     }
 
     /// Whether an undo of this change took effect and died before it could say so. If so, history learns of it now.
