@@ -1,6 +1,7 @@
-"""An edit from Python beside the same call in Rust, and `import surefile` beside `import asyncio`."""
+"""An edit from Python and from Node.js beside the same call in Rust, and the time of `import surefile`."""
 
 import compileall
+import contextlib
 import importlib
 import itertools
 import shutil
@@ -30,16 +31,12 @@ def compare(what: str, ours: Side, against: str, theirs: Side, turns: int, goal:
     return Row(what, first, against, second, goal)
 
 
-def compare_edits(base: Path, sync: bool) -> Row:
-    ours, theirs = base / "py", base / "rs"
-    for side in (ours, theirs):
-        (side / "root").mkdir(parents=True)
-        (side / "root/a.txt").write_text(TEXT)
+def python_side(side: Path, sync: bool) -> Side:
     surefile, numbers = importlib.import_module("surefile"), itertools.count()
-    tools = surefile.Workspace(ours / "root", state_dir=ours / "state", mode="allow", sync=sync).tools()
+    tools = surefile.Workspace(side / "root", state_dir=side / "state", mode="allow", sync=sync).tools()
     tools.read("a.txt")
 
-    def in_python() -> list[int]:
+    def edit() -> list[int]:
         times = []
         for number in itertools.islice(numbers, EDITS_A_TURN):
             old, new = f"<{number}>", f"<{number + 1}>"
@@ -48,20 +45,34 @@ def compare_edits(base: Path, sync: bool) -> Row:
             times.append(time.perf_counter_ns() - start)
         return times
 
-    command = [
-        str(RELEASE / "examples/rust_edit"),
-        str(theirs / "root"),
-        str(theirs / "state"),
-        str(sync).lower(),
-    ]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as rust:
+    return edit
 
-        def in_rust() -> list[int]:
-            assert rust.stdout
-            print(EDITS_A_TURN, file=rust.stdin, flush=True)
-            return list(map(int, rust.stdout.readline().split()))
 
-        row = compare(f"Edit 20 KB, `sync={sync}`", in_python, "the Rust call", in_rust, TURNS, 1.2)
+@contextlib.contextmanager
+def program_side(command: list[str | Path], side: Path, sync: bool) -> Iterator[Side]:
+    words = [*command, side / "root", side / "state", str(sync).lower()]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
+
+        def edit() -> list[int]:
+            assert program.stdout
+            print(EDITS_A_TURN, file=program.stdin, flush=True)
+            return list(map(int, program.stdout.readline().split()))
+
+        yield edit
+
+
+def compare_edits(base: Path, language: str, sync: bool) -> Row:
+    ours, theirs = base / f"{language}-{sync}", base / f"{language}-{sync}-rust"
+    for side in (ours, theirs):
+        (side / "root").mkdir(parents=True)
+        (side / "root/a.txt").write_text(TEXT)
+    if language == "Python":
+        binding = contextlib.nullcontext(python_side(ours, sync))
+    else:
+        binding = program_side(["node", CHECKOUT / "node/test/timed-edits.mjs"], ours, sync)
+    with binding as in_binding, program_side([RELEASE / "examples/rust_edit"], theirs, sync) as in_rust:
+        what = f"Edit 20 KB from {language}{'' if sync else ', unsynced'}"
+        row = compare(what, in_binding, "the Rust call", in_rust, TURNS, 1.2)
     if (ours / "root/a.txt").read_text() != (theirs / "root/a.txt").read_text():
         sys.exit("The two sides did not make the same edits.")
     return row
@@ -81,6 +92,8 @@ def run(bench: Bench) -> Iterator[Row]:
     shutil.copy(RELEASE / "libsurefile_python.so", site / "_surefile/native.abi3.so")
     compileall.compile_dir(site, quiet=1)
     sys.path.insert(0, str(site))
-    yield from (compare_edits(bench.base / str(sync), sync) for sync in (True, False))
+    subprocess.run([CHECKOUT / "scripts/build-node", RELEASE], check=True, stdout=sys.stderr)
+    for language, sync in itertools.product(("Python", "Node.js"), (True, False)):
+        yield compare_edits(bench.base, language, sync)
     ours, theirs = importing("surefile", site), importing("asyncio", site)
     yield compare("`import surefile`", ours, "`import asyncio`", theirs, 41, 1.0)

@@ -649,3 +649,29 @@ def test_doctor_runs_nothing_that_came_with_a_project(site: Site) -> None:
     ):
         path.write_text(json.dumps({"mcpServers": {"surefile": {**entry, **fields}}}))
         assert "was not started" in succeeds(site, "doctor") and not mark.exists()
+
+
+@pytest.mark.parametrize(
+    "cache",
+    [
+        ".npm/_npx/1f2e",
+        ".cache/pnpm/dlx/abc/123",
+        "tmp/xfs-1/dlx-77/.yarn/unplugged/x",
+        "bunx-0-surefile@latest",
+    ],
+)
+def test_a_program_in_a_runners_cache_is_copied_to_a_lasting_place(site, cache):
+    program = site.base / cache / "node_modules/@surefile/linux-x64/surefile"
+    program.parent.mkdir(parents=True)
+    site.binary = shutil.copy(site.binary, program)
+    settings = put(site, ".codex/config.toml", "")
+    copy = site.base / RECORDS / "bin/surefile"
+    succeeds(site, "install", "codex", "--dry-run")
+    assert not copy.exists()
+
+    assert "was copied" in succeeds(site, "install", "codex")
+    assert "was copied" not in succeeds(site, "install", "codex")
+    program.unlink()
+    site.binary = load(settings)["mcp_servers"]["surefile"]["command"]
+    assert site.binary == str(copy)
+    succeeds(site, "doctor")

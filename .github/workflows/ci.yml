@@ -52,56 +52,41 @@ jobs:
         if: runner.os != 'Linux'
         run: cargo test --locked --no-fail-fast
 
-  build:
+  package:
     strategy:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: macos-latest, target: aarch64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc }
+          # These containers have glibc 2.28, so the packages run on older systems than the runners.
+          - { os: ubuntu-24.04, container: quay.io/pypa/manylinux_2_28_x86_64 }
+          - { os: ubuntu-24.04-arm, container: quay.io/pypa/manylinux_2_28_aarch64 }
+          - { os: macos-15-intel }
+          - { os: macos-15 }
+          - { os: windows-2025 }
+          - { os: windows-11-arm }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 90
+    container: ${{ matrix.container }}
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: "22"
       - uses: actions/setup-python@v6
+        if: ${{ !matrix.container }}
         with:
-          python-version: "3.11"
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-
-      - name: Build the binary
-        run: |
-          cargo install --locked --path crates/surefile-cli --root dist/surefile --no-track --target-dir target
-          cp README.md LICENSE-* dist/surefile
-          program=dist/surefile/bin/surefile
-          "$program" man > dist/surefile/surefile.1
-          for shell in bash zsh fish powershell; do
-            "$program" completions "$shell" > "dist/surefile/completions.$shell"
-          done
-          tar -czf "dist/surefile-${{ matrix.target }}.tar.gz" -C dist surefile
-      - run: python scripts/try_command.py dist/surefile/bin/surefile
-
-      # On Linux this builds in a manylinux container, for older systems than the runner's.
-      - name: Build the wheel
-        uses: PyO3/maturin-action@v1
+          python-version: "3.12"
+      - if: matrix.container
+        run: echo /opt/python/cp312-cp312/bin >> "$GITHUB_PATH"
+      - uses: dtolnay/rust-toolchain@master
         with:
-          working-directory: python
-          target: ${{ matrix.target }}
-          rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
-          manylinux: "2_28"
-          args: --release --locked --out ../dist
-      - name: Try the wheel
-        run: |
-          python -m pip install --no-index --find-links dist surefile
-          python scripts/try_command.py surefile
-          python -c 'import surefile; print(surefile.Workspace(["."]).tools().read("LICENSE-MIT").text)'
-
+          toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
+      - run: python scripts/package
+      - run: python scripts/try_packages.py
       - uses: actions/upload-artifact@v4
         with:
-          name: surefile-${{ matrix.target }}
-          path: |
-            dist/*.tar.gz
-            dist/*.whl
+          name: surefile-${{ matrix.os }}
+          path: dist/
           if-no-files-found: error

@@ -18,6 +18,7 @@ const CONTEXT: usize = 3;
 
 /// Changed lines that are near each other, with up to three unchanged lines around them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Hunk {
     /// The number, from 1, at which the hunk begins in the old text.
@@ -30,6 +31,7 @@ pub struct Hunk {
 
 /// A line of a [`Hunk`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct HunkLine {
     /// What happened to it.
@@ -41,11 +43,19 @@ pub struct HunkLine {
     /// Its text, with the LF that ends it, if one does.
     pub text: String,
     /// The byte ranges of `text` that hold changed words. Empty unless other lines take its place or it theirs.
+    #[cfg_attr(
+        feature = "schema",
+        schemars(
+            with = "Vec<(usize, usize)>",
+            description = "The start and end of each changed word in `text`."
+        )
+    )]
     pub changed_words: Vec<Range<usize>>,
 }
 
 /// What happened to a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum LineKind {
     /// It is in both texts, and is shown as context.

@@ -1,15 +1,14 @@
 //! The command in a host's entry: reading it, and merging what `install` needs into it.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::draft::Draft;
 use super::hosts::{Host, Scope, variable};
-use super::{Outcome, files};
+use super::{Outcome, files, program};
 use crate::args::Common;
-use crate::{render, serve, setup};
+use crate::{serve, setup};
 
 /// Cursor and VS Code put the open folder in its place.
 pub(crate) const WORKSPACE_FOLDER: &str = "${workspaceFolder}";
@@ -28,14 +27,7 @@ pub(crate) struct Launch {
 impl Launch {
     /// This program's `serve`, with nothing more.
     pub(crate) fn own() -> Outcome<Self> {
-        let words: Vec<OsString> = match render::OWN_COMMAND.get() {
-            Some(command) => command.clone(),
-            None => {
-                let program = std::env::current_exe()
-                    .map_err(|error| format!("cannot find this program's path: {error}."))?;
-                vec![files::real_path(&program).into()]
-            }
-        };
+        let words = program::lasting_command()?;
         let program = words.iter().map(|word| literal(Path::new(word))).collect::<Outcome<_>>()?;
         Ok(Self { program, arguments: vec!["serve".into()], is_direct: true })
     }

@@ -9,6 +9,7 @@ mod files;
 mod hosts;
 mod json_text;
 mod layout;
+mod program;
 mod record;
 mod toml_text;
 
@@ -142,7 +143,9 @@ impl<'a> Job<'a> {
         let launch = self.launch(&servers)?;
         launch.write(host, &mut servers)?;
         let mut notes = host.configure(&wishes, &mut servers, permissions.as_mut())?;
-        if !launch.is_direct {
+        if launch.is_direct {
+            self.keep_program()?;
+        } else {
             notes.push("The entry starts surefile through another program, which was kept.");
         }
         if self.scope.is_project() && servers.is_changed() {
@@ -171,6 +174,20 @@ impl<'a> Job<'a> {
             }
         }
         notes.iter().for_each(|note| say(&format!("Note: {note}")));
+        Ok(())
+    }
+
+    /// Makes sure that the program in the entry is there to stay.
+    fn keep_program(&self) -> Outcome<()> {
+        program::require_lasting()?;
+        if !self.is_dry_run
+            && let Some(copy) = program::keep()?
+        {
+            say(&format!(
+                "This program runs from a temporary cache, so it was copied to {}.",
+                copy.display()
+            ));
+        }
         Ok(())
     }
 

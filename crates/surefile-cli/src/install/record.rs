@@ -38,10 +38,15 @@ struct Stored<Files> {
     files: Files,
 }
 
+/// Where `install` keeps its own files.
+pub(super) fn directory() -> Outcome<PathBuf> {
+    let platform = etcetera::choose_base_strategy().map_err(|error| format!("{error}. Set HOME."))?;
+    Ok(platform.data_dir().join("surefile-install"))
+}
+
 impl Records {
     pub(super) fn load(host: Host) -> Outcome<Self> {
-        let platform = etcetera::choose_base_strategy().map_err(|error| format!("{error}. Set HOME."))?;
-        let path = platform.data_dir().join("surefile-install").join(format!("{}.json", host.name()));
+        let path = directory()?.join(format!("{}.json", host.name()));
         let Some(original) = files::read(&path)? else {
             return Ok(Self { path, original: None, files: BTreeMap::new() });
         };

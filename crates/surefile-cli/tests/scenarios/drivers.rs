@@ -13,13 +13,18 @@ pub(crate) enum Face {
     CommandLine,
     Mcp,
     Python,
+    Node,
 }
 
 pub(crate) enum Driver {
     Library(FileTools),
-    CommandLine { root: PathBuf, settings: Vec<String> },
+    CommandLine {
+        root: PathBuf,
+        settings: Vec<String>,
+    },
     Mcp(Server),
-    Python(Server),
+    /// A script that makes the calls through a package's typed methods.
+    Package(Server),
 }
 
 /// A process that answers each line of JSON with another.
@@ -62,7 +67,13 @@ impl Driver {
                     .arg(checkout.join("python/tests/scenario_driver.py"))
                     .env("PYTHONPATH", checkout.join("python"));
                 python.arg(root).arg(state_dir(root)).args(settings).env("XDG_CONFIG_HOME", state_dir(root));
-                Self::Python(Server::start(&mut python))
+                Self::Package(Server::start(&mut python))
+            }
+            Face::Node => {
+                let mut node = Command::new("node");
+                node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../node/test/scenario-driver.mjs"));
+                node.arg(root).arg(state_dir(root)).args(settings).env("XDG_CONFIG_HOME", state_dir(root));
+                Self::Package(Server::start(&mut node))
             }
         }
     }
@@ -88,7 +99,7 @@ impl Driver {
                 let result = server.request("tools/call", json!({"name": tool, "arguments": arguments}));
                 (result["isError"] == true, result["content"][0]["text"].as_str().unwrap().into())
             }
-            Self::Python(server) => {
+            Self::Package(server) => {
                 serde_json::from_value(server.exchange(json!([tool, arguments]))).unwrap()
             }
         }

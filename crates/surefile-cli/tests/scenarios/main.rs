@@ -1,4 +1,5 @@
-//! Scenarios as data. Each runs through the library, the command line, MCP and Python's typed methods.
+//! Scenarios as data. Each runs through the library, the command line, MCP, and the typed methods of Python
+//! and Node.js.
 //!
 //! A file in `cases/` holds scenarios, each under a line `=== its name`. Strings are quoted, with `\n`, `\r`,
 //! `\t`, `\xFF` and `\u{2019}`; `"ab"*3` repeats; `+` joins; `$ROOT` is the root's path.
@@ -95,4 +96,10 @@ fn through_mcp() {
 #[ignore = "it needs the Python package, which scripts/test builds before it runs this"]
 fn through_python() {
     run_all(Face::Python);
+}
+
+#[test]
+#[ignore = "it needs the npm package, which scripts/test builds before it runs this"]
+fn through_node() {
+    run_all(Face::Node);
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
-use serde::ser::{Serialize, SerializeStruct, Serializer};
+use serde::{Serialize, Serializer};
 use surefile_text::{Style, pretty};
 
 use crate::base::cancel::Cancel;
@@ -26,6 +26,11 @@ pub trait Approver: Send + Sync {
 
 /// What an agent is about to do. Its `Display` is the headline and the diff, in plain text.
 #[derive(Clone, Debug)]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(inline, with = "SerializedQuestion<'static>")
+)]
 pub struct Question {
     pub(crate) files: Vec<ChangedFile>,
     pub(crate) id: String,
@@ -95,15 +100,33 @@ impl Question {
     }
 }
 
+/// What an agent is about to do.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename = "Question")]
+struct SerializedQuestion<'a> {
+    /// The same whenever the files and their old and new bytes are.
+    id: &'a str,
+    /// The question in one line.
+    headline: String,
+    /// The headline and the diff.
+    text: String,
+    files: &'a [ChangedFile],
+    /// Whether "always" is among the answers.
+    offers_always: bool,
+}
+
 impl Serialize for Question {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Question", 5)?;
-        fields.serialize_field("id", self.id())?;
-        fields.serialize_field("headline", &self.headline())?;
-        fields.serialize_field("text", &self.to_string())?;
-        fields.serialize_field("files", &self.files)?;
-        fields.serialize_field("offers_always", &self.offers_always())?;
-        fields.end()
+        let Self { id, files, .. } = self;
+        SerializedQuestion {
+            id,
+            headline: self.headline(),
+            text: self.to_string(),
+            files,
+            offers_always: self.offers_always(),
+        }
+        .serialize(serializer)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::base::serialize;
 
 /// One file of a [`Change`](crate::Change).
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ChangedFile {
     #[serde(serialize_with = "serialize::path")]
     pub(crate) path: PathBuf,
@@ -18,6 +19,7 @@ pub struct ChangedFile {
     pub(crate) source: Option<PathBuf>,
     pub(crate) cell_id: Option<String>,
     #[serde(rename = "hunks", serialize_with = "serialize::hunks")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<Hunk>"))]
     pub(crate) passages: Vec<Passage>,
     pub(crate) is_abridged: bool,
     pub(crate) executable: Option<bool>,
@@ -25,6 +27,7 @@ pub struct ChangedFile {
 
 /// What happens to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {

@@ -11,6 +11,7 @@ use super::serialize;
 
 /// What a read found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Content {
@@ -40,10 +41,12 @@ pub enum Content {
 
 /// Lines of a text file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Lines {
     /// The lines, without numbers, and with LF for any ending. The first and the last may be parts of longer ones.
     #[serde(rename = "lines", serialize_with = "serialize::lines")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub text: String,
     /// The number of the first, from 1.
     pub first_line: u64,
@@ -55,6 +58,7 @@ pub struct Lines {
     pub read_bytes: u64,
     /// When the file was last changed, if the system knows.
     #[serde(serialize_with = "serialize::optional_time")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     pub modified: Option<SystemTime>,
     /// The name of the file's encoding.
     pub encoding: &'static str,
@@ -64,6 +68,7 @@ pub struct Lines {
 
 /// Definitions or headings of a file, in order.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Outline {
     /// For `outline`, those that fit the reply. For `symbol` alone, all that have the name.
@@ -76,6 +81,7 @@ pub struct Outline {
 
 /// A definition in code, a key in a data file, or a heading with its section.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Definition {
     /// Its name, after those of the definitions that hold it, such as `Shop.open`.
@@ -94,6 +100,7 @@ pub struct Definition {
 
 /// The arguments that ask for what follows. Those that the tool has no use for are `None`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Next {
     /// For lines, cells and searches.
@@ -112,6 +119,7 @@ pub struct Next {
 
 /// Names in a directory, in order.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Listing {
     /// The entries that fit the reply.
@@ -124,10 +132,12 @@ pub struct Listing {
 
 /// A name in a directory.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DirectoryEntry {
     /// The name.
     #[serde(serialize_with = "serialize::name")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub name: OsString,
     /// Whether it is a directory. A symbolic link never is.
     pub is_directory: bool,
@@ -137,6 +147,7 @@ pub struct DirectoryEntry {
 
 /// A page of what a search found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Found {
     /// The files that fit the reply, in its order.
@@ -151,6 +162,7 @@ pub struct Found {
 
 /// A file that a search found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FoundFile {
     /// Its absolute path.
@@ -164,6 +176,7 @@ pub struct FoundFile {
 
 /// A line that a search shows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FoundLine {
     /// From 1.
@@ -176,6 +189,7 @@ pub struct FoundLine {
 
 /// The changes that the `history` tool lists.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PastChanges {
     /// The changes that fit the reply, the latest first.
@@ -186,12 +200,14 @@ pub struct PastChanges {
 
 /// A change in [`History`](crate::History).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PastChange {
     /// Its number. Later changes have higher ones.
     pub id: u64,
     /// When it was made, to the second.
     #[serde(serialize_with = "serialize::time")]
+    #[cfg_attr(feature = "schema", schemars(with = "f64"))]
     pub time: SystemTime,
     /// The name of the agent, which may be empty.
     pub agent: String,
@@ -202,6 +218,7 @@ pub struct PastChange {
     pub paths: Vec<PathBuf>,
     /// The old and the new name of each thing that it moved, in order. `paths` has these names too.
     #[serde(serialize_with = "serialize::moves")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<serialize::Move<'static>>"))]
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// Whether it has been taken back.
     pub is_undone: bool,
@@ -209,17 +226,20 @@ pub struct PastChange {
 
 /// The bytes of a file that is neither text nor a picture.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Blob {
     /// By the file's extension, such as `audio/wav`.
     pub media_type: String,
     /// All of the file.
     #[serde(serialize_with = "serialize::bytes")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub data: Vec<u8>,
 }
 
 /// An image file, as it is rather than as it is shown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ImageInfo {
     /// The name of its format, such as `PNG`.
@@ -236,6 +256,7 @@ pub struct ImageInfo {
 
 /// Pages of a PDF.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Pages {
     /// The pages that fit the reply.
@@ -248,6 +269,7 @@ pub struct Pages {
 
 /// A page of a PDF.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PdfPage {
     /// Its number, from 1.
@@ -260,6 +282,7 @@ pub struct PdfPage {
 
 /// Cells of a notebook.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Cells {
     /// The cells that fit the reply.
@@ -274,6 +297,7 @@ pub struct Cells {
 
 /// A cell of a notebook.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NotebookCell {
     /// Its id, or `cell-N` by its index if it has none.
@@ -286,11 +310,13 @@ pub struct NotebookCell {
     pub outputs: String,
     /// The indices of its pictures among the reply's.
     #[serde(serialize_with = "serialize::numbers")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<usize>"))]
     pub picture_indices: Range<usize>,
 }
 
 /// An image for the model. It was decoded whole before it was passed on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Picture {
     /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
@@ -301,6 +327,7 @@ pub struct Picture {
     pub height: u32,
     /// The encoded image.
     #[serde(serialize_with = "serialize::bytes")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub data: Vec<u8>,
 }
 

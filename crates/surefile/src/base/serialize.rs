@@ -47,13 +47,16 @@ pub(crate) fn shared_text<S: Serializer>(text: &Option<Arc<str>>, serializer: S)
 
 /// Pairs of an old and a new path.
 pub(crate) fn moves<S: Serializer>(moves: &[(PathBuf, PathBuf)], serializer: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Move<'a> {
-        source: AsPath<'a>,
-        destination: AsPath<'a>,
-    }
-    serializer
-        .collect_seq(moves.iter().map(|(from, to)| Move { source: AsPath(from), destination: AsPath(to) }))
+    serializer.collect_seq(moves.iter().map(|(source, destination)| Move { source, destination }))
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct Move<'a> {
+    #[serde(serialize_with = "path")]
+    source: &'a Path,
+    #[serde(serialize_with = "path")]
+    destination: &'a Path,
 }
 
 /// A file's name. In JSON, one that is not UTF-8 is spelled as in replies, so that it can be sent back.

@@ -24,6 +24,7 @@ const LINK_MODE: &str = "120000";
 
 /// The net change of the files since some point in [`History`](crate::History).
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Diff {
     /// The files that differ, by name.
@@ -35,6 +36,7 @@ pub struct Diff {
 
 /// One file of a [`Diff`].
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FileDiff {
     /// The absolute path. For a move, the new one.
@@ -48,6 +50,7 @@ pub struct FileDiff {
     /// Its part of the patch. It has the file's own bytes, so no secret is hidden and it need not be UTF-8. For
     /// an Office document it is a diff of the text, which is for reading and does not apply.
     #[serde(serialize_with = "serialize::bytes")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub patch: Vec<u8>,
 }
 

@@ -34,6 +34,7 @@ pub enum Reply {
 
 /// The result of a read.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reading {
     pub(crate) text: String,
     #[serde(serialize_with = "serialize::path")]
@@ -46,6 +47,7 @@ pub struct Reading {
 
 /// The result of a change, or of a dry run.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename = "change")]
 pub struct Change {
     pub(crate) text: String,

@@ -18,6 +18,7 @@ pub(super) const AGENT: Parameter = Parameter::optional(
 
 /// A tool, as a model and its host need to know it.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ToolDefinition {
     name: &'static str,
     description: &'static str,

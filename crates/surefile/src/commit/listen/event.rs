@@ -20,6 +20,7 @@ use crate::change::version::decode;
 ///
 /// Texts are as an agent sees them: UTF-8, with LF. A move, a link, a binary file and a file over 8 MiB have none.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Event {
     action: Action,
     #[serde(serialize_with = "serialize::path")]

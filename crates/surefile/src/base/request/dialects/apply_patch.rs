@@ -37,9 +37,10 @@ pub(crate) const OPERATIONS: &[Tool] = &[
     Tool::new("create_file", Effect::Changes, "", &[PATH, DIFF, TYPE], |arguments| {
         one_section(arguments, |diff| patch::parse_content(diff).map(Operation::Add))
     }),
-    Tool::new("update_file", Effect::Changes, "", &[PATH, DIFF, TYPE], |arguments| {
+    Tool::new("update_file", Effect::Changes, "", &[PATH, DIFF, TYPE, MOVE_TO], |arguments| {
+        let destination = arguments.take(MOVE_TO.name);
         one_section(arguments, |diff| {
-            Ok(Operation::Update { chunks: patch::parse_chunks(diff)?, destination: None })
+            Ok(Operation::Update { chunks: patch::parse_chunks(diff)?, destination })
         })
     }),
     Tool::new(
@@ -55,10 +56,12 @@ const DIFF: Parameter =
     Parameter::required("diff", Kind::Text, "The lines that would follow the file's marker in a patch.");
 /// This lets a host pass the API's operation on as it came.
 const TYPE: Parameter = Parameter::unlisted("type", Kind::Name);
+/// OpenAI's Agents SDKs add this to an update.
+const MOVE_TO: Parameter = Parameter::unlisted("move_to", Kind::Name);
 
 fn one_section(
     arguments: &mut Arguments,
-    parse: fn(&str) -> Result<Operation, Malformed>,
+    parse: impl FnOnce(&str) -> Result<Operation, Malformed>,
 ) -> Result<Request, Refusal> {
     let operation = parse(&arguments.take::<String>("diff")).map_err(malformed)?;
     let path = arguments.take::<PathBuf>("path").to_string_lossy().into_owned();
