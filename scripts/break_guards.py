@@ -1,6 +1,7 @@
 """Tests the tests: breaks each guard in turn, in a copy of the latest commit, and sees a test fail.
 
 python3 scripts/break_guards.py [WORD...]    only the guards whose names hold one of these words
+python3 scripts/break_guards.py --check      only sees that each snippet still stands once in its file
 """
 
 import os
@@ -37,38 +38,40 @@ GUARDS = [
           "current.require_all_seen()?;", "", "model"),
     Guard("ledger: seen after an outside change", "store/ledger/mod.rs",
           "seen = carry_over(&self.seen, &old, &new, &blocks)", "seen = self.seen.clone()", "model"),
-    Guard("ledger: undo of a changed file", "plan/revert.rs",
-          "Node::File(version) if Some(version.fingerprint) == *new", "Node::File(version)", "model"),
+    Guard("ledger: undo of a changed file", "change/revert.rs", "if now == *new {", "if true {", "model"),
     Guard("matching: one place", "../../surefile-text/src/patch/place.rs",
           "take(if alone { CANDIDATES } else { 1 })", "take(1)", SCENARIOS),
     Guard("path: links", "disk/unix/handle.rs", "FollowSymlinks::No", "FollowSymlinks::Yes", "confinement"),
-    Guard("path: state directory", "path/walk.rs",
+    Guard("path: state directory", "access/path/walk.rs",
           "if self.roots.is_state(&path)", "if false", "confinement"),
     Guard("path: letter case", "config/restriction_patterns.rs",
           "folded_relative = folded(relative)", "folded_relative = relative.to_owned()", "confinement"),
-    Guard("path: hidden names", "path/sight.rs", "self.has_denials &&", "false &&", "confinement"),
-    Guard("save: sync of the file", "save/stage.rs",
+    Guard("path: hidden names", "access/path/walk_rules.rs",
+          "self.has_denials &&", "false &&", "confinement"),
+    Guard("save: sync of the file", "txn/stage.rs",
           "file.sync().map_err(|error| job.failed(error))?;", "", "a_cut_leaves"),
-    Guard("save: sync of the directory", "save/mod.rs",
-          "dirs.into_values().try_for_each(Dir::sync)", "Ok(())", "a_cut_leaves"),
-    Guard("save: sync of the journal", "save/journal.rs",
+    Guard("save: sync of the directory", "txn/mod.rs",
+          "dirs.into_iter().try_for_each(Dir::sync)", "Ok(())", "a_cut_leaves"),
+    Guard("save: sync of the journal", "txn/journal.rs",
           "self.writer.iter().try_for_each(File::sync)?;", "", "a_cut_leaves"),
-    Guard("save: sync of the old content", "save/journal.rs",
+    Guard("save: sync of the old content", "txn/journal.rs",
           "if sync { copy.sync() }", "if false { copy.sync() }", "a_cut_leaves"),
-    Guard("save: commit point", "save/mod.rs", "self.note(Event::Committed)?;", "", "faults"),
-    Guard("save: metadata", "save/stage.rs",
+    Guard("save: commit point", "txn/save.rs", "self.note(Event::Committed)?;", "", "faults"),
+    Guard("save: metadata", "txn/stage.rs",
           "file.copy_metadata(&model, &old.status)", "Ok(())", "faults"),
-    Guard("save: look after the swap", "save/install.rs",
+    Guard("save: look after the swap", "txn/install.rs",
           "Ok(Replaced::Swapped) => return self.check_displaced(index, temp, old),",
           "Ok(Replaced::Swapped) => return Ok(()),", "races"),
-    Guard("save: a new file replaces none", "save/install.rs",
+    Guard("save: a new file replaces none", "txn/install.rs",
           "dir.rename_to_new(temp, job.file.name())", "dir.rename(temp, job.file.name())", "races"),
-    Guard("save: look before writing in place", "save/install.rs",
+    Guard("save: look before writing in place", "txn/install.rs",
           "if !matches!(ready, Ok(true))", "if ready.is_err()", "races"),
-    Guard("save: roll back", "save/roll_back.rs", "self.roll_back(notes)?;", "", "faults"),
-    Guard("save: take steps back", "save/take_back.rs", "(0..=last).rev()", "(last..=last).rev()", "faults"),
-    Guard("save: no litter", "save/roll_back.rs", "self.remove_temp(notes)?;", "", "faults"),
-    Guard("save: locks", "save/lock.rs",
+    Guard("save: roll back", "txn/save.rs",
+          "if let Err(also) = rollback_files(", "if false && let Err(also) = rollback_files(", "faults"),
+    Guard("save: take steps back", "txn/rollback_steps.rs",
+          "(0..=last).rev()", "(last..=last).rev()", "faults"),
+    Guard("save: no litter", "txn/rollback_files.rs", "self.remove_temp(notes)?;", "", "faults"),
+    Guard("save: locks", "txn/lock.rs",
           "while !file.try_lock().map_err(unusable)?", "while false", "a_live_save"),
 ]
 # fmt: on
@@ -100,7 +103,20 @@ def outcome(guard: Guard) -> str:
     return "MISSED" if done.returncode == 0 else f"DOES NOT BUILD\n{done.stderr[-1500:]}"
 
 
+def require_current() -> None:
+    """The full run takes hours, so `scripts/test` runs this to notice at once when a guard has been reworded."""
+    paths = ((guard, CHECKOUT / "crates/surefile/src" / guard.file) for guard in GUARDS)
+    lost = [
+        guard.name for guard, path in paths if not path.exists() or path.read_text().count(guard.whole) != 1
+    ]
+    if lost:
+        sys.exit(f"Update these guards in scripts/break_guards.py: {', '.join(lost)}")
+
+
 def main() -> None:
+    require_current()
+    if sys.argv[1:] == ["--check"]:
+        return
     guards = [guard for guard in GUARDS if any(word in guard.name for word in sys.argv[1:] or [""])]
     if not guards:
         sys.exit("No guard has such a name.")
