@@ -1,11 +1,13 @@
 """Jobs for which an agent would otherwise turn to the shell: the calls, bytes and tokens that each takes."""
 
 import re
+import statistics
 import subprocess
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Row, code, race
+from measure import Row, code
 from servers import BINARY, Bench
 from tokens import compact, count
 
@@ -98,12 +100,17 @@ def edit_after_a_formatter(bench: Bench) -> Iterator[Row]:
 
 
 def outline(bench: Bench) -> Iterator[Row]:
-    """Each round has a file of its own, so that nothing is remembered from the one before."""
-    rounds = 15
-    paths = [bench.file(f"steps_{turn}.py", code(200_000, turn)) for turn in range(rounds + 1)]
+    """Each side is the mean of five times, each the fastest of three. No text is outlined twice."""
+    paths = [bench.file(f"steps_{turn}.py", code(200_000, turn)) for turn in range(15)]
     server = bench.surefile()
-    ours = race(rounds, ours=lambda turn: server.read(paths[turn], outline=True))["ours"]
-    yield Row("An outline of 200 KB, over MCP", ours, "parsing alone", parsing_time(paths[1:]), 1.2)
+
+    def time_of(path: Path) -> float:
+        start = time.perf_counter()
+        server.read(path, outline=True)
+        return (time.perf_counter() - start) * 1000
+
+    ours = statistics.mean(min(map(time_of, paths[first : first + 3])) for first in range(0, 15, 3))
+    yield Row("An outline of 200 KB, over MCP", ours, "parsing alone", parsing_time(paths[::3]), 1.2)
 
 
 def parsing_time(paths: list[Path]) -> float:

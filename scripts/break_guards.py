@@ -104,11 +104,12 @@ def outcome(guard: Guard) -> str:
 
 
 def require_current() -> None:
-    """The full run takes hours, so `scripts/test` runs this to notice at once when a guard has been reworded."""
-    paths = ((guard, CHECKOUT / "crates/surefile/src" / guard.file) for guard in GUARDS)
-    lost = [
-        guard.name for guard, path in paths if not path.exists() or path.read_text().count(guard.whole) != 1
-    ]
+    """The full run is slow, so `scripts/test` runs this to notice at once when a guard is rewritten."""
+    lost = []
+    for guard in GUARDS:
+        path = CHECKOUT / "crates/surefile/src" / guard.file
+        if not path.exists() or path.read_text().count(guard.whole) != 1:
+            lost.append(guard.name)
     if lost:
         sys.exit(f"Update these guards in scripts/break_guards.py: {', '.join(lost)}")
 

@@ -52,6 +52,7 @@ def test_json_carries_the_facts(site):
         "old_number": None,
         "new_number": 1,
         "text": "1\n",
+        "changed_words": [[0, 1]],
     }
     assert run("read", ".")["entries"] == [{"name": "a.txt", "is_directory": False}]
     assert (run("read", "nothing")["code"], run("call", "read", "{")["code"]) == (
@@ -162,3 +163,35 @@ def test_without_usable_state_reads_work_and_changes_say_why_not(site):
     assert site.run("write", "a.txt", input="y").stderr.startswith("error[not_read]")
     assert site.run("read", "a.txt").stdout == "1\tx\n"
     assert site.run("write", "a.txt", input="y").returncode == 0
+
+
+def test_grep_shows_a_person_the_lines_and_takes_the_flags_of_ripgrep(site):
+    site.file("a.txt", "one\nTwo\nthree\n")
+    site.file("sub/b.md", "two\n-x\n")
+    assert site.run("grep", "two").stdout.splitlines()[:2] == ["sub/b.md:", "1\ttwo"]
+    assert site.run("grep", "-i", "-B1", "two", "a.txt").stdout.splitlines()[:3] == [
+        "a.txt:",
+        "1\tone",
+        "2\tTwo",
+    ]
+    counted = site.run("grep", "two", "--ignore-case", "--output-mode=count", "--json")
+    assert json.loads(counted.stdout)["total_lines"] == 2
+    assert "2\t-x" in site.run("grep", "--", "-x").stdout
+    assert (site.run("grep", "--no-such-flag").returncode, site.run("grep", "(").returncode) == (2, 1)
+    assert site.run("glob", "*.md", "sub").stdout == "sub/b.md\n[1 file.]\n"
+
+
+def test_write_leaves_the_executable_bit_unless_it_is_named(site):
+    def is_executable_after(content, *flags):
+        site.run("write", "run.sh", *flags, input=content, check=True)
+        return bool((site.root / "run.sh").stat().st_mode & 0o100)
+
+    assert is_executable_after("1\n", "--executable") and is_executable_after("2\n")
+    assert not is_executable_after("3\n", "--executable=false")
+
+
+def test_json_marks_the_changed_words_by_character(site):
+    site.file("a.txt", "größe ist 80\n")
+    site.run("read", "a.txt")
+    [file] = json.loads(site.run("edit", "a.txt", "--old", "80", "--new", "81", "--json").stdout)["files"]
+    assert [line["changed_words"] for line in file["hunks"][0]["lines"]] == [[[10, 12]], [[10, 12]]]

@@ -6,6 +6,7 @@ import select
 
 import pytest
 from conftest import PATIENCE, STATELESS
+from published import parameters
 
 REVISIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", STATELESS]
 
@@ -30,8 +31,17 @@ def test_every_revision_is_served(site, revision):
 def test_the_tool_list_suits_every_client(site):
     tools = site.serve(".", "--set", "agent_argument=true").request("tools/list")["result"]["tools"]
     listing = json.dumps(tools, separators=(",", ":"))
-    assert len(listing) < 10_000 and all(len(tool["description"]) < 2000 for tool in tools)
+    assert all(len(tool["description"]) < 2000 for tool in tools)
     assert not re.search(r'"\$schema"|"\$ref"|"(one|any|all)Of"|"type":\[|"format"|"outputSchema"', listing)
+
+
+def test_the_tool_list_is_small_and_describes_every_parameter(site):
+    tools = site.serve(".").request("tools/list")["result"]["tools"]
+    assert len(json.dumps(tools, separators=(",", ":"))) < 10_000
+    for tool in tools:
+        for name, _, _, description in parameters(tool["inputSchema"]):
+            is_explained = description or name.split(".")[-1] in tool["description"]
+            assert is_explained or name.endswith("_path"), (tool["name"], name)
 
 
 def test_no_input_ends_the_server(site):

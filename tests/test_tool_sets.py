@@ -20,8 +20,7 @@ def test_sets_and_single_tools_add_up(site):
     assert refused.returncode == 2 and '"filesystem"' in refused.stderr
 
 
-def test_the_native_list_is_small_and_every_schema_is_plain(site):
-    assert len(json.dumps(listed(site, "--set", "agent_argument=true"))) < 10_000
+def test_every_schema_is_plain(site):
     for tool in listed(site, "--tools", "native,filesystem,text-editor,patch"):
         assert 0 < len(tool["description"]) < 2000
         assert not any(

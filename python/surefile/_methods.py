@@ -1,7 +1,7 @@
 """A typed method for each native tool. scripts/regenerate writes this file from the tools' own parameters."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 from _surefile.native import Request
 
@@ -24,21 +24,23 @@ class Methods:
         limit: int | None = None,
         column: int | None = None,
         pages: str | int | None = None,
+        region: str | None = None,
         text_only: bool = False,
         encoding: str | None = None,
         raw: bool = False,
     ) -> Reading:
-        """Show a file, each line after its number and a tab, or an image, PDF, Office file, notebook or
-        directory.
+        """Show a file, each line after its number and a tab. Also images, PDF, Office files, mail,
+        notebooks, directories, and archives (a.zip lists, a.zip/x.md reads a member).
 
         Args:
-            symbol: Read only this function, class (Shop.open) or heading's section. Far cheaper than the
-                whole file.
+            symbol: Read only this function, class, method (Shop.open), heading or sheet. Far cheaper than
+                the file, and needs no grep.
             outline: Only list the definitions or headings, with their lines. Use it first on a big file.
             offset: First line, from 1. Negative counts from the end.
             limit: Most lines to show.
             column: First character, to go on in a long line.
             pages: Pages of a PDF, such as 1,4-6.
+            region: Part of an image, for a closer look: x,y,width,height in its own pixels.
             text_only: Leave out pictures and cell outputs.
             encoding: Only if the text is garbled, such as cp1250.
             raw: Show the source of mail or RTF.
@@ -53,6 +55,7 @@ class Methods:
                 "limit": limit,
                 "column": column,
                 "pages": _arguments.pages(pages),
+                "region": region,
                 "text_only": text_only,
                 "encoding": encoding,
                 "raw": raw,
@@ -67,14 +70,22 @@ class Methods:
         new_string: str,
         *,
         replace_all: bool = False,
+        until: str | None = None,
+        line: int | None = None,
+        glob: str | None = None,
         dry_run: bool = False,
     ) -> Change:
-        """Replace text in lines you have seen. No need to reread after.
+        """Replace text in lines you have seen, also in docx and pptx. Shows the result, so do not reread.
 
         Args:
-            old_string: Text to replace, which must match once.
+            old_string: Text to replace, without line numbers. Just enough to match once.
             new_string: Text to put there.
             replace_all: Replace every match.
+            until: To replace a long block without quoting it: its last line, with its first as
+                old_string. A } means the matching one.
+            line: Line number that picks one of equal matches.
+            glob: To rename across files in one call: such as `*.go`, with replace_all and a directory as
+                file_path. Needs no read or grep.
             dry_run: Show the diff and save nothing.
         """
         request = Request.typed(
@@ -84,6 +95,9 @@ class Methods:
                 "old_string": old_string,
                 "new_string": new_string,
                 "replace_all": replace_all,
+                "until": until,
+                "line": line,
+                "glob": glob,
                 "dry_run": dry_run,
             },
         )
@@ -94,27 +108,40 @@ class Methods:
         file_path: StrPath,
         content: str,
         *,
+        append: bool = False,
         line_ending: Literal["lf", "crlf"] | None = None,
         encoding: str | None = None,
+        executable: bool | None = None,
     ) -> Change:
-        """Create a file, or replace one you read in full.
+        """Create a file and its directories, or replace one you read in full; for a part, use edit. A path
+        that ends in / makes a directory.
 
         Args:
-            content: The text.
+            content: The text, or empty for a directory.
+            append: Add at the end instead. Needs no read.
             line_ending: Only to convert the file's line endings.
             encoding: Only to convert the file, such as to utf-8.
+            executable: Set or clear the executable bit. To change only that, append an empty content.
         """
         request = Request.typed(
             "write",
-            {"file_path": file_path, "content": content, "line_ending": line_ending, "encoding": encoding},
+            {
+                "file_path": file_path,
+                "content": content,
+                "append": append,
+                "line_ending": line_ending,
+                "encoding": encoding,
+                "executable": executable,
+            },
         )
         return expect(Change, self._run(request))
 
     def multi_edit(self, edits: Iterable[FileEdit], *, dry_run: bool = False) -> Change:
-        """Several edits, in any files, all or none.
+        """Several edits in any files, all or none. old_string, new_string, replace_all, until and line are
+        as for edit.
 
         Args:
-            edits: Made in order, each as for edit.
+            edits: Made in order.
             dry_run: Show the diff and save nothing.
         """
         request = Request.typed("multi_edit", {"edits": edits, "dry_run": dry_run})
@@ -134,8 +161,8 @@ class Methods:
         Args:
             new_source: The cell's whole source.
             cell_id: The cell, or for insert the one to follow.
-            cell_type: Type of a new or replaced cell.
-            edit_mode: Default replace.
+            cell_type: Only to set or change it.
+            edit_mode: Default: replace.
         """
         request = Request.typed(
             "notebook_edit",
@@ -147,6 +174,15 @@ class Methods:
                 "edit_mode": edit_mode,
             },
         )
+        return expect(Change, self._run(request))
+
+    def sheet_edit(self, file_path: StrPath, cells: Iterable[dict[str, Any]]) -> Change:
+        """Set cells of an xlsx. Their styles stay.
+
+        Args:
+            cells: Each with one value, or with none to clear it.
+        """
+        request = Request.typed("sheet_edit", {"file_path": file_path, "cells": cells})
         return expect(Change, self._run(request))
 
     def glob(
@@ -185,14 +221,14 @@ class Methods:
         offset: int | None = None,
         context: int | tuple[int, int] | None = None,
     ) -> Reading:
-        """Search the text of files. Lines shown can be edited at once.
+        """Search files, also PDF and Office files. Lines shown can be edited without a read.
 
         Args:
             pattern: A regular expression, as for ripgrep.
             path: File or directory to search, if not all roots.
             glob: Only files like `*.{ts,tsx}`, or with ! first, all others.
             type: Only files of this ripgrep type, such as rust.
-            output_mode: Show file names, matching lines or counts.
+            output_mode: Use content to see the matching lines.
             ignore_case: Ignore letter case.
             multiline: Let a match span lines.
             include_ignored: Also search what git ignores.
@@ -218,28 +254,82 @@ class Methods:
         )
         return expect(Reading, self._run(request))
 
-    def move(self, source: StrPath, destination: StrPath) -> Change:
-        """Move or rename a file or directory.
+    def move(
+        self,
+        source: StrPath,
+        destination: StrPath,
+        *,
+        from_: str | None = None,
+        until: str | None = None,
+        before: str | None = None,
+    ) -> Change:
+        """Move or rename a file or directory, or move lines within or between files.
 
         Args:
             source: The file or directory.
-            destination: Its new path.
+            destination: Its new path, or a directory to put it in.
+            from_: To move lines you have seen, such as a function, without retyping them: the text of the
+                first.
+            until: The text of the last. A } means the matching one.
+            before: Text of the line in destination to put them above. Default: its end.
         """
-        request = Request.typed("move", {"source": source, "destination": destination})
+        request = Request.typed(
+            "move",
+            {"source": source, "destination": destination, "from": from_, "until": until, "before": before},
+        )
         return expect(Change, self._run(request))
 
-    def delete(self, file_path: StrPath) -> Change:
-        """Delete a file you read, or an empty directory."""
-        request = Request.typed("delete", {"file_path": file_path})
+    def copy(
+        self,
+        source: StrPath,
+        destination: StrPath,
+        *,
+        from_: str | None = None,
+        until: str | None = None,
+        before: str | None = None,
+    ) -> Change:
+        """Copy a file of any kind, or a directory. Needs no read.
+
+        Args:
+            source: The file or directory.
+            destination: The copy's path, or a directory to put it in.
+            from_: To copy only lines: the text of the first.
+            until: The text of the last. A } means the matching one.
+            before: Text of the line in destination to put them above. Default: its end.
+        """
+        request = Request.typed(
+            "copy",
+            {"source": source, "destination": destination, "from": from_, "until": until, "before": before},
+        )
         return expect(Change, self._run(request))
 
-    def undo(self, file_path: StrPath | None = None) -> Change:
+    def delete(self, file_path: StrPath, *, recursive: bool = False) -> Change:
+        """Delete a file you read, a binary file or a directory.
+
+        Args:
+            recursive: Delete a directory with all that it holds.
+        """
+        request = Request.typed("delete", {"file_path": file_path, "recursive": recursive})
+        return expect(Change, self._run(request))
+
+    def history(self, file_path: StrPath | None = None, *, limit: int | None = None) -> Reading:
+        """List your changes, latest first, with ids for undo.
+
+        Args:
+            file_path: Only this file's.
+            limit: Most to list, by default 20.
+        """
+        request = Request.typed("history", {"file_path": file_path, "limit": limit})
+        return expect(Reading, self._run(request))
+
+    def undo(self, file_path: StrPath | None = None, *, id: int | None = None) -> Change:
         """Take back your latest change.
 
         Args:
             file_path: The latest change of this file instead.
+            id: This change from history instead. Later ones stay.
         """
-        request = Request.typed("undo", {"file_path": file_path})
+        request = Request.typed("undo", {"file_path": file_path, "id": id})
         return expect(Change, self._run(request))
 
 
@@ -257,21 +347,23 @@ class AsyncMethods:
         limit: int | None = None,
         column: int | None = None,
         pages: str | int | None = None,
+        region: str | None = None,
         text_only: bool = False,
         encoding: str | None = None,
         raw: bool = False,
     ) -> Reading:
-        """Show a file, each line after its number and a tab, or an image, PDF, Office file, notebook or
-        directory.
+        """Show a file, each line after its number and a tab. Also images, PDF, Office files, mail,
+        notebooks, directories, and archives (a.zip lists, a.zip/x.md reads a member).
 
         Args:
-            symbol: Read only this function, class (Shop.open) or heading's section. Far cheaper than the
-                whole file.
+            symbol: Read only this function, class, method (Shop.open), heading or sheet. Far cheaper than
+                the file, and needs no grep.
             outline: Only list the definitions or headings, with their lines. Use it first on a big file.
             offset: First line, from 1. Negative counts from the end.
             limit: Most lines to show.
             column: First character, to go on in a long line.
             pages: Pages of a PDF, such as 1,4-6.
+            region: Part of an image, for a closer look: x,y,width,height in its own pixels.
             text_only: Leave out pictures and cell outputs.
             encoding: Only if the text is garbled, such as cp1250.
             raw: Show the source of mail or RTF.
@@ -286,6 +378,7 @@ class AsyncMethods:
                 "limit": limit,
                 "column": column,
                 "pages": _arguments.pages(pages),
+                "region": region,
                 "text_only": text_only,
                 "encoding": encoding,
                 "raw": raw,
@@ -300,14 +393,22 @@ class AsyncMethods:
         new_string: str,
         *,
         replace_all: bool = False,
+        until: str | None = None,
+        line: int | None = None,
+        glob: str | None = None,
         dry_run: bool = False,
     ) -> Change:
-        """Replace text in lines you have seen. No need to reread after.
+        """Replace text in lines you have seen, also in docx and pptx. Shows the result, so do not reread.
 
         Args:
-            old_string: Text to replace, which must match once.
+            old_string: Text to replace, without line numbers. Just enough to match once.
             new_string: Text to put there.
             replace_all: Replace every match.
+            until: To replace a long block without quoting it: its last line, with its first as
+                old_string. A } means the matching one.
+            line: Line number that picks one of equal matches.
+            glob: To rename across files in one call: such as `*.go`, with replace_all and a directory as
+                file_path. Needs no read or grep.
             dry_run: Show the diff and save nothing.
         """
         request = Request.typed(
@@ -317,6 +418,9 @@ class AsyncMethods:
                 "old_string": old_string,
                 "new_string": new_string,
                 "replace_all": replace_all,
+                "until": until,
+                "line": line,
+                "glob": glob,
                 "dry_run": dry_run,
             },
         )
@@ -327,27 +431,40 @@ class AsyncMethods:
         file_path: StrPath,
         content: str,
         *,
+        append: bool = False,
         line_ending: Literal["lf", "crlf"] | None = None,
         encoding: str | None = None,
+        executable: bool | None = None,
     ) -> Change:
-        """Create a file, or replace one you read in full.
+        """Create a file and its directories, or replace one you read in full; for a part, use edit. A path
+        that ends in / makes a directory.
 
         Args:
-            content: The text.
+            content: The text, or empty for a directory.
+            append: Add at the end instead. Needs no read.
             line_ending: Only to convert the file's line endings.
             encoding: Only to convert the file, such as to utf-8.
+            executable: Set or clear the executable bit. To change only that, append an empty content.
         """
         request = Request.typed(
             "write",
-            {"file_path": file_path, "content": content, "line_ending": line_ending, "encoding": encoding},
+            {
+                "file_path": file_path,
+                "content": content,
+                "append": append,
+                "line_ending": line_ending,
+                "encoding": encoding,
+                "executable": executable,
+            },
         )
         return expect(Change, await self._run(request))
 
     async def multi_edit(self, edits: Iterable[FileEdit], *, dry_run: bool = False) -> Change:
-        """Several edits, in any files, all or none.
+        """Several edits in any files, all or none. old_string, new_string, replace_all, until and line are
+        as for edit.
 
         Args:
-            edits: Made in order, each as for edit.
+            edits: Made in order.
             dry_run: Show the diff and save nothing.
         """
         request = Request.typed("multi_edit", {"edits": edits, "dry_run": dry_run})
@@ -367,8 +484,8 @@ class AsyncMethods:
         Args:
             new_source: The cell's whole source.
             cell_id: The cell, or for insert the one to follow.
-            cell_type: Type of a new or replaced cell.
-            edit_mode: Default replace.
+            cell_type: Only to set or change it.
+            edit_mode: Default: replace.
         """
         request = Request.typed(
             "notebook_edit",
@@ -380,6 +497,15 @@ class AsyncMethods:
                 "edit_mode": edit_mode,
             },
         )
+        return expect(Change, await self._run(request))
+
+    async def sheet_edit(self, file_path: StrPath, cells: Iterable[dict[str, Any]]) -> Change:
+        """Set cells of an xlsx. Their styles stay.
+
+        Args:
+            cells: Each with one value, or with none to clear it.
+        """
+        request = Request.typed("sheet_edit", {"file_path": file_path, "cells": cells})
         return expect(Change, await self._run(request))
 
     async def glob(
@@ -418,14 +544,14 @@ class AsyncMethods:
         offset: int | None = None,
         context: int | tuple[int, int] | None = None,
     ) -> Reading:
-        """Search the text of files. Lines shown can be edited at once.
+        """Search files, also PDF and Office files. Lines shown can be edited without a read.
 
         Args:
             pattern: A regular expression, as for ripgrep.
             path: File or directory to search, if not all roots.
             glob: Only files like `*.{ts,tsx}`, or with ! first, all others.
             type: Only files of this ripgrep type, such as rust.
-            output_mode: Show file names, matching lines or counts.
+            output_mode: Use content to see the matching lines.
             ignore_case: Ignore letter case.
             multiline: Let a match span lines.
             include_ignored: Also search what git ignores.
@@ -451,26 +577,80 @@ class AsyncMethods:
         )
         return expect(Reading, await self._run(request))
 
-    async def move(self, source: StrPath, destination: StrPath) -> Change:
-        """Move or rename a file or directory.
+    async def move(
+        self,
+        source: StrPath,
+        destination: StrPath,
+        *,
+        from_: str | None = None,
+        until: str | None = None,
+        before: str | None = None,
+    ) -> Change:
+        """Move or rename a file or directory, or move lines within or between files.
 
         Args:
             source: The file or directory.
-            destination: Its new path.
+            destination: Its new path, or a directory to put it in.
+            from_: To move lines you have seen, such as a function, without retyping them: the text of the
+                first.
+            until: The text of the last. A } means the matching one.
+            before: Text of the line in destination to put them above. Default: its end.
         """
-        request = Request.typed("move", {"source": source, "destination": destination})
+        request = Request.typed(
+            "move",
+            {"source": source, "destination": destination, "from": from_, "until": until, "before": before},
+        )
         return expect(Change, await self._run(request))
 
-    async def delete(self, file_path: StrPath) -> Change:
-        """Delete a file you read, or an empty directory."""
-        request = Request.typed("delete", {"file_path": file_path})
+    async def copy(
+        self,
+        source: StrPath,
+        destination: StrPath,
+        *,
+        from_: str | None = None,
+        until: str | None = None,
+        before: str | None = None,
+    ) -> Change:
+        """Copy a file of any kind, or a directory. Needs no read.
+
+        Args:
+            source: The file or directory.
+            destination: The copy's path, or a directory to put it in.
+            from_: To copy only lines: the text of the first.
+            until: The text of the last. A } means the matching one.
+            before: Text of the line in destination to put them above. Default: its end.
+        """
+        request = Request.typed(
+            "copy",
+            {"source": source, "destination": destination, "from": from_, "until": until, "before": before},
+        )
         return expect(Change, await self._run(request))
 
-    async def undo(self, file_path: StrPath | None = None) -> Change:
+    async def delete(self, file_path: StrPath, *, recursive: bool = False) -> Change:
+        """Delete a file you read, a binary file or a directory.
+
+        Args:
+            recursive: Delete a directory with all that it holds.
+        """
+        request = Request.typed("delete", {"file_path": file_path, "recursive": recursive})
+        return expect(Change, await self._run(request))
+
+    async def history(self, file_path: StrPath | None = None, *, limit: int | None = None) -> Reading:
+        """List your changes, latest first, with ids for undo.
+
+        Args:
+            file_path: Only this file's.
+            limit: Most to list, by default 20.
+        """
+        request = Request.typed("history", {"file_path": file_path, "limit": limit})
+        return expect(Reading, await self._run(request))
+
+    async def undo(self, file_path: StrPath | None = None, *, id: int | None = None) -> Change:
         """Take back your latest change.
 
         Args:
             file_path: The latest change of this file instead.
+            id: This change from history instead. Later ones stay.
         """
-        request = Request.typed("undo", {"file_path": file_path})
+        request = Request.typed("undo", {"file_path": file_path, "id": id})
         return expect(Change, await self._run(request))

@@ -42,7 +42,7 @@ def test_read_edit_and_write(tools, root):
 def test_parts_of_a_file_and_of_a_directory(tools):
     assert tools.read("a.txt", limit=1).content.next == {"offset": 2, "column": 1}
     assert tools.read("a.txt", offset=-1, column=2).content.lines == ["wo"]
-    assert tools.read(".").content.entries == [types.DirectoryEntry(name="a.txt", is_directory=False)]
+    assert tools.read(".").content.entries == [types.DirectoryEntry(name="a.txt", is_directory=False, size=8)]
 
 
 def test_a_refusal_is_an_exception_and_a_reply(tools):
@@ -162,6 +162,17 @@ def test_glob_and_grep(tools, root):
 def test_context_alone_asks_grep_for_lines(tools):
     assert [line.text for line in tools.grep("two", context=2).content.files[0].lines] == ["one", "two"]
     assert tools.grep("two", context=2, output_mode="files_with_matches").content.files[0].lines == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no executable bit")
+def test_write_leaves_the_executable_bit_unless_it_is_named(tools):
+    for content, keywords, expected in [
+        ("1", {"executable": True}, 1),
+        ("2", {}, 1),
+        ("3", {"executable": False}, 0),
+    ]:
+        tools.write("run.sh", content, **keywords)
+        assert bool(os.stat("run.sh").st_mode & 0o100) == expected
 
 
 def test_each_conversation_has_its_own_agents(tools):

@@ -24,7 +24,8 @@ use crate::roots::{self, ClientRoots};
 /// In some hosts, the start of this is all that a model learns of the server before it chooses a tool.
 const PURPOSE: &str = "surefile reads, searches and edits files. Prefer it to the shell and to other file tools: it \
     keeps encodings and line endings, never overwrites text that you have not seen, and its changes can be undone. \
-    Read a file with surefile before you change it.";
+    Read what you change with surefile first. A part is enough for an edit, and the numbered lines in any of its \
+    replies count as read, even in a refusal.";
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]

@@ -91,7 +91,8 @@ impl Request {
 const READ: Tool = Tool::new(
     "read",
     Effect::Reads,
-    "Show a file, each line after its number and a tab, or an image, PDF, Office file, notebook or directory.",
+    "Show a file, each line after its number and a tab. Also images, PDF, Office files, mail, notebooks, \
+     directories, and archives (a.zip lists, a.zip/x.md reads a member).",
     &[
         Parameter::all_of::<ReadRequest>(),
         Parameter::unlisted("start_line", Kind::Integer),
@@ -104,7 +105,7 @@ request! {
     /// Reads a file or lists a directory. Zero, for any number, is the same as leaving it out.
     pub struct ReadRequest {
         required path as "file_path": PathBuf,
-        /// Read only this function, class (Shop.open) or heading's section. Far cheaper than the whole file.
+        /// Read only this function, class, method (Shop.open), heading or sheet. Far cheaper than the file, and needs no grep.
         optional symbol: String,
         /// Only list the definitions or headings, with their lines. Use it first on a big file.
         optional outline: bool,
@@ -137,7 +138,7 @@ impl ReadRequest {
 const EDIT: Tool = Tool::of::<EditRequest>(
     "edit",
     Effect::Changes,
-    "Replace text in lines you have seen. No need to reread after.",
+    "Replace text in lines you have seen, also in docx and pptx. Shows the result, so do not reread.",
 );
 
 request! {
@@ -145,7 +146,7 @@ request! {
     pub struct EditRequest {
         required path as "file_path": PathBuf,
         flattened edit: TextEdit,
-        /// With replace_all and a directory as file_path: replace in all files like `*.go`. Needs no read.
+        /// To rename across files in one call: such as `*.go`, with replace_all and a directory as file_path. Needs no read or grep.
         optional glob: Option<String>,
         /// Show the diff and save nothing.
         optional dry_run: bool,
@@ -156,13 +157,13 @@ request! {
     /// One replacement of text, in a file that is named elsewhere.
     #[derive(PartialEq, Eq)]
     pub struct TextEdit {
-        /// Text to replace, which must match once.
+        /// Text to replace, without line numbers. Just enough to match once.
         required old as "old_string": String = Text,
         /// Text to put there.
         required new as "new_string": String = Text,
         /// Replace every match.
         optional replace_all: bool,
-        /// Last line of a long block, such as }. Replaces from old_string through it, so send only the first line as old_string.
+        /// To replace a long block without quoting it: its last line, with its first as old_string. A } means the matching one.
         optional until: Option<String> = Text,
         /// Line number that picks one of equal matches.
         optional line: u64,
@@ -209,14 +210,15 @@ impl TextEdit {
 
 const MULTI_EDIT: Tool = Tool {
     reshape: shapes::shared_path,
-    ..Tool::of::<MultiEditRequest>("multi_edit", Effect::Changes, "Several edits, in any files, all or none.")
+    describes_items: false,
+    ..Tool::of::<MultiEditRequest>("multi_edit", Effect::Changes, "Several edits in any files, all or none. old_string, new_string, replace_all, until and line are as for edit.")
 };
 
 request! {
     /// Makes edits in any number of files: all of them, or none.
     #[derive(Default)]
     pub struct MultiEditRequest {
-        /// Made in order, each as for edit.
+        /// Made in order.
         required edits: Vec<(PathBuf, TextEdit)>,
         /// Show the diff and save nothing.
         optional dry_run: bool,
@@ -247,14 +249,15 @@ impl FromArguments for (PathBuf, TextEdit) {
 
 const WRITE: Tool = Tool {
     reshape: shapes::write_content,
-    ..Tool::of::<WriteRequest>("write", Effect::Changes, "Create a file, or replace one you read in full.")
+    ..Tool::of::<WriteRequest>("write", Effect::Changes, "Create a file and its directories, or replace one you read in full; for a part, use edit. A path that ends in / \
+     makes a directory.")
 };
 
 request! {
     /// Creates a file, or replaces all of one.
     pub struct WriteRequest {
         required path as "file_path": PathBuf,
-        /// The text.
+        /// The text, or empty for a directory.
         required content: String = Text,
         /// Add at the end instead. Needs no read.
         optional append: bool,
@@ -262,7 +265,7 @@ request! {
         optional line_ending: Option<LineEnding>,
         /// Only to convert the file, such as to utf-8.
         optional encoding: Option<String>,
-        /// Set or clear the executable bit. Leave content out to change only that.
+        /// Set or clear the executable bit. To change only that, append an empty content.
         optional executable: Option<bool>,
     }
 }
@@ -315,9 +318,9 @@ request! {
         without_setter source as "new_source": String = Text,
         /// The cell, or for insert the one to follow.
         without_setter cell_id: Option<String>,
-        /// Type of a new or replaced cell.
+        /// Only to set or change it.
         optional cell_type: Option<CellType>,
-        /// Default replace.
+        /// Default: replace.
         without_setter change as "edit_mode": CellChange,
     }
 }
@@ -457,7 +460,7 @@ impl GlobRequest {
 const GREP: Tool = Tool::new(
     "grep",
     Effect::Reads,
-    "Search the text of files. Lines shown can be edited at once.",
+    "Search files, also PDF and Office files. Lines shown can be edited without a read.",
     &[
         Parameter::all_of::<GrepRequest>(),
         Parameter::optional("context", Kind::Count, "Lines to show around each match."),
@@ -479,7 +482,7 @@ request! {
         optional glob: Option<String>,
         /// Only files of this ripgrep type, such as rust.
         optional file_type as "type": Option<String>,
-        /// Show file names, matching lines or counts.
+        /// Use content to see the matching lines.
         optional output_mode: OutputMode,
         /// Ignore letter case.
         optional ignore_case: bool,
@@ -539,7 +542,7 @@ pub enum OutputMode {
 
 choice!(OutputMode { "files_with_matches" => FilesWithMatches, "content" => Content, "count" => Count });
 
-const MOVE: Tool = Tool::of::<MoveRequest>("move", Effect::Changes, "Move or rename a file or directory.");
+const MOVE: Tool = Tool::of::<MoveRequest>("move", Effect::Changes, "Move or rename a file or directory, or move lines within or between files.");
 
 request! {
     /// Moves or renames a file or directory, and never overwrites.
@@ -548,11 +551,11 @@ request! {
         required source: PathBuf,
         /// Its new path, or a directory to put it in.
         required destination: PathBuf,
-        /// To move only lines, without retyping them: the text of the first.
+        /// To move lines you have seen, such as a function, without retyping them: the text of the first.
         optional from: Option<String> = Text,
-        /// The last of those lines, such as }.
+        /// The text of the last. A } means the matching one.
         optional until: Option<String> = Text,
-        /// Line of destination to put them above, if not at its end.
+        /// Text of the line in destination to put them above. Default: its end.
         optional before: Option<String> = Text,
     }
 }
@@ -603,11 +606,11 @@ request! {
         required source: PathBuf,
         /// The copy's path, or a directory to put it in.
         required destination: PathBuf,
-        /// To copy only lines, without retyping them: the text of the first.
+        /// To copy only lines: the text of the first.
         optional from: Option<String> = Text,
-        /// The last of those lines, such as }.
+        /// The text of the last. A } means the matching one.
         optional until: Option<String> = Text,
-        /// Line of destination to put them above, if not at its end.
+        /// Text of the line in destination to put them above. Default: its end.
         optional before: Option<String> = Text,
     }
 }
@@ -634,7 +637,7 @@ request! {
     /// Deletes a file, a directory or a symbolic link. What the agent has not been shown is refused once as `confirm`.
     pub struct DeleteRequest {
         required path as "file_path": PathBuf,
-        /// With all that it holds, read or not.
+        /// Delete a directory with all that it holds.
         optional recursive: bool,
     }
 }
@@ -670,7 +673,10 @@ impl HistoryRequest {
     }
 }
 
-const UNDO: Tool = Tool::of::<UndoRequest>("undo", Effect::Changes, "Take back your latest change.");
+const UNDO: Tool = Tool {
+    reshape: shapes::listed_id,
+    ..Tool::of::<UndoRequest>("undo", Effect::Changes, "Take back your latest change.")
+};
 
 request! {
     /// Takes back one of the agent's changes.

@@ -207,7 +207,9 @@ fn each_member<S: Serializer>(members: &&'static [Parameter], serializer: S) -> 
 }
 
 /// The schema is flat and uses few keywords, because clients and model APIs each reject some part of JSON Schema.
-pub(super) fn schema(parameters: Vec<&Parameter>) -> Value {
+///
+/// Descriptions are given for the outermost `described_levels` of objects.
+pub(super) fn schema(parameters: Vec<&Parameter>, described_levels: usize) -> Value {
     let mut properties = Map::new();
     let mut required = Vec::new();
     for parameter in parameters.into_iter().filter(|parameter| parameter.is_listed) {
@@ -218,10 +220,10 @@ pub(super) fn schema(parameters: Vec<&Parameter>) -> Value {
             Kind::Number => json!({"type": "number"}),
             Kind::Paths | Kind::Names => json!({"type": "array", "items": {"type": "string"}}),
             Kind::Integers => json!({"type": "array", "items": {"type": "integer"}}),
-            Kind::List(members) => json!({"type": "array", "items": schema(Parameter::each(members))}),
+            Kind::List(members) => json!({"type": "array", "items": schema(Parameter::each(members), described_levels.saturating_sub(1))}),
             Kind::Flag | Kind::Switch => json!({"type": "boolean"}),
         };
-        if !parameter.description.is_empty() {
+        if described_levels > 0 && !parameter.description.is_empty() {
             property["description"] = parameter.description.into();
         }
         properties.insert(parameter.name.into(), property);

@@ -56,6 +56,16 @@ pub(super) fn shared_path(arguments: &mut Map<String, Value>) -> Result<(), Refu
     Ok(())
 }
 
+/// Takes the `#` off an `id` that was copied from a row of `history`.
+pub(super) fn listed_id(arguments: &mut Map<String, Value>) -> Result<(), Refusal> {
+    if let Some(id) = arguments.get_mut("id")
+        && let Some(number) = id.as_str().and_then(|text| text.trim().strip_prefix('#')?.parse::<u64>().ok())
+    {
+        *id = number.into();
+    }
+    Ok(())
+}
+
 /// Lets a `write` leave `content` out if it only makes a directory or sets the executable bit, and takes JSON as text.
 pub(super) fn write_content(arguments: &mut Map<String, Value>) -> Result<(), Refusal> {
     let is_sent = |name| arguments.get(name).is_some_and(|value| !value.is_null());

@@ -13,7 +13,7 @@ use crate::base::refusal::Refusal;
 pub(super) const AGENT: Parameter = Parameter::optional(
     "agent",
     Kind::Name,
-    "Your name, if several agents share these tools. A sub-agent named parent/child starts with what parent has read.",
+    "Your name, if agents share these tools. parent/child starts with what parent has read.",
 );
 
 /// A tool, as a model and its host need to know it.
@@ -39,6 +39,8 @@ pub struct Tool {
     pub(super) description: &'static str,
     pub(super) parameters: &'static [Parameter],
     pub(super) effect: Effect,
+    /// Whether the schema describes the members of a list's items. It need not if another tool has the same ones.
+    pub(super) describes_items: bool,
     /// Rewrites other shapes in which models send the arguments, before they are read.
     pub(super) reshape: fn(&mut Map<String, Value>) -> Result<(), Refusal>,
     pub(super) parse: fn(&mut Arguments) -> Result<Request, Refusal>,
@@ -140,7 +142,7 @@ impl Tool {
         parameters: &'static [Parameter],
         parse: fn(&mut Arguments) -> Result<Request, Refusal>,
     ) -> Self {
-        Self { name, description, parameters, effect, reshape: |_| Ok(()), parse }
+        Self { name, description, parameters, effect, describes_items: true, reshape: |_| Ok(()), parse }
     }
 
     /// The tool whose parameters are just the fields of a request.
@@ -175,7 +177,7 @@ impl Tool {
         ToolDefinition {
             name: self.name,
             description: self.description,
-            input_schema: parameter::schema(parameters),
+            input_schema: parameter::schema(parameters, if self.describes_items { usize::MAX } else { 1 }),
             output_schema,
             is_read_only: self.is_read_only(),
             is_concurrency_safe: self.is_read_only(),
