@@ -211,7 +211,11 @@ impl TextEdit {
 const MULTI_EDIT: Tool = Tool {
     reshape: shapes::shared_path,
     describes_items: false,
-    ..Tool::of::<MultiEditRequest>("multi_edit", Effect::Changes, "Several edits in any files, all or none. old_string, new_string, replace_all, until and line are as for edit.")
+    ..Tool::of::<MultiEditRequest>(
+        "multi_edit",
+        Effect::Changes,
+        "Several edits in any files, all or none. old_string, new_string, replace_all, until and line are as for edit.",
+    )
 };
 
 request! {
@@ -249,8 +253,12 @@ impl FromArguments for (PathBuf, TextEdit) {
 
 const WRITE: Tool = Tool {
     reshape: shapes::write_content,
-    ..Tool::of::<WriteRequest>("write", Effect::Changes, "Create a file and its directories, or replace one you read in full; for a part, use edit. A path that ends in / \
-     makes a directory.")
+    ..Tool::of::<WriteRequest>(
+        "write",
+        Effect::Changes,
+        "Create a file and its directories, or replace one you read in full; for a part, use edit. A path that ends in / \
+     makes a directory.",
+    )
 };
 
 request! {
@@ -542,7 +550,11 @@ pub enum OutputMode {
 
 choice!(OutputMode { "files_with_matches" => FilesWithMatches, "content" => Content, "count" => Count });
 
-const MOVE: Tool = Tool::of::<MoveRequest>("move", Effect::Changes, "Move or rename a file or directory, or move lines within or between files.");
+const MOVE: Tool = Tool::of::<MoveRequest>(
+    "move",
+    Effect::Changes,
+    "Move or rename a file or directory, or move lines within or between files.",
+);
 
 request! {
     /// Moves or renames a file or directory, and never overwrites.

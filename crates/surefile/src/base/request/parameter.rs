@@ -220,7 +220,9 @@ pub(super) fn schema(parameters: Vec<&Parameter>, described_levels: usize) -> Va
             Kind::Number => json!({"type": "number"}),
             Kind::Paths | Kind::Names => json!({"type": "array", "items": {"type": "string"}}),
             Kind::Integers => json!({"type": "array", "items": {"type": "integer"}}),
-            Kind::List(members) => json!({"type": "array", "items": schema(Parameter::each(members), described_levels.saturating_sub(1))}),
+            Kind::List(members) => {
+                json!({"type": "array", "items": schema(Parameter::each(members), described_levels.saturating_sub(1))})
+            }
             Kind::Flag | Kind::Switch => json!({"type": "boolean"}),
         };
         if described_levels > 0 && !parameter.description.is_empty() {
