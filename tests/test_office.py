@@ -429,3 +429,14 @@ def test_files_past_the_limits_are_refused_in_little_memory(site):
     }.items():
         assert f"[{code}]" in server.call("read", file_path=f"{name}.docx")
     assert read(server, "entities.docx") == "&a; &b;\n"
+
+
+def test_an_edit_across_files_reaches_a_document_and_passes_an_archive(site):
+    path = site.file("a.docx", saved(letter("Dear Acme,", "Yours")))
+    archive = site.file("b.zip", zipped({"b.txt": "Acme"}))
+    before, server = archive.read_bytes(), site.serve(".")
+    edit = {"file_path": ".", "glob": "*", "old_string": "Acme", "new_string": "Apex", "replace_all": True}
+    assert "a.docx\n1\tDear Acme,\n" in server.call("edit", **edit)
+    assert server.call("edit", **edit) == f"Edited {path}\n1\tDear Apex,\n2\tYours"
+    assert [paragraph.text for paragraph in docx.Document(path).paragraphs] == ["Dear Apex,", "Yours"]
+    assert archive.read_bytes() == before

@@ -116,7 +116,7 @@ def test_a_read_still_counts(site, trees):
     assert refusal("own.txt", "old", "old and new").startswith("error[already_applied]")
     assert refusal("part.txt", "three", "3").startswith("error[unseen]")
     site.file("part.txt", "one\n2\nthree\n")
-    assert re.match(r"(?s)error\[stale\].*-two\n\+2\n", refusal("part.txt", "one", "1"))
+    assert re.match(r"(?s)error\[stale\].*now:\n2\t2\nIf", refusal("part.txt", "one", "1"))
 
 
 def assert_is_refused_for(site, path):

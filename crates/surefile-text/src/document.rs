@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use crate::crlf::Crlf;
 use crate::lines::{self, has_crlf};
@@ -12,6 +13,8 @@ use crate::{Encoding, LineIndex, Position, marker};
 pub struct Document {
     form: Form,
     body: Body,
+    /// See [`Document::shows_crlf`]. A batch asks for each of its edits, and finding out takes a pass over the text.
+    shows_crlf: OnceLock<bool>,
 }
 
 /// What must be known about a whole file to decode a part of it.
@@ -83,7 +86,7 @@ impl Document {
                 Body::Decoded { bytes, text, invalid, endings }
             }
         };
-        Self { form, body }
+        Self { form, body, shows_crlf: OnceLock::new() }
     }
 
     /// The text: UTF-8, with LF, without a byte-order mark, and with U+FFFD for each invalid byte.
@@ -106,7 +109,7 @@ impl Document {
 
     /// Whether lines end in CR CR LF, as they do after being converted twice. The first CR then counts as text.
     pub(crate) fn shows_crlf(&self) -> bool {
-        self.endings() != Endings::Lf && has_crlf(self.text())
+        self.endings() != Endings::Lf && *self.shows_crlf.get_or_init(|| has_crlf(self.text()))
     }
 
     /// The bytes, as on disk.

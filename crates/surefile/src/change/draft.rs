@@ -63,6 +63,11 @@ pub(super) fn plan(
 ) -> Result<Outcome, Vec<Miss>> {
     let document = current.document().expect("the guard refuses a missing file");
     let mut draft = Draft::new(current, document);
+    draft.argument = match operation {
+        Operation::Cut(_) | Operation::Relocate { .. } => Some("`from`"),
+        Operation::Paste { .. } => Some("`before`"),
+        _ => None,
+    };
     // The guard notices a repeated append, since the ledger may not know the file.
     if operation.purpose() != Purpose::Append && current.own_edits.is_repeated_by(operation.digest()) {
         return Err(draft.repeated(current.own_edits.last_place()).into());

@@ -38,7 +38,7 @@ impl Reader<'_> {
             let is_wanted = filter.admits(entry, self.access.roots);
             match entry.kind {
                 Kind::File if is_wanted && entry.asks_to_read() => asking.add(),
-                Kind::File if is_wanted => match scanner.count(self, entry) {
+                Kind::File if is_wanted => match self.count_unless_archive(scanner, entry) {
                     Ok(0) | Err(Skipped::Binary) => {}
                     Ok(_) => lock_ignoring_poison(&files).extend([entry.path.to_owned()]),
                     Err(_) => unreadable.add(),
@@ -64,5 +64,16 @@ impl Reader<'_> {
         }
         let files = std::mem::take(&mut *lock_ignoring_poison(&files));
         Ok(Holding { files, warnings })
+    }
+
+    /// A docx is packed as an archive is, but has text that can be edited. An archive counts as a binary file.
+    fn count_unless_archive(&self, scanner: &mut Scanner<'_>, entry: &WalkEntry<'_>) -> Result<u64, Skipped> {
+        match scanner.count(self, entry) {
+            Err(Skipped::Packed) => {
+                let opened = self.open(self.access.roots.locate(entry.path)?.readable_or_skipped()?)?;
+                scanner.count_decoded(&self.source(&opened))
+            }
+            counted => counted,
+        }
     }
 }

@@ -140,7 +140,7 @@ impl<'p> Scanner<'p> {
     }
 
     /// Counts the matching lines in the texts that the file's format finds.
-    fn count_decoded(&mut self, source: &Source<'_>) -> Result<u64, Skipped> {
+    pub(super) fn count_decoded(&mut self, source: &Source<'_>) -> Result<u64, Skipped> {
         let format = source.format()?;
         let sections = match format.search(source) {
             Err(refusal) if refusal.code() == Code::Binary && format.search_cost() != SearchCost::Decode => {
