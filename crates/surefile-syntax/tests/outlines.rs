@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use surefile_syntax::{Heading, Outline, outline};
+use surefile_syntax::{Heading, Outline, outline, quick_outline};
 
 /// For each sample in `outlines.txt`: its file name, its source and its expected outline.
 fn samples() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
@@ -110,15 +110,15 @@ fn any_damage_gives_an_outline_that_is_in_order_and_within_the_file() {
                 text.replace_range(start..end, pieces[random.usize(..pieces.len())]);
             }
             let line_count = text.split('\n').count() as u64;
-            let mut previous_start = 1;
-            for found in outline_of(name, &text).definitions() {
-                let (start, end) = (*found.lines.start(), *found.lines.end());
-                assert!(
-                    previous_start <= start && start <= found.line && found.line <= end && end <= line_count,
-                    "{found}\n{text}"
-                );
-                assert!(!found.to_string().contains(char::is_control), "{found:?}");
-                previous_start = start;
+            for outline in [outline_of(name, &text), quick_outline(Path::new(name), &text).unwrap()] {
+                assert!(outline.definitions().is_sorted_by_key(|found| *found.lines.start()), "{text}");
+                for found in outline.definitions() {
+                    assert!(
+                        found.lines.contains(&found.line) && *found.lines.end() <= line_count,
+                        "{found}\n{text}"
+                    );
+                    assert!(!found.to_string().contains(char::is_control), "{found:?}");
+                }
             }
         }
     }

@@ -91,7 +91,12 @@ impl<'a> Layout<'a> {
                 }
             }
             let code = self.code(line);
-            let continues = line.indent == first.indent && continues_definition(code);
+            // Inside brackets, Python allows any indentation.
+            let is_in_brackets = self.language == Language::Python
+                && self.code(last).ends_with([',', '\\', '(', '[', '{'])
+                && !headers::starts_with_keyword(self.language, code)
+                && !code.starts_with('@');
+            let continues = is_in_brackets || line.indent == first.indent && continues_definition(code);
             if line.indent <= first.indent && !continues && !self.is_label(code) {
                 break;
             }

@@ -96,8 +96,8 @@ impl Problem<'_> {
                 }
             }
             Self::NotADirectory { path } if is_named_as_archive(path) => say!(NotFound,
-                "{} is not a directory. The files in an archive can be read and searched, but not changed.", display_path(path)
-                => "To change one, write it to a path outside the archive."),
+                "{} is not a directory. The files in an archive can only be read and searched.", display_path(path)
+                => "To change or copy one, write its text to a path outside the archive."),
             Self::NotADirectory { path } => say!(NotFound,
                 "{} is not a directory, so nothing is inside it.", display_path(path) => "End the path there, or use another."),
             Self::NotRegular { path, what } => say!(NotRegular,

@@ -10,7 +10,7 @@ use surefile_text::Budget;
 
 use super::packed::{Target, Unpacker};
 use crate::access::Access;
-use crate::access::path::{Location, Readable};
+use crate::access::path::Readable;
 use crate::base::refusal::Refusal;
 use crate::base::request::ReadRequest;
 use crate::config::settings::Dedup;
@@ -42,8 +42,9 @@ pub(super) struct Opened {
     pub(super) before: Result<Option<Snapshot>, Refusal>,
 }
 
+#[cfg(feature = "documents")]
 impl Opened {
-    pub(super) fn location(&self) -> &Location {
+    pub(super) fn location(&self) -> &crate::access::path::Location {
         self.readable.location()
     }
 }
