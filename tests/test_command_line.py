@@ -54,7 +54,7 @@ def test_json_carries_the_facts(site):
         "text": "1\n",
         "changed_words": [[0, 1]],
     }
-    assert run("read", ".")["entries"] == [{"name": "a.txt", "is_directory": False}]
+    assert run("read", ".")["entries"] == [{"name": "a.txt", "is_directory": False, "size": 6}]
     assert (run("read", "nothing")["code"], run("call", "read", "{")["code"]) == (
         "not_found",
         "bad_arguments",

@@ -194,7 +194,7 @@ def test_preview_marks_words_by_character(tools):
 def test_images_and_pdf(tools):
     picture(), paper()
     image = tools.read("red.png")
-    assert image.content == types.ImageInfo(format="PNG", width=40, height=30, is_animated=False)
+    assert image.content == types.ImageInfo(format="PNG", width=40, height=30, is_animated=False, next=None)
     assert image.pictures[0].data.startswith(b"\x89PNG") and image.pictures[0].media_type == "image/png"
     pdf = tools.read("paper.pdf", pages=2)
     assert (pdf.content.total_pages, len(pdf.pictures)) == (2, 1)
