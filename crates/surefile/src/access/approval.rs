@@ -16,7 +16,7 @@ use crate::base::refusal::{Problem, Refusal, counted, display_path};
 /// The most bytes of diff in a question's plain text. Nobody reads more in a dialog.
 const LONGEST_TEXT: usize = 16_000;
 
-/// Puts questions to a person. Any `Fn(&Question) -> Answer` is one.
+/// Asks a person for approval. Any `Fn(&Question) -> Answer` implements this.
 ///
 /// It is called on the thread of the call that needs the answer, with no lock held, and may take its time.
 pub trait Approver: Send + Sync {
@@ -82,13 +82,13 @@ impl Question {
         headline
     }
 
-    /// The same whenever the files and their old and new bytes are. A host that cannot wait for an answer can say
-    /// no, ask in its own time, and then repeat the call and say yes to the question with this id.
+    /// An id that depends only on the files and their old and new bytes. A host that cannot wait for an answer can say
+    /// no, ask the person later, repeat the call, and then say yes to the question with this id.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    /// False for a file of settings, a move, a deletion and a rewind, which are asked about every time.
+    /// Whether [`Answer::Always`] is remembered. It is not for a protected file, a move, a deletion or a rewind.
     pub fn offers_always(&self) -> bool {
         matches!(self.why(), Some(ApprovalReason::Mode(_) | ApprovalReason::Rule(_)))
             && !self.is_sandboxed
@@ -172,7 +172,7 @@ pub(crate) trait Grants: Sync {
     fn grant(&self, action: Action, path: &Path);
 }
 
-/// Puts one call's questions to a person.
+/// Asks a person for the approvals that one call needs.
 #[derive(Clone, Copy)]
 pub(crate) struct Approval<'a> {
     pub(crate) approver: Option<&'a dyn Approver>,

@@ -1,4 +1,4 @@
-//! From the path that a caller sent to a file that it may read or change.
+//! Resolving the paths that callers send, and deciding what they may read or change.
 
 pub(crate) mod approval;
 pub(crate) mod path;
@@ -36,8 +36,8 @@ impl Access<'_> {
         location.into_readable(&self.approval)
     }
 
-    /// What hides a file's secrets, or `None` if they are shown. `names` are its resolved path, and then the paths of
-    /// the links that led to it.
+    /// The [`Hider`] for a file's secrets, or `None` if they are shown. `names` has the file's resolved path first, and
+    /// then the paths of the links that led to it.
     pub(crate) fn hider(&self, names: &[impl AsRef<Path>]) -> Option<Hider> {
         secrets::hider(names, self.roots, self.settings, self.marker_key)
     }

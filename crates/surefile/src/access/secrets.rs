@@ -16,8 +16,8 @@ use crate::disk::{Dir, Visibility};
 const KEY_DIR: &str = "secrets";
 const KEY_FILE: &str = "marker-key";
 
-/// The hider for a file, unless the user has lifted the hiding. `names` are the file's resolved path, and then the
-/// paths of the links that led to it.
+/// The hider for a file, unless the user has turned hiding off for it. `names` has the file's resolved path first, and
+/// then the paths of the links that led to it.
 pub(crate) fn hider(
     names: &[impl AsRef<Path>],
     roots: &Roots,

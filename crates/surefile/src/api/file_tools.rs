@@ -63,8 +63,8 @@ impl FileTools {
         self.execute(request).into_change()
     }
 
-    /// The hunks that these edits would give, for a host to draw its own diff. Nothing is saved, and since the
-    /// agent does not see them, the file need not have been read and nothing comes to count as seen.
+    /// The hunks that these edits would give, for a host to draw its own diff. Nothing is saved. The agent does not see
+    /// the hunks, so the file need not have been read, and no line counts as seen afterwards.
     pub fn preview(&self, path: impl AsRef<Path>, edits: &[TextEdit]) -> Result<Vec<Hunk>, Refusal> {
         self.with_layers(Dialect::Native, |_, editor| editor.preview(path.as_ref(), edits))
     }
@@ -117,7 +117,7 @@ impl FileTools {
     }
 
     /// The tools for a sub-agent, which starts out knowing what this agent knows now.
-    /// Nothing flows back or forth afterwards.
+    /// After that, the two ledgers are independent.
     #[must_use]
     pub fn fork(&self) -> Self {
         Self { ledger: self.ledger.fork(), ..self.clone() }
@@ -131,15 +131,16 @@ impl FileTools {
         Self { ledger: self.ledger.named(name), ..self.clone() }
     }
 
-    /// The tools of one of a host's conversations. Its agents are its own: no name, and so no model's `agent`
-    /// argument, leads to those of another.
+    /// The tools for one of a host's conversations. Its agents are separate from those of other conversations, and no
+    /// `agent` argument can reach those.
     #[must_use]
     pub fn conversation(&self, id: &str) -> Self {
         Self { ledger: self.ledger.in_conversation(id), ..self.clone() }
     }
 
-    /// The same tools, for a host that cannot tell its conversations apart. What happened earlier may belong to
-    /// another, so a repeated read gets a stub for only two minutes, and an undo with no path reaches back ten.
+    /// The same tools, for a host that cannot tell its conversations apart. Earlier calls may belong to another
+    /// conversation. So a repeated read gets a stub for only two minutes, and an undo with no path reaches back ten
+    /// minutes.
     #[must_use]
     pub fn for_any_conversation(&self) -> Self {
         let mut tools = self.clone();
@@ -161,7 +162,7 @@ impl FileTools {
         Self { approver: Some(Arc::new(approver)), ..self.clone() }
     }
 
-    /// Forgets all that the agent was shown. Only a stored ledger can fail to.
+    /// Forgets all that the agent was shown. This can fail only for a stored ledger.
     pub fn clear_ledger(&self) -> Result<(), Refusal> {
         self.ledger.clear()
     }

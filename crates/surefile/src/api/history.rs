@@ -21,7 +21,7 @@ use crate::store::ledger::Ledger;
 
 /// A person's view of the changes that every agent has made under a workspace's roots.
 ///
-/// `deny` rules hold here too, but `ask` rules and `mode` do not: those are for agents.
+/// `deny` rules apply here too. `ask` rules and `mode` apply only to agents.
 #[derive(Clone)]
 pub struct History {
     workspace: Workspace,
@@ -73,7 +73,7 @@ impl History {
 
     /// The net effect of this change and every later one, or of all of history.
     ///
-    /// What other programs have done to other lines is on both sides, so it does not show.
+    /// Changes that other programs made to other lines are not included.
     pub fn diff(&self, since: Option<u64>) -> Result<Diff, Refusal> {
         self.run(|committer| committer.diff(since))
     }
@@ -129,7 +129,7 @@ impl History {
         let settings = &workspace.settings;
         let roots = workspace.roots();
         let cancel = &Cancel::default();
-        // A person is not held to what they have read, so nothing in this ledger needs to outlast the call.
+        // The read guard does not apply to a person, so a temporary ledger is enough.
         let ledger = &Ledger::in_memory(settings);
         let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
         let access = Access { roots: &roots, settings, marker_key: &workspace.marker_key, approval, cancel };

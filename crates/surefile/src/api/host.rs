@@ -1,4 +1,4 @@
-//! What surefile's own faces need beyond the public interface: the tools' parameters, and the terms of an MCP host.
+//! What surefile's own front ends need beyond the public interface: the tools' parameters, and an MCP host's limits.
 //!
 //! This module is for them alone, and may change in any release.
 
@@ -60,7 +60,7 @@ impl RootSet {
         self.0.paths().is_empty()
     }
 
-    /// What is ignored in the roots' own settings files.
+    /// Warnings about keys in the projects' settings files that are ignored.
     pub fn warnings(&self) -> Vec<String> {
         self.0.warnings()
     }

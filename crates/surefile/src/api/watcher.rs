@@ -1,4 +1,4 @@
-//! Working beside an editor: it hears of every process's changes, and its unsaved files are left alone.
+//! Editor integration. An editor is told of every process's changes, and its unsaved files are not changed.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use crate::store::watch::{FeedLine, Name, Registration, remove_dead};
 
 /// An editor's link to every process that uses the same state directory. See [`Workspace::watch`].
 ///
-/// Its guard ends when it is dropped, or when its process ends in any way.
+/// Its unsaved files are protected until it is dropped, or its process ends in any way.
 #[derive(Debug)]
 pub struct Watcher {
     workspace: Workspace,
@@ -30,7 +30,7 @@ pub struct WatchedChange {
     /// The absolute path, with every link resolved.
     #[serde(serialize_with = "serialize::displayed_path")]
     pub path: PathBuf,
-    /// What happened to it. A move into or out of the watcher's sight is a creation or a deletion.
+    /// What happened to it. A move from or to a path that the watcher may not see is a creation or a deletion.
     #[serde(rename = "kind")]
     pub action: Action,
     /// For a move, where it was.

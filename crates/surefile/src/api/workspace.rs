@@ -86,7 +86,7 @@ impl Workspace {
         FileTools::new(self.clone(), Ledger::stored(&self.0.settings, &self.0.state, agent))
     }
 
-    /// What is ignored in the roots' own settings files. Show it to the user.
+    /// Warnings about keys in the projects' settings files that are ignored. Show them to the user.
     pub fn warnings(&self) -> Vec<String> {
         self.0.roots().warnings()
     }
@@ -133,13 +133,13 @@ impl WorkspaceBuilder {
 
     /// Keeps locks, journals, history and stored ledgers here, not in `$SUREFILE_STATE_DIR` or the platform's place.
     ///
-    /// Processes keep out of each other's way only if they use the same one.
+    /// Processes lock files against each other only if they use the same directory.
     pub fn state_dir(self, dir: impl Into<PathBuf>) -> Self {
         Self { state_dir: Some(dir.into()), ..self }
     }
 
     /// Decodes images and PDF in a child process of this program, a `surefile` binary of the same release.
-    /// `args` are empty, unless the program is an interpreter or a wrapper that they lead to that command.
+    /// `args` are empty unless the program is an interpreter or a wrapper, which needs them to start `surefile`.
     ///
     /// Otherwise that happens on a thread. A panic there is caught, but a document that exhausts the stack or the
     /// memory ends the process, and one that takes too long keeps its thread busy after the call is refused.
@@ -187,7 +187,7 @@ impl WorkspaceBuilder {
 
     /// Says that the process ends after one call, so that no later reply can carry a listener's warnings.
     ///
-    /// A reply then tells if a listener had not finished, and `lsp = "auto"` uses only servers that start at once.
+    /// A reply then warns if a listener had not finished, and `lsp = "auto"` uses only servers that start at once.
     pub fn one_shot(self, is_one_shot: bool) -> Self {
         Self { is_one_shot, ..self }
     }

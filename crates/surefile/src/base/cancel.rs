@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::base::refusal::{Problem, Refusal};
 
-/// A flag that stops the calls that watch it; see [`FileTools::with_cancel`](crate::FileTools::with_cancel).
+/// A flag that stops the calls which were given it. See [`FileTools::with_cancel`](crate::FileTools::with_cancel).
 ///
 /// A stopped call is refused with [`Code::Cancelled`](crate::Code::Cancelled) and has changed nothing. A call
 /// that has begun to save finishes, and reports its success. Clones share the flag.
@@ -37,12 +37,12 @@ impl CancelToken {
         Self { condition: Some(Arc::new(condition)), ..Self::default() }
     }
 
-    /// Cancels, for good.
+    /// Cancels the token. This cannot be undone.
     pub fn cancel(&self) {
         self.flag.store(true, Ordering::Relaxed);
     }
 
-    /// Whether [`CancelToken::cancel`] was called, or its condition has held.
+    /// Whether [`CancelToken::cancel`] was called, or the token's condition has ever been true.
     pub fn is_cancelled(&self) -> bool {
         if !self.flag.load(Ordering::Relaxed) && self.condition.as_ref().is_some_and(|holds| holds()) {
             self.cancel();

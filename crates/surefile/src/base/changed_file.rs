@@ -41,7 +41,7 @@ pub enum Action {
     Move,
     /// It is removed.
     Delete,
-    /// It is only read. This occurs in a [`Question`](crate::Question) alone.
+    /// The file is only read. Only a [`Question`](crate::Question) has this action.
     Read,
 }
 
@@ -123,7 +123,7 @@ impl ChangedFile {
         self.is_abridged
     }
 
-    /// A copy with at most about `room` bytes of diff.
+    /// A copy whose diff is cut to about `room` bytes.
     pub(crate) fn abridged(&self, room: usize) -> Self {
         let (passages, is_cut) = Passage::abridge(&self.passages, room);
         Self {
@@ -135,7 +135,7 @@ impl ChangedFile {
         }
     }
 
-    /// The bytes of its passages, with the unchanged text in them.
+    /// The size of its passages in bytes, including their unchanged context.
     pub(crate) fn passages_len(&self) -> usize {
         self.passages.iter().map(Passage::parts).map(|(_, _, old, new)| old.len() + new.len()).sum()
     }

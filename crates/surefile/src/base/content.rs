@@ -1,4 +1,4 @@
-//! What a read found, for the host.
+//! The typed results of reads and searches, which the host gets beside the text for the model.
 
 use std::ffi::OsString;
 use std::ops::Range;
@@ -31,9 +31,9 @@ pub enum Content {
     Found(Found),
     /// The agent's changes, from `history`.
     History(PastChanges),
-    /// A file as it is, from `read_media_file`.
+    /// The raw bytes of a file, from `read_media_file`.
     Blob(Blob),
-    /// Nothing but the reply's text, whose form a dialect lays down.
+    /// The result is only the reply's text, in the format of a dialect's tool.
     Other,
     /// The same as an earlier read of the same content. Asking again returns it, unless `dedup` is `always`.
     Unchanged,
@@ -48,7 +48,7 @@ pub struct Lines {
     #[serde(rename = "lines", serialize_with = "serialize::lines")]
     #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub text: String,
-    /// The number of the first, from 1.
+    /// The number of the first line, from 1.
     pub first_line: u64,
     /// How many lines the file has.
     pub total_lines: u64,
@@ -62,7 +62,7 @@ pub struct Lines {
     pub modified: Option<SystemTime>,
     /// The name of the file's encoding.
     pub encoding: &'static str,
-    /// Where the file goes on, unless it ends here.
+    /// The arguments that read on, or `None` at the end of the file.
     pub next: Option<Next>,
 }
 
@@ -75,7 +75,7 @@ pub struct Outline {
     pub definitions: Vec<Definition>,
     /// How many lines the file has.
     pub total_lines: u64,
-    /// Where the outline or a cut definition goes on.
+    /// The arguments that read on, if the outline or a definition was cut short.
     pub next: Option<Next>,
 }
 
@@ -84,11 +84,11 @@ pub struct Outline {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Definition {
-    /// Its name, after those of the definitions that hold it, such as `Shop.open`.
+    /// Its name, qualified by the definitions that enclose it, such as `Shop.open`.
     pub name: String,
     /// Its header, on one line.
     pub signature: String,
-    /// How many definitions hold it.
+    /// How many definitions enclose it.
     pub depth: usize,
     /// From 1. Its comments and decorators are included.
     pub first_line: u64,
@@ -98,7 +98,7 @@ pub struct Definition {
     pub text: String,
 }
 
-/// The arguments that ask for what follows. Those that the tool has no use for are `None`.
+/// The arguments that ask for the next page. Those that the tool does not take are `None`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -124,7 +124,7 @@ pub struct Next {
 pub struct Listing {
     /// The entries that fit the reply.
     pub entries: Vec<DirectoryEntry>,
-    /// The number of the first, from 1.
+    /// The number of the first entry, from 1.
     pub first_entry: u64,
     /// How many the directory has.
     pub total_entries: u64,
@@ -181,7 +181,7 @@ pub struct FoundFile {
 pub struct FoundLine {
     /// From 1.
     pub number: u64,
-    /// Without its ending. Of a long line, only a part.
+    /// The line without its ending. For a long line, only the parts that are shown.
     pub text: String,
     /// The name of the definition or section that holds it.
     pub definition: Option<String>,
@@ -237,7 +237,7 @@ pub struct Blob {
     pub data: Vec<u8>,
 }
 
-/// An image file, as it is rather than as it is shown.
+/// The properties of an image file. The picture that is shown may be smaller.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -263,7 +263,7 @@ pub struct Pages {
     pub pages: Vec<PdfPage>,
     /// How many the document has.
     pub total_pages: u64,
-    /// The rest of the chosen `pages`, or without those of the document, if there is any.
+    /// The arguments that read on through `pages`, or through the document if no `pages` were given.
     pub next: Option<Next>,
 }
 
@@ -287,11 +287,11 @@ pub struct PdfPage {
 pub struct Cells {
     /// The cells that fit the reply.
     pub cells: Vec<NotebookCell>,
-    /// The number of the first, from 1.
+    /// The number of the first cell, from 1.
     pub first_cell: u64,
     /// How many the notebook has.
     pub total_cells: u64,
-    /// Where the notebook goes on, unless it ends here.
+    /// The arguments that read on, or `None` at the end of the notebook.
     pub next: Option<Next>,
 }
 
@@ -314,7 +314,7 @@ pub struct NotebookCell {
     pub picture_indices: Range<usize>,
 }
 
-/// An image for the model. It was decoded whole before it was passed on.
+/// An image for the model. It has been fully decoded once, so it is known to be valid.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -340,7 +340,7 @@ impl Lines {
 
 impl PastChange {
     pub(crate) fn touches(&self, path: &std::path::Path) -> bool {
-        // `paths` is in the order of its bytes.
+        // `paths` is sorted by bytes, not by components.
         self.paths
             .binary_search_by_key(&path.as_os_str().as_encoded_bytes(), |own| {
                 own.as_os_str().as_encoded_bytes()
@@ -354,7 +354,7 @@ impl Next {
         Self { column: Some(column), ..Self::after(offset) }
     }
 
-    /// For a search, which skips this many finds.
+    /// The next page of a search, which skips `offset` results.
     pub(crate) fn after(offset: u64) -> Self {
         Self { offset: Some(offset), column: None, pages: None, region: None }
     }

@@ -58,7 +58,7 @@ impl ToolNames {
         }
     }
 
-    /// The words that follow "Read it".
+    /// The words that name the caller's read tool after "Read it", such as " with view".
     pub(crate) fn with_reader(self) -> &'static str {
         match self.reader {
             Some(Dialect::Filesystem) => " with read_text_file",

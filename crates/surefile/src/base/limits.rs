@@ -1,8 +1,8 @@
-//! The sizes of files at which something is refused, or done another way.
+//! The size limits that several layers share.
 
-/// Of a file that is changed, before and after.
+/// The most bytes that a file may have before or after a change.
 pub(crate) const LARGEST_FILE: u64 = 1 << 30;
-/// Of an image, a PDF or a notebook, which must be wholly in memory.
+/// The most bytes of an image, a PDF or a notebook, which must be loaded whole.
 pub(crate) const LARGEST_MEDIA: u64 = 512 << 20;
 /// About how many bytes are kept of a diff that is too large to keep whole.
 pub(crate) const ABRIDGED_DIFF: usize = 256 << 10;

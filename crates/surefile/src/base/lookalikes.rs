@@ -1,4 +1,4 @@
-//! Keeping a file's name or text from passing for one of a reply's own lines.
+//! Escaping file names and file text that could be mistaken for a reply's own headings and notices.
 //!
 //! A text file's lines are safe, because each begins with its number. Listed names, a notebook's cells and a PDF's
 //! pages have no numbers, so they are escaped where necessary.
@@ -51,7 +51,7 @@ pub(crate) fn has_lookalike(text: &str) -> bool {
     text.split(LINE_BREAKS).any(is_lookalike)
 }
 
-/// Takes off the backslashes that a caller copied from a reply. `stored` is all the text that replies came from.
+/// Removes the escaping backslashes from text that a caller copied from a reply. `stored` is the file's own text.
 pub(crate) fn unescaped_lines<'a, 's>(sent: &'a str, stored: impl Iterator<Item = &'s str>) -> Cow<'a, str> {
     if !has_lookalike(sent) {
         return sent.into();
@@ -61,14 +61,14 @@ pub(crate) fn unescaped_lines<'a, 's>(sent: &'a str, stored: impl Iterator<Item 
     let unescaped = |line: &'a str| {
         let Some(rest) = line.strip_prefix('\\').filter(|rest| is_lookalike(rest)) else { return line };
         let is_stored = |line: &str| stored.contains(line.trim_end_matches(LINE_BREAKS));
-        // A line that is neither form of a stored one may be an escaped line that the caller has changed.
+        // A line that the file has neither with nor without the backslash is probably an escaped line that was edited.
         if is_stored(rest) || !is_stored(line) && !stored.is_empty() { rest } else { line }
     };
     sent.split_inclusive(LINE_BREAKS).map(unescaped).collect()
 }
 
-/// A name or relative path as a row of a list. One that could pass for a notice, or for the home directory, gets
-/// `./` in front, with which it still names the same file.
+/// A name or relative path, ready to be a row of a list. If it could be mistaken for a notice or for the home
+/// directory, it gets `./` in front.
 pub(crate) fn listed_name(path: &OsStr) -> String {
     let name = printable(path);
     let visible = name.trim_start_matches(is_blank);
@@ -103,7 +103,7 @@ fn begins_like(mut line: &str, shape: &str) -> bool {
     true
 }
 
-/// Whether it is a space, or takes no room at all.
+/// Whether a character is whitespace or invisible.
 fn is_blank(character: char) -> bool {
     character.is_whitespace()
         || matches!(character, '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{FEFF}')

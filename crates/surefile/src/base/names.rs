@@ -17,12 +17,12 @@ pub(crate) fn moved_path(path: &Path, from: &Path, to: &Path) -> Option<PathBuf>
     Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect())
 }
 
-/// Sixteen hex digits that no other thread or process will come up with.
+/// Sixteen random hex digits, for a name that must be unique among threads and processes.
 pub(crate) fn random_name() -> String {
     format!("{:016x}", RandomState::new().hash_one(std::process::id()))
 }
 
-/// A path as a JSON string, or in the platform's own units if it is not Unicode.
+/// Stores a path as a JSON string, or as the platform's raw bytes or code units if it is not Unicode.
 pub(crate) mod any_path {
     use std::ffi::OsString;
     use std::path::{Path, PathBuf};

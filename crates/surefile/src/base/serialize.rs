@@ -29,7 +29,7 @@ pub(crate) fn paths<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S
     serializer.collect_seq(paths.iter().map(|path| AsPath(path)))
 }
 
-/// A path as an editor displays it, which is the only way that it knows a name that is not UTF-8.
+/// A path as an editor displays it. For a name that is not UTF-8, that lossy form is all that the editor knows.
 pub(crate) fn displayed_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }

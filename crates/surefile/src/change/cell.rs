@@ -30,7 +30,7 @@ pub(crate) struct ChangedCell {
     pub(crate) follows_last_insert: bool,
 }
 
-/// What an insertion, replacement or deletion comes to.
+/// The result of planning an insertion, a replacement or a deletion.
 struct CellEdit {
     /// Ranges of the notebook's JSON, and their new text.
     changes: Vec<(Range<usize>, String)>,
@@ -53,7 +53,7 @@ pub(super) fn plan(current: &CurrentFile<'_>, request: &NotebookEditRequest) -> 
         Some(id) => Some(find_cell(current, &notebook, id)?),
         None => None,
     };
-    // These would land twice if they were sent twice. After a deletion, the next cell takes the id of its position.
+    // These would take effect twice if they were sent twice. After a deletion, the next cell gets the same `cell-N` id.
     let deletes_by_position =
         request.change == CellChange::Delete && index.is_some_and(|index| !notebook.cells[index].has_own_id);
     let digest = (is_insertion || deletes_by_position).then(|| Operation::Cell(request).digest());
@@ -201,7 +201,7 @@ fn is_unplaced(current: &CurrentFile<'_>, notebook: &Notebook<'_>, index: usize)
     current.own_edits.is_unplaced(cell_digest(cell.has_own_id.then_some(&cell.id), index, &cell.source))
 }
 
-/// What the ledger knows a cell by: its id, or else its position and source.
+/// How the ledger identifies a cell: by its id, or else by its position and source.
 fn cell_digest(own_id: Option<&str>, index: usize, source: &str) -> Fingerprint {
     match own_id {
         Some(id) => Digest::default().text(id).finish(),
@@ -209,8 +209,8 @@ fn cell_digest(own_id: Option<&str>, index: usize, source: &str) -> Fingerprint 
     }
 }
 
-/// Eight hex digits, as Jupyter's ids have. They come from the content, so that a repeated call makes the same plan.
-/// The new source is part of that, or a cell that is inserted after another was deleted could get that one's id.
+/// Eight hex digits, like Jupyter's ids. They are a hash of the notebook, so that a repeated call makes the same plan.
+/// The new source is hashed too, so that a new cell does not get the id of one that was just deleted.
 fn new_id(notebook: &Notebook<'_>, text: &str, source: &str) -> String {
     let first = String::from(Fingerprint::of_pieces([text.as_bytes(), source.as_bytes()]));
     let hashes = std::iter::successors(Some(first), |last| Some(Fingerprint::of(last.as_bytes()).into()));

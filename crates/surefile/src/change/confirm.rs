@@ -1,4 +1,4 @@
-//! Refusing once: a change that is nearly always a slip is refused, and goes through when it is sent again.
+//! Refusing once: a change that is probably a mistake is refused, and goes through when it is sent again.
 //!
 //! A warning would come after the damage, and a flat refusal would leave no way to make the change when it is meant.
 

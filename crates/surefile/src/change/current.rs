@@ -17,7 +17,7 @@ use crate::format::{Formats, View};
 use crate::store::ledger::{Entry, OwnEdits};
 
 const LONGEST_DIFF: usize = 4000;
-/// If an outside change spans more lines, an edit is told to read only its first part, since any read ends `stale`.
+/// If an outside change spans more lines, the agent is asked to read only its first part. Any read clears `stale`.
 const LONGEST_REREAD: u64 = 100;
 
 /// A file that is about to be changed.
@@ -52,7 +52,7 @@ pub(super) enum Knowledge {
 #[derive(Debug)]
 pub(super) struct Original {
     pub(super) view: View,
-    /// Of the file's own bytes.
+    /// The hash of the file's own bytes.
     pub(super) fingerprint: Fingerprint,
     pub(super) status: Status,
 }
@@ -90,8 +90,8 @@ impl<'a> CurrentFile<'a> {
             Operation::Write { content, target } => write::plan(self, content, target)?,
         };
         secrets::check(self, &mut outcome)?;
-        // A file with CRLF keeps either its text or its bytes, and asking for the other would copy it. The steps above
-        // use only the text, and those below only the bytes.
+        // A `Document` with CRLF holds either its text or its bytes, and asking for the other makes a copy. The steps
+        // above use only the text, and those below only the bytes.
         if let Some(original) = &mut self.original {
             original.view.document.turn_to_bytes();
         }
@@ -125,7 +125,7 @@ impl<'a> CurrentFile<'a> {
         self.document().map_or("", Document::text)
     }
 
-    /// Why the file is taken to be in its encoding.
+    /// How the file's encoding was determined.
     pub(super) fn basis(&self) -> Basis {
         self.view().map_or(Basis::Evident, |view| view.basis)
     }

@@ -49,13 +49,13 @@ pub(super) struct Draft<'a> {
     warnings: Vec<String>,
     /// About how many bytes the result has.
     stored_len: usize,
-    /// The undo of all edits but the last, and that of the last.
+    /// Two undos: one for all edits but the last, and one for the last.
     undos: [Undo; 2],
     /// Under `stale = "merge"`, the text as the agent believes it to be.
     believed: Option<String>,
 }
 
-/// Plans an operation on an existing file. `make` makes its edits.
+/// Plans an operation on an existing file. `make` applies the operation's edits to the draft.
 pub(super) fn plan(
     current: &CurrentFile<'_>,
     operation: Operation<'_>,
@@ -153,7 +153,7 @@ impl<'a> Draft<'a> {
         Undo::of(self.document.text(), &self.text.replacements())
     }
 
-    /// Whether the edits are made in the file itself, rather than in text that this call filled it with.
+    /// Whether the draft began with the file's own text, rather than with text that this call put into an empty file.
     pub(super) fn is_of_file(&self) -> bool {
         self.current.document().is_some_and(|document| std::ptr::eq(document, self.document))
     }
@@ -248,7 +248,7 @@ impl<'a> Draft<'a> {
             self.require_sure_despite_line(query, &places[0], &lines, made)?;
         }
 
-        // An edit that was made lately must not match again within its own result, or elsewhere by a tolerance.
+        // A recent edit that is sent again must not match inside its own result, or match elsewhere inexactly.
         let is_repeat = match made {
             Some(Made::Last) => !matched.is_exact() || new.contains(&*old),
             Some(Made::Earlier) => !matched.is_exact(),

@@ -1,11 +1,11 @@
 //! The last step of planning: the encoding and line endings that new text is stored in.
 //!
-//! A change is planned in the encoding that its file was read in. Where the file leaves the form open, because it is
-//! new or plain ASCII, this step applies what the file or its project declares. Where the encoding was guessed, it
-//! refuses a change that depends on the guess. Neither looks at another file for an ASCII edit.
+//! A change is planned in the encoding that its file was read in. If the file is new or plain ASCII, this step applies
+//! the encoding that the file or its project declares. If the encoding was guessed, it refuses a change that depends on
+//! the guess. An edit that adds only ASCII to an existing file never reads the project's settings for an encoding.
 //!
-//! The plan is still in the file's view, with markers for its secrets. The encoding is judged by the stored bytes,
-//! and only lines of the view are shown.
+//! At this step the plan still applies to the view, which has markers for secrets. The encoding is judged by the real
+//! bytes, but refusals quote only the view.
 
 use std::collections::BTreeSet;
 
@@ -27,7 +27,7 @@ pub(super) fn conform(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Resul
     let is_new = current.view().is_none_or(|old| old.document.byte_len() == 0);
     let old_encoding = current.view().map_or(outcome.encoding, |old| old.document.form().encoding);
     let keeps_encoding = outcome.encoding == old_encoding;
-    // An undo of this would leave bytes that are valid in the new encoding, but are not in it.
+    // After an undo of such a conversion, the old bytes would still decode in the new encoding, but wrongly.
     let is_between_legacy = !keeps_encoding && old_encoding.is_legacy() && outcome.encoding.is_legacy();
     outcome.is_named = match outcome.requested.encoding {
         Some(_) => !is_between_legacy,
@@ -127,10 +127,10 @@ fn conform_new_file(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<
     Ok(())
 }
 
-/// An ASCII file leaves its encoding open, and a file without a line break its line endings.
+/// Applies a declared encoding to a file that is all ASCII, and declared line endings to one without a line break.
 fn conform_existing_file(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<(), Refusal> {
     let Some(old) = current.view() else { return Ok(()) };
-    // In the encodings that this concerns, the bytes tell as much as the text.
+    // This applies only to ASCII-compatible encodings, so the bytes can be searched without decoding.
     let text = &old.document.bytes()[old.document.text_bytes()];
     let inserted = || outcome.splices.iter().map(|(_, bytes)| bytes);
     let mut encoding = None;
@@ -138,7 +138,8 @@ fn conform_existing_file(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Re
         let start = start_of_result(view_of(current), &outcome.splices);
         if leaves_encoding_open(current, outcome, &start) {
             require_no_ascii_declaration(current, outcome, &start)?;
-            // The bytes that stay rule out UTF-16, and an edit adds no byte-order mark.
+            // Only a legacy encoding can apply. The existing bytes rule out UTF-16, and an edit adds no byte-order
+            // mark.
             encoding = declared(current, &start).filter(|declared| declared.encoding.is_legacy());
         }
     }
@@ -305,8 +306,8 @@ fn check_declaration(current: &CurrentFile<'_>, outcome: &mut Outcome, keeps_enc
     }
 }
 
-/// A file that becomes ASCII keeps its encoding in the ledger only if that was certain. A declaration is looked up
-/// again when it is needed.
+/// If the result is all ASCII, the ledger keeps its legacy encoding only if that was certain. A declared encoding is
+/// not kept, since it is looked up again when it is needed.
 fn forget_lost_evidence(current: &CurrentFile<'_>, outcome: &mut Outcome) {
     let old = view_of(current);
     let hides_non_ascii = current.view().is_some_and(|old| !old.mask.values().all(str::is_ascii));

@@ -28,7 +28,7 @@ pub(crate) enum Actor<'a> {
         ledger: &'a Ledger,
         tool_names: ToolNames,
     },
-    /// A person who takes changes back. `deny` rules bind them, but `mode` and `ask` rules are for agents.
+    /// A person who takes changes back. `deny` rules apply to them, but `mode` and `ask` rules do not.
     Person,
 }
 
@@ -39,7 +39,7 @@ pub(crate) struct Rules<'a> {
     pub(crate) actor: Actor<'a>,
 }
 
-/// Moves a file, link or directory to a free name. `earlier` is the part of the same change that comes before.
+/// Plans to move a file, link or directory to a free name. `earlier` is an edit of it in the same change.
 pub(crate) fn relocate(
     rules: Rules<'_>,
     from: &Location,
@@ -68,7 +68,8 @@ pub(crate) fn relocate(
 
 /// Deletes a link, an empty directory or a file.
 ///
-/// The agent must have read the file. If it cannot be shown, or with `may_be_unread`, the change is refused once instead.
+/// The agent must have read the file. If it is binary, or unread with `may_be_unread`, the change is refused once
+/// instead.
 pub(crate) fn remove(guard: &Guard<'_>, entry: &Location, may_be_unread: bool) -> Result<ChangeSet, Refusal> {
     let rules = guard.rules();
     let roots = rules.access.roots;
@@ -216,7 +217,7 @@ impl Rules<'_> {
         if !roots.is_shared(new) || roots.is_shared(old) {
             return Ok(());
         }
-        // The verdict tells something of the content, which an `ask` rule may guard.
+        // Whether this is refused reveals something about the content, which an `ask` rule may protect.
         if let Actor::Agent { ledger, tool_names } = self.actor
             && roots.clear(Act::Read, old)?.is_some()
             && ledger.entry(&old.all[0])?.is_none()

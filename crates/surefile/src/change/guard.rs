@@ -32,7 +32,7 @@ pub(crate) struct Guard<'a> {
     access: Access<'a>,
     ledger: &'a Ledger,
     formats: Formats<'a>,
-    /// Whether the agent reads files with a tool of its host's, which the ledger does not hear of.
+    /// Whether the agent reads files with its host's own tool, so that its reads never reach the ledger.
     reads_elsewhere: bool,
 }
 
@@ -44,7 +44,8 @@ impl<'a> Guard<'a> {
         Self { access, ledger, formats, reads_elsewhere: false }
     }
 
-    /// The guard for a tool that is also served on its own. If the agent has no tool that reads, no read is required.
+    /// The guard for `apply_patch`, which may be the only tool served. If the agent has no read tool, no read is
+    /// required.
     pub(crate) fn allowing_other_readers(self) -> Self {
         Self { reads_elsewhere: self.tool_names().reader.is_none(), ..self }
     }
@@ -61,8 +62,8 @@ impl<'a> Guard<'a> {
         self.formats.tool_names
     }
 
-    /// Asks a person, if an `ask` rule covers a file that the operation looks at without a read. Whether it succeeds
-    /// could tell what the file holds. Call this before the file is locked, since a person may think for long.
+    /// Asks a person if an `ask` rule covers a file that the operation needs no read of. Its success or failure would
+    /// reveal what the file holds. Call this before the file is locked, since a person may take a long time.
     pub(crate) fn approve_reading(&self, file: &Writable, operation: Operation<'_>) -> Result<(), Refusal> {
         let location = file.location();
         if !location.asks_to_read || !self.needs_no_read(operation.purpose()) {
@@ -210,7 +211,7 @@ impl<'a> Guard<'a> {
             // Nothing counts as seen, so the edit is refused with all of its matches.
             _ if purpose == Purpose::EditFound && !is_strict && !file.location().asks_to_read => {}
             Some(entry) if is_guarded => self.merge_outside_change(&mut current, entry, purpose)?,
-            // With no read in between, this is the only chance to learn what a write might take back.
+            // The agent has not read the outside change, so record it now, to notice if this write reverts it.
             Some(entry) if purpose == Purpose::Write => {
                 if let Some(now) = current.original.as_ref().map(Original::to_entry) {
                     current.own_edits = entry.followed_by(&now).own_edits;
@@ -237,7 +238,8 @@ impl<'a> Guard<'a> {
         entry: Entry,
         purpose: Purpose,
     ) -> Result<(), Miss> {
-        // If the file's times hid the change, the next read must not trust them, or it would stay stale.
+        // The saved line index may have survived the change if the timestamps did. Drop it, or the file would stay
+        // stale.
         if entry.landmarks.is_some() {
             self.ledger.put(current.file.path(), Some(entry.without_landmarks()))?;
         }
@@ -264,7 +266,7 @@ impl<'a> Guard<'a> {
             ReadGuard::Whole => true,
             _ if self.needs_no_read(purpose) => false,
             ReadGuard::Seen => true,
-            // A refusal shows lines, which must not be a way around asking to read them.
+            // A refusal quotes lines, so without the guard it could reveal a file that needs approval to be read.
             ReadGuard::Off => {
                 file.location().asks_to_read
                     || purpose == Purpose::Write && self.ledger.has_mark(Mark::WasCutShort, file.path())

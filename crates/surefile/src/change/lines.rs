@@ -18,7 +18,7 @@ impl Draft<'_> {
                 return Err(self.current.refuse(ToolProblem::NoSuchLine { total: count_lines(text) }).into());
             }
         };
-        // The top and the end need no look. Anywhere else, one of the two neighbours must have been shown.
+        // Inserting at the top or the end needs no shown line. Elsewhere, the line above or below must have been shown.
         if at > 0 && at < text.len() {
             let below = self.document.to_bytes(std::iter::once(at..text.ceil_char_boundary(at + 1))).next();
             if !below.is_some_and(|bytes| self.current.seen.covers(bytes)) {

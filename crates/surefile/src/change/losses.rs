@@ -8,10 +8,10 @@ use surefile_text::{Document, Loss, Passage, Placeholder};
 use super::current::CurrentFile;
 use crate::base::refusal::{Doubt, display_path};
 
-/// No model keeps a copy of a larger file, and comparing three versions of one would be slow.
+/// The check for a reverted change skips larger files. No model rewrites one from memory, and comparing it is slow.
 const LARGEST_COMPARED: usize = 4 << 20;
 
-/// The text in which a loss counts its lines.
+/// The text that a loss's line numbers refer to.
 #[derive(Clone, Copy)]
 enum Part<'a> {
     File,

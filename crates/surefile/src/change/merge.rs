@@ -29,7 +29,7 @@ pub(super) enum Known {
     Nothing,
 }
 
-/// Adds an earlier change to the mismatches of a file, which has the latest first.
+/// Adds an earlier change to a file's list of mismatches, which has the latest first.
 ///
 /// Changes that together lead back to the same content, such as an edit and its undo, cancel out and are dropped.
 pub(super) fn add(mismatches: &mut Vec<Mismatch>, earlier: Mismatch) {

@@ -1,4 +1,4 @@
-//! Refusing an edit with the lines that the next call needs.
+//! The refusals of edits, which quote the lines that the agent needs for its next call.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -135,7 +135,7 @@ impl CurrentFile<'_> {
 }
 
 impl Draft<'_> {
-    /// The refusal for an edit that has no one place.
+    /// The refusal for an edit that does not match in exactly one place.
     pub(super) fn missed(&self, verdict: Verdict<'_>, old: &str, new: &str) -> Miss {
         if self.current.outside_change.is_some() {
             return self.current.stale(Purpose::Edit);
@@ -263,7 +263,7 @@ impl Draft<'_> {
         [place.start, text.floor_char_boundary(place.end - 1)].map(|at| at..at).into()
     }
 
-    /// A refusal that shows the ends of each place. What tells such places apart lies just outside them.
+    /// A refusal that shows the ends of each place with context, since the context is what tells the places apart.
     pub(super) fn showing_candidates(&self, problem: ToolProblem<'_>, places: &[Range<usize>]) -> Miss {
         let text = self.text.text();
         let ends = places.iter().flat_map(|place| [place.start, text.floor_char_boundary(place.end - 1)]);
@@ -287,7 +287,8 @@ impl Draft<'_> {
         let miss = Miss::from(refusal);
         let room = miss.room(self.current).at_most(MOST_BYTES);
         let excerpt = Excerpt::around(self.text.text(), places, context, FEW_LINES + 12, room);
-        // A range that touches an earlier edit's new text grows over what that edit replaced. The agent quoted that.
+        // A shown range that touches an earlier edit also covers the text which that edit replaced. The agent quoted
+        // it.
         let mut shown = RangeSet::default();
         if self.is_of_file() {
             excerpt.shown.into_iter().for_each(|range| shown.add_bytes(self.text.to_original(range)));

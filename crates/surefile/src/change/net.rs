@@ -70,7 +70,7 @@ pub(super) struct Past<'a> {
 }
 
 impl Past<'_> {
-    /// The name on disk of what has this name in the past.
+    /// The current path of the file that had this path in the past.
     pub(super) fn name_now(&self, path: &Path) -> PathBuf {
         let follow = |path: PathBuf, (later, earlier): &(PathBuf, PathBuf)| {
             moved_path(&path, earlier, later).unwrap_or(path)

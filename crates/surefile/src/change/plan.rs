@@ -26,7 +26,7 @@ pub(crate) struct Plan {
     file: Writable,
     original: Option<Original>,
     outcome: Outcome,
-    /// Of the new bytes.
+    /// The hash of the new bytes.
     fingerprint: Fingerprint,
     outside_diff: Option<String>,
     /// The ledger's name for this append, if it is one.
@@ -181,12 +181,12 @@ impl Plan {
         })
     }
 
-    /// They apply to the bytes of [`Plan::old`].
+    /// The splices that turn the bytes of [`Plan::old`] into the new ones.
     pub(crate) fn splices(&self) -> &Splices {
         &self.outcome.splices
     }
 
-    /// Of the new bytes.
+    /// The hash of the new bytes.
     pub(crate) fn fingerprint(&self) -> Fingerprint {
         self.fingerprint
     }

@@ -15,7 +15,8 @@ pub(super) struct Rehearsal<'a> {
     access: Access<'a>,
     pub(super) past: Past<'a>,
     pub(super) steps: Vec<Step>,
-    /// The batch after `steps`, which is still growing. A file that is changed again joins it, and is saved once.
+    /// The batch of files that will follow `steps`. If a file is changed again, its entry is updated, so it is saved
+    /// once.
     batch: BTreeMap<PathBuf, Restoration>,
 }
 
@@ -24,7 +25,7 @@ pub(super) struct Rehearsal<'a> {
 struct Restoration {
     before: Option<Version>,
     after: Option<Version>,
-    /// How many directories above it were made for it, and so go when it goes.
+    /// How many directories above it were made for it, and are removed if it is deleted.
     pruned: usize,
 }
 
@@ -39,7 +40,8 @@ impl<'a> Rehearsal<'a> {
         Self { past: self.past.clone(), batch: self.batch.clone(), ..Self::new(self.access) }
     }
 
-    /// What a name holds now. Call this before [`Rehearsal::push_file`], which it makes room for.
+    /// What is at a path after the steps so far. Call this before [`Rehearsal::push_file`], since it may close the
+    /// batch.
     pub(super) fn node(&mut self, path: &Path) -> Result<Node, Refusal> {
         if !self.can_join_batch(path) {
             self.close_batch()?;
@@ -63,7 +65,7 @@ impl<'a> Rehearsal<'a> {
         file.pruned = pruned;
     }
 
-    /// Adds a step after the batch has been closed. `pruned` counts the directories that go with the name it frees.
+    /// Adds a step. The batch must be closed. `pruned` counts the directories to remove above the path that it vacates.
     pub(super) fn push_entry(&mut self, path: &Path, kind: EntryKind, pruned: usize) -> Result<(), Refusal> {
         let mut parents = Parents { made: self.past.files.missing_parents(path)?, pruned: 0 };
         self.past.files.make_parents(path, parents.made);
@@ -106,12 +108,12 @@ impl<'a> Rehearsal<'a> {
         !is_below_member && !clashes
     }
 
-    /// Turns the growing batch into a step, and takes it in the simulation.
+    /// Turns the open batch into a step, and applies that to the simulation.
     pub(super) fn close_batch(&mut self) -> Result<(), Refusal> {
         let state =
             |version: &Option<Version>| version.as_ref().map(|version| (version.fingerprint, version.mode));
         let mut files = Vec::new();
-        // Files that came and went need no step, but their directories are still to be removed.
+        // A file that was created and deleted again needs no step, but its directories must still be removed.
         let mut vanished = Vec::new();
         for (path, Restoration { before, after, pruned }) in std::mem::take(&mut self.batch) {
             if state(&before) == state(&after) {

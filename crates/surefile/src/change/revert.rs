@@ -22,7 +22,7 @@ use crate::base::refusal::{Problem, Refusal};
 use crate::format::Formats;
 use crate::store::history::{Done, Record, Timeline, What};
 
-/// How far a file may be from what a change left. Each level includes those before it.
+/// How much a file may differ from what a change left, and still be reverted. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Tolerance {
     /// It must be exactly as the change left it.
@@ -39,8 +39,8 @@ pub(crate) enum Tolerance {
 pub(crate) struct Revert<'a> {
     rules: Rules<'a>,
     tolerance: Tolerance,
-    /// Whether a file that is as it was before the current change counts as taken back by hand. It does not if later
-    /// work in history may explain that, as when a created file has been moved away.
+    /// Whether a file that already has its old state counts as reverted by hand. It does not if a later change in
+    /// history may explain that state, as when a created file has been moved away.
     may_be_restored: bool,
     rehearsal: Rehearsal<'a>,
     /// The changes that did not match their file. They wait to be merged, since an earlier one may cancel them.
@@ -90,7 +90,7 @@ impl<'a> Revert<'a> {
     }
 
     /// Takes back one more change, which must be earlier than those so far. With a `timeline` that begins at the
-    /// change, it is taken back from under the later ones.
+    /// change, the later changes are kept.
     pub(crate) fn add(
         &mut self,
         id: i64,
@@ -259,7 +259,7 @@ impl<'a> Revert<'a> {
             {
                 return Ok(());
             }
-            // The directory stays for the sake of a file in it that stays.
+            // The directory is kept, because a file in it is kept.
             (What::Directory { .. }, Node::Directory { .. })
                 if self.tolerance == Tolerance::Report || !self.skipped_within(path).is_empty() =>
             {
@@ -314,7 +314,7 @@ impl<'a> Revert<'a> {
         self.rehearsal.push_entry(source, kind, done.new_dirs)
     }
 
-    /// Merges the waiting changes of the files above and below a name, since the next step depends on those.
+    /// Merges the pending mismatches of the paths above and below this one, since the next step depends on them.
     fn merge_around(&mut self, path: &Path, with_itself: bool) -> Result<(), Refusal> {
         let above = path.ancestors().skip(1).filter(|above| self.mismatches.contains_key(*above));
         let below = self.mismatches.range(path.to_owned()..).map(|(name, _)| name.as_path());

@@ -9,7 +9,7 @@ use super::current::CurrentFile;
 use crate::base::refusal::{Doubt, Refusal, SecretProblem};
 use crate::format::View;
 
-/// Refuses markers that stand for nothing, and notes and hides the secrets that the change adds.
+/// Refuses unknown markers. Also records the secrets that the change adds, and hides them in its diff.
 pub(super) fn check(current: &CurrentFile<'_>, outcome: &mut Outcome) -> Result<(), Refusal> {
     if current.settings().hide_secrets {
         require_known_markers(current, &outcome.passages)
@@ -71,7 +71,7 @@ fn require_known_markers<'a>(
     let mut known: Option<HashSet<&str>> = None;
     for passage in passages {
         let (_, _, old, new) = passage.parts();
-        // Where a marker is expected, even `[secret:...]` is an attempt at one.
+        // Next to a real marker, even a malformed one such as `[secret:...]` is treated as a marker.
         let is_near_a_value = mask.is_some() && marker::look_alikes(old, false).next().is_some();
         for sent in marker::look_alikes(new, is_credentials || is_near_a_value) {
             if !known.get_or_insert_with(|| marker::look_alikes(view, true).collect()).contains(sent) {

@@ -66,7 +66,7 @@ impl ChangeSet {
         self.approval = self.approval.take().max(Some(need));
     }
 
-    /// Has a person confirm the change even if no rule requires it, as long as there is someone to ask.
+    /// Asks a person to confirm the change even if no rule requires it, provided that there is an approver.
     pub(crate) fn ask_anyway(&mut self) {
         self.asks_anyway = true;
     }

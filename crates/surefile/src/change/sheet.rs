@@ -67,7 +67,7 @@ fn with_hidden_values<'a>(cells: &'a [CellEdit], mask: &Mask) -> Result<Vec<Cell
         let mut text = sent.clone();
         for marker in marker::look_alikes(sent, false) {
             match values.get(marker) {
-                // This is how the view shows the value, which may reach into the next cell.
+                // The view escapes these characters, so the hidden value may differ from the cell's, or span two cells.
                 Some(value) if value.contains(['|', '↵']) => return Err(SecretProblem::Ambiguous(marker)),
                 Some(value) => text = text.replace(marker, value),
                 None => {}

@@ -34,7 +34,7 @@ pub(super) struct Simulation<'a> {
 
 #[derive(Clone)]
 enum Slot {
-    /// Nothing on disk shows through below this name.
+    /// The path holds this node. The disk is not consulted for any path below it.
     Known(Node),
     /// The name stands for what the disk has at this path, and so do the names below it.
     OnDisk(PathBuf),
@@ -58,7 +58,7 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// The names that differ from the disk, each with all that is below it.
+    /// The topmost paths that differ from the disk.
     pub(super) fn changed_names(&self) -> impl Iterator<Item = &PathBuf> {
         self.overlay
             .keys()

@@ -33,7 +33,7 @@ pub(crate) struct EntryChange {
 pub(crate) enum EntryKind {
     Move {
         from: PathBuf,
-        /// The hash of a small file, by which an undo knows it again.
+        /// The hash of a small file, by which an undo recognises it.
         fingerprint: Option<Fingerprint>,
         is_dir: bool,
     },
@@ -43,12 +43,12 @@ pub(crate) enum EntryKind {
     Link { target: PathBuf, metadata: Option<Metadata>, is_made: bool },
 }
 
-/// The directories that come and go with a name.
+/// How many parent directories are created or removed along with a path.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Parents {
     /// How many are missing above a new name, and are made for it.
     pub(crate) made: usize,
-    /// How many above a name that goes away are removed too, as far as that leaves them empty.
+    /// How many are removed above a path that is vacated, if they are then empty.
     pub(crate) pruned: usize,
 }
 
@@ -66,7 +66,7 @@ pub(crate) enum NewMode {
     /// An existing file keeps its own, and a new one gets what the umask allows.
     Usual,
     Exactly(u32),
-    /// A new file gets the usual ones, and can be run.
+    /// A new file gets the usual bits and the executable ones.
     Executable,
 }
 
@@ -117,7 +117,7 @@ impl Step {
         }
     }
 
-    /// Each name that it takes away together with directories above it, and how many of those.
+    /// Each vacated path whose parent directories are removed too, with the number of those.
     pub(crate) fn pruned(&self) -> Vec<(&Path, usize)> {
         let mut pruned = match self {
             Self::Files(files) => files.iter().map(|file| (file.path(), file.parents.pruned)).collect(),
@@ -380,7 +380,7 @@ impl FileChange {
         self.with_parents(Parents { made, pruned: 0 })
     }
 
-    /// Keeps the diff of a file that is created or deleted whole only if `room` is left, and takes its size from that.
+    /// Drops the diff of a created or deleted file once `room` is used up. Otherwise subtracts its size from `room`.
     pub(super) fn limit_diff(&mut self, room: &mut usize) {
         if let Content::Whole(file) = &mut self.content
             && file.shown.action != Action::Edit

@@ -250,7 +250,7 @@ pub(super) fn walk(
     } else {
         top.dir().open_dir(top.name()).map_err(failed)?
     };
-    // Each directory waits as a handle to its parent, so that few are open at once.
+    // The queue holds each directory's parent rather than its own handle, so that few handles are open at once.
     let mut ahead = vec![(first, PathBuf::new())];
     while let Some((parent, within)) = ahead.pop() {
         access.cancel.check()?;

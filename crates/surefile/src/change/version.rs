@@ -21,7 +21,7 @@ const SHOWN_START: usize = 1 << 20;
 pub(crate) struct Version {
     pub(crate) bytes: Rc<Vec<u8>>,
     pub(crate) fingerprint: Fingerprint,
-    /// `None` for the usual one.
+    /// `None` for the default mode.
     pub(crate) mode: Option<u32>,
     /// Needed only for a file that is deleted or brought back.
     pub(crate) metadata: Option<Rc<Metadata>>,

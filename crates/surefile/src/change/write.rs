@@ -13,7 +13,7 @@ use super::{Miss, Operation, Outcome, draft, losses, secrets};
 use crate::base::refusal::{Problem, Refusal};
 use crate::format::View;
 
-/// Beyond this size, what a write replaced would not fit the ledger's record of it anyway.
+/// A larger write gets no undo in the ledger, which would have no room for it.
 const LARGEST_UNDONE: usize = 256 << 10;
 
 pub(super) fn plan(current: &CurrentFile<'_>, content: &str, target: Target) -> Result<Outcome, Refusal> {

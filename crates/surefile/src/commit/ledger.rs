@@ -87,7 +87,7 @@ fn entry_after(
         (None, None) if !access.roots.locate(file.path()).is_ok_and(|found| !found.asks_to_read) => {
             return None;
         }
-        // The agent had seen what it replaced. But a coarse diff takes in more than that, which it may not have seen.
+        // The agent had seen what it replaced. A coarse diff may cover more than that, so each range is checked.
         (Some(entry), Some(before)) if splices.iter().all(|(replaced, _)| entry.seen.covers(replaced)) => {
             entry.seen.after(splices, before.bytes.len())
         }

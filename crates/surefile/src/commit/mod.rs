@@ -67,7 +67,8 @@ impl Committer<'_> {
     ) -> Result<Committed, Refusal> {
         let settings = self.access.settings;
         screen_for_secrets(self.access.roots, changes.plans_mut())?;
-        // An undo asks for this itself, since a person's cannot be sent again to confirm it.
+        // `undo` adds this doubt itself, and only for agents, since a person's undo cannot be confirmed by repeating
+        // it.
         if changes.reverts().is_empty() {
             changes.doubt_open_documents(self.access.roots);
         }
@@ -77,7 +78,7 @@ impl Committer<'_> {
         let shown = Vec::from_iter(changes.steps().iter().flat_map(Step::shown));
         watch::require_saved(self.state, self.access.roots, &shown)?;
         let must_ask = self.must_ask(&changes);
-        // An undo is always recorded, or what it took back would seem to stand.
+        // An undo is recorded even with history off, or the change that it reverted would still count as not undone.
         let is_recorded = !changes.is_empty() && (settings.history || !changes.reverts().is_empty());
         let record = if is_recorded || must_ask { record_of(&changes, &shown) } else { Record::default() };
         let locks = if must_ask { self.approve(&changes, &shown, &record, locks)? } else { locks };
@@ -96,7 +97,7 @@ impl Committer<'_> {
         if let Some(confirmed) = confirmed {
             confirmed.use_up(self.ledger);
         }
-        // Watchers hear while the files are locked, so that one file's changes arrive in order.
+        // Watchers are told while the files are locked, so that one file's changes arrive in order.
         if let Err(refusal) = watch::announce(self.state, id, &self.ledger.display_name(), tool, &shown) {
             warnings.push(format!("this was saved, but the user's editor was not told. {refusal}"));
         }
@@ -113,7 +114,7 @@ impl Committer<'_> {
     /// Erases all that the state directory holds of these files and folders, under every name that they have had.
     /// Returns the number of changes that left history.
     ///
-    /// No rule applies: a file that is denied by now is the likeliest to need it.
+    /// The rules are not checked, since a file that is now denied is the most likely one to need erasing.
     pub(crate) fn erase(&self, targets: &[std::path::PathBuf]) -> Result<usize, Refusal> {
         let reach = self.history.reach(targets)?;
         let is_covered = |path: &Path| reach.covers(path);
@@ -134,7 +135,7 @@ impl Committer<'_> {
         has_reason && !changes.is_empty()
     }
 
-    /// Asks a person, unless they have answered "always" before. No lock is held while they think.
+    /// Asks a person, unless they have answered "always" before. The locks are released while waiting for the answer.
     fn approve(
         &self,
         changes: &ChangeSet,

@@ -10,7 +10,7 @@ use crate::change::net::Diff;
 use crate::change::revert::{Revert, Reverted, Tolerance};
 use crate::store::history::{Filter, Row, Timeline, UNDO, Visible};
 
-/// In a ledger that several conversations may share, an older change was likely another's.
+/// In a shared ledger, an undo without a path reaches back this far. An older change may be another conversation's.
 const SHARED_REACH_SECONDS: i64 = 600;
 
 /// An undo or a rewind that was made.
@@ -43,7 +43,7 @@ impl Committer<'_> {
                     names.push(timeline.name_now(done)?);
                 }
             }
-            // Only under the locks is it sure that no other process is still making it, or has just undone it.
+            // Start over under the locks. Until then, another process may still be making this change, or undoing it.
             if !names.iter().all(|name| locks.covers(name)) {
                 drop(locks);
                 locks = self.lock(&Vec::from_iter(names.iter().map(AsRef::as_ref)))?;
@@ -75,7 +75,7 @@ impl Committer<'_> {
                 }
             };
             if changes.is_empty() {
-                // Later work builds on the record, and may itself be undone one day.
+                // Keep the record if later changes build on it, since undoing those would need it.
                 if id.is_none() || !timeline.has_later_work() {
                     self.history.retract(row.id)?;
                 }
@@ -101,7 +101,7 @@ impl Committer<'_> {
         let rows = self.visible().since(self.visible().numbered(id)?.id)?;
         let mut skipped = Vec::new();
         for asked in skip {
-            // A slip in the name would otherwise rewind the very file that was to stay.
+            // A typo in the name would otherwise rewind the very file that was to stay.
             let is_touched = |name: &PathBuf| {
                 rows.iter()
                     .flat_map(|row| &row.paths)
@@ -119,7 +119,7 @@ impl Committer<'_> {
             Reverted::Conflicts(paths) => return Err(UndoProblem::RewindConflicts { paths: &paths }.into()),
         };
         changes.ask_anyway();
-        // A change and its undo count for nothing. `reverts` is sorted.
+        // Changes that were already undone, and their undos, are not counted. `reverts` is sorted.
         let is_reverted = |row: &&Row| changes.reverts().binary_search(&row.id).is_ok();
         let heading =
             match rows.iter().filter(is_reverted).filter(|row| !row.is_undone && row.tool != UNDO).count() {
@@ -210,7 +210,8 @@ impl Committer<'_> {
         Ok(kept)
     }
 
-    /// Whether an undo of this change took effect and died before it could say so. If so, history learns of it now.
+    /// Finds an undo of this change that took effect but crashed before confirming it, and confirms it. Returns whether
+    /// it did.
     fn confirm_undo_of(&self, rules: Rules<'_>, row: &Row, timeline: &Timeline<'_>) -> Result<bool, Refusal> {
         for later in timeline.later().filter(|later| !later.is_saved) {
             if self.history.reverted_by(later.id)?.contains(&row.id)

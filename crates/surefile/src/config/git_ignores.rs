@@ -25,7 +25,7 @@ pub(crate) struct GitIgnores {
     is_inside_ignored: bool,
 }
 
-/// What git makes of a file or directory.
+/// Whether git ignores a file or directory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum GitStatus {
     NotIgnored,
@@ -57,14 +57,15 @@ impl GitIgnores {
             if ignores.is_tracked(root, true) {
                 ignores.is_inside_ignored = true;
             } else {
-                // The user works in a folder that the repository leaves out, perhaps by `*`. That must not hide all of it.
+                // The repository ignores the root itself, perhaps by `*`. Drop those patterns, or they would hide every
+                // file.
                 ignores.forget_patterns_for(pair[1]);
             }
         }
         ignores
     }
 
-    /// The rules for the entries of a subdirectory. `may_hold` saves looking for a name that is known to be missing.
+    /// The rules for a subdirectory. `may_hold` returns false for a name that is known to be missing, to save a lookup.
     pub(crate) fn enter(&self, dir: &Dir, may_hold: impl Fn(&str) -> bool) -> Self {
         let is_repository =
             may_hold(".git") && dir.status(".git".as_ref()).is_ok_and(|status| status.is_some());

@@ -1,4 +1,4 @@
-//! How the host that a call comes from treats the call and its reply.
+//! The limits that an MCP host puts on calls and replies.
 
 use surefile_text::Budget;
 

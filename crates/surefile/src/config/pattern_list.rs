@@ -137,7 +137,7 @@ pub(crate) fn unrooted(path: &Path) -> Cow<'_, Path> {
     }
 }
 
-/// Text in which, on Windows, a backslash parts names, as a pattern has it.
+/// On Windows, turns backslashes into the slashes that patterns use.
 pub(crate) fn with_slashes(text: &str) -> Cow<'_, str> {
     if cfg!(windows) { text.replace('\\', "/").into() } else { text.into() }
 }

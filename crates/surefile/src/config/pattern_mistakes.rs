@@ -1,4 +1,4 @@
-//! Recognising a restriction's pattern that cannot match what its author meant.
+//! Detecting patterns in `deny` and `ask` rules that cannot match what their author meant.
 
 use super::glob_syntax::unescaped_chars;
 
@@ -42,7 +42,7 @@ pub(super) fn check(pattern: &str) -> Result<(), Mistake> {
     if pattern.contains(['\u{FFFD}', '\0']) {
         return Err(Mistake::new("it is not valid UTF-8; save the file as UTF-8"));
     }
-    // This is no character. It is a CRLF that was appended as single bytes to a file in UTF-16.
+    // U+0A0D is unassigned. It appears when a one-byte CRLF is appended to a UTF-16 file.
     if pattern.contains('\u{0A0D}') {
         return Err(Mistake::new(
             "it is not in the file's encoding; save the file as UTF-8, and type it again",
@@ -162,7 +162,7 @@ fn check_characters(pattern: &str) -> Result<(), Mistake> {
     Ok(())
 }
 
-/// Whether a backslash before this text escapes nothing that needs an escape.
+/// Whether a backslash before this text must be a path separator, since the next character needs no escape.
 fn separates_names(after: &str) -> bool {
     match after.chars().next() {
         None | Some('\\') => true,

@@ -1,4 +1,6 @@
-//! Patterns that choose files, in gitignore syntax with braces as alternatives. Restrictions have their own.
+//! Patterns that select files, in gitignore syntax with braces as alternatives.
+//!
+//! `deny` and `ask` rules use `restriction_patterns` instead.
 
 use std::path::Path;
 
@@ -21,7 +23,7 @@ impl Patterns {
         self.verdict(path, is_dir) == Some(true)
     }
 
-    /// `Some(false)` if a pattern with `!` has the last word, and `None` if no pattern applies.
+    /// `Some(false)` if the deciding pattern begins with `!`, and `None` if no pattern matches.
     fn verdict(&self, path: &Path, is_dir: bool) -> Option<bool> {
         self.own_verdict(path, is_dir).or_else(|| above(path).find_map(|dir| self.own_verdict(dir, true)))
     }

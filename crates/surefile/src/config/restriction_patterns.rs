@@ -1,7 +1,7 @@
-//! The patterns of a restriction, which bind under every plausible reading.
+//! The patterns of `deny` and `ask` rules and of ignore files, which match under every plausible interpretation.
 //!
-//! People write these as git reads them, as a shell does, or loosely. A pattern that is misread protects nothing,
-//! and nobody notices. So a path is covered if any reading covers it, and a pattern that no reading rescues is an error.
+//! People write them in git's syntax, in a shell's, or loosely. A misread pattern would silently protect nothing. So a
+//! path is covered if any interpretation ("reading") covers it, and a pattern that could never match is an error.
 
 use std::path::{Path, PathBuf};
 
@@ -62,7 +62,7 @@ impl RestrictionPatterns {
             let (is_exception, pattern) = line.strip_prefix('!').map_or((false, line), |rest| (true, rest));
             match pattern_mistakes::check(without_comment(pattern)) {
                 Ok(()) => {}
-                // An exception that matches nothing lifts nothing, which is safe.
+                // An exception that matches nothing allows nothing, which is safe.
                 Err(_) if is_exception => continue,
                 Err(mistake) => return Err(bad_line(mistake)),
             }
@@ -89,10 +89,10 @@ impl RestrictionPatterns {
         Ok(Self { exact, folded, whole_paths })
     }
 
-    /// Marks these as the patterns of a file in `dir`.
+    /// Tells the patterns which folder their file is in.
     ///
-    /// Many projects ignore their own `/tmp` or `/var`. If such a project lies below the system's directory of that
-    /// name, the line does not mean the whole project.
+    /// Many projects ignore their own `/tmp` or `/var`. For a project that lies in the system's `/tmp`, that line must
+    /// not be read as an absolute path, which would cover the whole project.
     pub(crate) fn belong_to(&mut self, dir: &Path) {
         let dir = folded(&unrooted(dir));
         self.whole_paths

@@ -13,22 +13,22 @@ use crate::disk::windows_names;
 pub(crate) struct Rule {
     act: Act,
     patterns: Patterns,
-    /// Whether the pattern is for whole paths rather than those from a root.
+    /// Whether the pattern matches absolute paths, rather than paths relative to a root.
     is_absolute: bool,
-    /// The pattern without a leading slash, if it is one from a root.
+    /// The pattern without a leading slash, if it is relative to a root.
     from_root: Option<String>,
 }
 
 /// A `deny` or `ask` rule, or an ignore file.
 #[derive(Clone, Debug)]
 pub(crate) struct Restriction {
-    /// As the user wrote it, or the name of the file that it is.
+    /// The rule as the user wrote it, or the name of the ignore file.
     pub(crate) text: String,
     act: Act,
     patterns: RestrictionPatterns,
 }
 
-/// The rules that can only forbid. A project may bring these itself.
+/// The rules that can only restrict. A project's own files may set these.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Restrictions {
     pub(crate) deny: Vec<Restriction>,
@@ -71,14 +71,14 @@ impl Rule {
         Ok(Self { act, patterns, is_absolute, from_root })
     }
 
-    /// The text of a rule that allows `act` on this one path from a root.
+    /// The text of a rule that allows `act` on exactly this root-relative path.
     pub(crate) fn text_for(act: Act, relative: &Path) -> String {
         let (tool, pattern) = (if act == Act::Edit { "FileEdit" } else { "FileWrite" }, literally(relative));
         let is_anchored = pattern.contains('/') && !pattern.starts_with(['!', '#', '~']);
         format!("{tool}({}{pattern})", if is_anchored { "" } else { "./" })
     }
 
-    /// Whether it spells out this path from a root, with no wildcard.
+    /// Whether the pattern is exactly this root-relative path, with no wildcard.
     pub(crate) fn names_exactly(&self, relative: &Path) -> bool {
         self.from_root == Some(literally(relative))
     }

@@ -57,7 +57,7 @@ pub(crate) fn is_executable(mode: u32) -> bool {
     mode & 0o100 != 0
 }
 
-/// Lets everyone who may read a file also run it, or else nobody.
+/// Adds the executable bit for everyone who may read the file, or removes it for all.
 pub(crate) fn with_executable(mode: u32, is_executable: bool) -> u32 {
     if is_executable { mode | 0o100 | ((mode & 0o044) >> 2) } else { mode & !0o111 }
 }

@@ -27,7 +27,7 @@ use crate::base::request::CellEdit;
 const ZIP: &[u8] = b"PK\x03\x04";
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0";
 
-/// The extensions of documents in those two containers, by how they begin.
+/// Prefixes of the extensions of documents that are ZIP or compound files.
 const EXTENSIONS: [&str; 14] =
     ["doc", "dot", "xls", "xlt", "ppt", "pot", "pps", "odt", "ods", "odp", "ott", "ots", "otp", "epub"];
 
@@ -67,7 +67,8 @@ impl Format for Document {
         } else if head.starts_with(COMPOUND_FILE) {
             is_named() || probe.len <= LARGEST_UNNAMED
         } else {
-            // A caller whose reader has no `raw` could never see the source that its edits must quote.
+            // Without `raw`, which only the native `read` has, a caller could not see the source that its edits must
+            // quote.
             probe.tool_names.reader == Some(Dialect::Native) && may_be_document(head, probe.name)
         }
     }

@@ -11,7 +11,7 @@ use crate::base::lookalikes::escaped_lines;
 pub(crate) const PICTURE_BYTES: usize = 700_000;
 /// Models' APIs shrink any larger picture themselves.
 pub(super) const LONGEST_SIDE: u32 = 1568;
-/// With more pictures than this, some APIs accept only smaller ones.
+/// Some APIs lower their size limit for pictures when a request has more than this many.
 pub(super) const MOST_PICTURES: usize = 20;
 const PIXELS_PER_TOKEN: u64 = 750;
 
@@ -36,7 +36,7 @@ pub(super) fn fit_one_reply(pictures: &[Picture]) -> bool {
         && pictures.iter().map(|picture| picture.data.len()).sum::<usize>() <= PICTURE_BYTES
 }
 
-/// The start of `text` that fits, ending at a line's end if one is near. It is never empty, so paging ends.
+/// The start of `text` that fits, cut at a line's end if one is near. It is never empty, so that paging advances.
 pub(super) fn first_part(text: &str, room: Budget) -> &str {
     let fitting = room.less("\n").prefix(text);
     let whole_lines = fitting

@@ -47,8 +47,8 @@ pub(super) fn read<'a>(
 
 /// Shows a text file as it is, without line numbers or remarks, for a caller that may write it back.
 ///
-/// If the text stops before the file does, it ends in a notice. With `is_head`, it does so only if it did not fit.
-/// The second result says whether it did not fit.
+/// If the text stops before the file does, it ends in a notice. With `is_head`, stopping at the limit needs no notice.
+/// The returned flag is true if the text was cut to fit `room`.
 pub(crate) fn read_plain(
     source: &Source<'_>,
     request: &ReadRequest,
@@ -179,7 +179,7 @@ impl<'a> Pager<'a> {
             Err(_) if self.total == 0 => return Ok(LaidOut { text: String::new(), page: None }),
             Err(notice) => return Ok(LaidOut { text: ended(&notice), page: None }),
         };
-        // A reply loses its last LF. The file's own final line break therefore needs a second one after it.
+        // The writer drops a reply's last LF, so a file that ends in a line break needs one more.
         let mut text = std::mem::take(&mut page.rows);
         match self.way_on(&page) {
             Some(way_on) if !is_head || self.is_cut(&page) => text += &format!("[{way_on}]\n"),
@@ -240,7 +240,7 @@ impl<'a> Pager<'a> {
         if sentences.is_empty() { String::new() } else { format!("[{}]\n", sentences.join(" ")) }
     }
 
-    /// Where the page stopped and how to go on, unless the file ends there.
+    /// The sentence that says where the page stopped and which arguments read on. `None` at the end of the file.
     pub(super) fn way_on(&self, page: &Page) -> Option<String> {
         let Self { total, start, .. } = *self;
         let Position { line, column } = page.next;

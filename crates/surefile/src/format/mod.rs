@@ -70,7 +70,7 @@ pub(crate) trait Format: std::fmt::Debug + Sync {
     /// Turns the whole file into the text that changes are planned on.
     fn view(&self, source: &Source<'_>, loaded: view::Stored) -> Result<Contents, Refusal>;
 
-    /// What `grep` can tell from the format alone.
+    /// How much work `grep` has with a file of this format.
     fn search_cost(&self) -> SearchCost {
         SearchCost::Decode
     }
@@ -84,8 +84,8 @@ pub(crate) trait Format: std::fmt::Debug + Sync {
         }
     }
 
-    /// Stores replacements in the file that a view's text was extracted from. They are in order, and as small as can be.
-    /// This is called only for a view that has a container.
+    /// Applies replacements in a view's text to the container that the text was extracted from, such as a docx. The
+    /// replacements are sorted and minimal. This is called only for a view that has a container.
     fn repack(
         &self,
         _formats: &Formats<'_>,

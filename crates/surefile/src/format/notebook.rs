@@ -54,7 +54,7 @@ impl Format for Notebook {
         let Some(notebook) = notebook::Notebook::parse(view.document.text()) else {
             return Text.search(source);
         };
-        // The sections hide secrets once more, since JSON's escapes may have kept one from being recognised.
+        // Each section hides secrets again, since JSON's escapes may have kept one from being recognised in the view.
         let section = |offset, heading, text| Section {
             label: Some(Label { offset, heading }),
             text: TextScan::of_text(text, source),
@@ -335,8 +335,8 @@ fn shortened(output: &str, room: Budget, is_only_cell: bool) -> String {
     [ended(start), notice(output[start.len()..output.len() - end.len()].chars().count()), ended(end)].concat()
 }
 
-/// The range of the JSON that counts as seen once `part` of a cell's source is shown. For a cut source it is no longer
-/// than the part.
+/// The range of the JSON that counts as seen once `part` of a cell's source is shown. If the source is cut, the range
+/// is no longer than `part`, so it never covers text that was not shown.
 fn seen_of(notebook: &notebook::Notebook<'_>, index: usize, part: &Range<usize>) -> Range<usize> {
     let (cell, share) = (&notebook.cells[index], notebook.share_of(index));
     let start = if part.start == 0 { share.start } else { cell.source_span.start + part.start };

@@ -18,7 +18,7 @@ use crate::base::refusal::{Refusal, counted};
 const LARGEST_OUTLINED: u64 = 64 << 20;
 /// A larger text gets an outline only if the call asks for one.
 pub(super) const LARGEST_OUTLINED_UNASKED: u64 = 2 << 20;
-/// The outline below a cut page gets at most one of this many parts of the reply.
+/// The outline below a page that was cut gets at most the reply's room divided by this.
 const PARTS_PER_REST: usize = 5;
 
 const REST: &str = "[The rest, in outline. symbol=NAME reads one part:]\n";
@@ -27,7 +27,8 @@ const PART_OF_REST: &str =
 const NOT_SHOWN: &str = "[No room for these. Read them by their lines:]\n";
 
 impl TextScan<'_> {
-    /// The definitions that hold the lines up to `last_line`. It is made in haste, for a search.
+    /// A fast, approximate outline of the lines up to `last_line`, which names the definitions around a search's
+    /// matches.
     pub(crate) fn quick_outline(&self, path: &Path, last_line: u64) -> io::Result<Option<Outline>> {
         self.outline_with(path, LARGEST_OUTLINED_UNASKED, |text| {
             let end = memchr::memchr_iter(b'\n', text.as_bytes()).nth(last_line.saturating_sub(1) as usize);
@@ -111,8 +112,8 @@ pub(super) fn read(
     Ok(Shown { text, content, pictures: Vec::new(), snapshot: scan.into_snapshot(shown) })
 }
 
-/// Lays out a page that was cut again, with an outline of what follows it up to `last_line`. Returns the shorter page
-/// and the outline's lines, which fit `room` together.
+/// Shortens a page that was cut, to make room for an outline of the lines from its end up to `last_line`. Returns the
+/// shorter page and the outline's text, which together fit `room`.
 pub(super) fn with_rest(
     cut: Page,
     outline: &Outline,
@@ -272,7 +273,7 @@ impl Symbols<'_> {
     }
 }
 
-/// The definitions down to the deepest level at which they all fit. If even the outermost do not, the first of them.
+/// The definitions down to the deepest level at which they all fit. If the top level does not fit, as many as do.
 fn outer_levels<'d>(definitions: &[&'d Definition], room: Budget) -> Vec<&'d Definition> {
     let down_to =
         |depth: usize| definitions.iter().copied().filter(move |definition| definition.depth <= depth);

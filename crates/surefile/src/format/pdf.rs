@@ -67,7 +67,7 @@ impl Format for Pdf {
         }
         let Stored { bytes, fingerprint } = source.whole()?;
         let (mut renderer, total) = open(source, bytes)?;
-        // Without `pages`, `offset` and `limit` count them, as they do lines and cells.
+        // Without `pages`, `offset` and `limit` count pages, as they count lines and cells elsewhere.
         let first = request.first_of(total);
         let is_counted = request.pages.trim().is_empty();
         let to_the_end = format!("{first}-");
@@ -99,7 +99,7 @@ impl Format for Pdf {
                 break;
             }
             let is_first = pages.is_empty();
-            // The picture went with the start of the page.
+            // A page's picture is sent only with the first part of its text.
             let is_continued = is_first && request.column > 1;
             let is_drawn = source.formats.settings.images && !request.text_only && !is_continued;
             let mut page = match renderer.ask(Request::Page(number as usize - 1, is_drawn.then_some(limits)))

@@ -39,7 +39,7 @@ pub(super) fn parse(text: &str, (width, height): (u32, u32), path: &Path) -> Res
 /// Whether a region of an image of this size is shown in strips, if a picture may have this many pixels.
 pub(super) fn needs_strips(region: Region, (width, height): (u32, u32), pixels: u64) -> bool {
     let is_tall = |width: u32, height: u32| u64::from(height) > TALL_RATIO * u64::from(width);
-    // What is left of a tall image goes on in strips, even when that rest is no longer tall itself.
+    // The rest of a tall image is shown in strips too, even when that rest is no longer tall itself.
     first_strip(region, pixels).height < region.height
         && region.height > region.width
         && (is_tall(region.width, region.height) || is_tall(width, height))
@@ -48,7 +48,7 @@ pub(super) fn needs_strips(region: Region, (width, height): (u32, u32), pixels: 
 /// The first strip of `rest`, as tall as a picture of at most `pixels` can show without making it narrower.
 pub(super) fn first_strip(rest: Region, pixels: u64) -> Region {
     let shown_width = u64::from(rest.width.min(LONGEST_SIDE));
-    // With a small budget the picture is shrunk after all, or the strips would be slivers.
+    // With a small budget the picture is scaled down anyway, or the strips would be too thin to read.
     let shown_height = (pixels / shown_width).clamp(8 * OVERLAP, LONGEST_SIDE.into());
     let height = shown_height * u64::from(rest.width) / shown_width;
     Region { height: height.min(rest.height.into()) as u32, ..rest }

@@ -43,7 +43,8 @@ enum Body<'a> {
 struct Origin {
     fingerprint: Fingerprint,
     is_encoding_named: bool,
-    /// For a file that is too large to keep, what will show that it is still the same.
+    /// For a file that is too large to keep, a hash of its metadata, by which the next read can tell that it is
+    /// unchanged.
     stamp: Option<Fingerprint>,
 }
 

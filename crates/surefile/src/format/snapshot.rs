@@ -1,4 +1,4 @@
-//! The facts about a file that pass between a read and the ledger.
+//! What a read learns about a file, in the form in which the ledger records it.
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ pub(crate) struct Snapshot {
 }
 
 /// Where the lines are in a file that is too large to keep, so that the next page needs no pass over all of it.
-/// Only reads trust this. A change always goes by the content.
+/// Only reads trust this. A change always checks the file's content.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Landmarks {
     /// A hash of the file's metadata and of the settings that decide its encoding.
@@ -34,7 +34,7 @@ pub(crate) struct Landmarks {
 }
 
 impl Snapshot {
-    /// For a file whose text cannot be changed, such as an image. It is enough to notice a repeated read.
+    /// The snapshot of a file without editable text, such as an image. It is enough to notice a repeated read.
     pub(super) fn opaque(fingerprint: Fingerprint) -> Self {
         Self {
             fingerprint,

@@ -13,7 +13,7 @@ use crate::disk::{File, Status};
 /// A file that was loaded in order to change it.
 #[derive(Debug)]
 pub(crate) struct Loaded {
-    /// Of the file's own bytes.
+    /// The hash of the file's own bytes.
     pub(crate) fingerprint: Fingerprint,
     pub(crate) contents: Contents,
 }
@@ -44,7 +44,7 @@ pub(crate) struct View {
     /// The text, with markers for its secrets.
     pub(crate) document: Document,
     pub(crate) mask: Mask,
-    /// Why the text is taken to be in its encoding.
+    /// How the encoding was determined.
     pub(crate) basis: Basis,
     /// The text's bytes with their secrets, if `document` hides any.
     pub(crate) unmasked: Option<Vec<u8>>,

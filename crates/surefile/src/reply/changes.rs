@@ -1,4 +1,4 @@
-//! The reply to a change, made or only tried.
+//! The replies to changes and to dry runs.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ use crate::format::{encoding_trait, endings_trait};
 pub(super) const MOST_FILES_SHOWN: usize = 12;
 pub(super) const MORE: &str = "[more changes follow]";
 
-/// Words the replies to one agent's changes.
+/// Writes the replies to one agent's changes.
 #[derive(Clone, Copy)]
 pub(crate) struct Reporter<'a> {
     pub(crate) replies: Replies<'a>,
@@ -28,7 +28,7 @@ pub(crate) struct Reporter<'a> {
     pub(crate) access: Access<'a>,
 }
 
-/// What came of edits that were not refused.
+/// The result of edits that were not refused.
 pub(crate) enum Edited {
     Saved(Committed),
     DryRun(Vec<Plan>),
@@ -79,7 +79,7 @@ impl Reporter<'_> {
         })
     }
 
-    /// The agent has just sent the text, so none of it is shown again.
+    /// The reply to a write. It shows no lines, since the agent has just sent them.
     pub(crate) fn write(&self, committed: Committed) -> Change {
         self.each_file(committed, |writer, Saved { file, document, outcome, is_changed, .. }| {
             let path = display_path(&file.path);

@@ -10,7 +10,7 @@ use crate::commit::undo::Undone;
 /// The most bytes of diff that an undo shows of one file.
 const LONGEST_DIFF: usize = 4000;
 
-/// A move, a copy, a deletion or the like that was made.
+/// A completed change of whole files or directories, such as a move, a copy or a deletion.
 pub(crate) struct Rearranged {
     /// One sentence that says what was done.
     pub(crate) headline: String,

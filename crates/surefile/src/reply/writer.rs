@@ -18,7 +18,7 @@ use crate::config::settings::{Dedup, Settings};
 use crate::format::{Shown, Snapshot};
 use crate::store::ledger::{Entry, Ledger, Mark};
 
-/// A repeat of a shorter read is shown again. A stub would save nothing, since agents sometimes ask once more.
+/// A shorter read is always shown again. A stub would save little, and the agent may ask once more anyway.
 const SMALLEST_STUBBED: usize = 400;
 
 /// Warnings that arose between an agent's calls, and wait for its next reply.
@@ -29,7 +29,7 @@ pub(crate) trait PendingWarnings: Sync {
     fn put_back(&self, agent: &Ledger, warnings: Vec<String>);
 }
 
-/// Starts the replies to one agent.
+/// Creates the [`Writer`] for each reply to one agent.
 #[derive(Clone, Copy)]
 pub(crate) struct Replies<'a> {
     pub(crate) settings: &'a Settings,
@@ -166,7 +166,7 @@ impl Writer<'_> {
                 self.push(&row);
                 count += 1;
             } else if count == 0 {
-                // The first row is always begun, so that paging ends whatever the budget.
+                // Show at least the start of the first row, so that paging advances under any budget.
                 self.push(&format!("{}…\n", room.less("…\n").prefix(row.trim_end())));
                 return 1;
             } else {
@@ -231,7 +231,7 @@ impl Writer<'_> {
             content = Content::Unchanged;
             pictures.clear();
         } else if skills.is_empty() {
-            // Nothing follows, so the cost of counting the page's tokens again is spared.
+            // Nothing follows the page, so skip `push`, which would count its tokens again.
             text.insert_str(0, &self.text);
             self.text = text;
         } else {

@@ -30,13 +30,13 @@ pub(crate) struct Format {
     pub(crate) name: &'static str,
     /// The SQL that makes version 1, then the SQL that leads to each later version. `user_version` says how many ran.
     pub(crate) migrations: &'static [&'static str],
-    /// A commit writes whole pages, so small rows want small ones.
+    /// The page size of a new database. A commit writes whole pages, so small rows need small pages.
     pub(crate) page_size: u32,
-    /// Words SQLite's own errors.
+    /// Turns an error from SQLite into a refusal.
     pub(crate) unusable: fn(&Path, &rusqlite::Error) -> Refusal,
 }
 
-/// Opened at its first use, and again after any failure.
+/// A database. Its connection is opened at the first use, and again after any failure.
 #[derive(Debug)]
 pub(crate) struct Database {
     format: &'static Format,
@@ -85,7 +85,7 @@ impl Database {
 
     /// Like [`Database::write`], but leaves no trace of deleted data in any of the database's files.
     ///
-    /// A damaged database is deleted whole, since there is no telling what it holds. So is one that was set aside.
+    /// A damaged database is deleted whole, since nobody knows what it holds. Any that was set aside is deleted too.
     pub(crate) fn erase(
         &self,
         state: &StateDir,
@@ -166,7 +166,7 @@ impl Database {
         }
     }
 
-    /// The file is made here for its private mode, which SQLite gives its other files too. One that exists is not
+    /// Creates the file itself, to make it private. SQLite gives its other files the same mode. An existing file is not
     /// opened, because closing any handle to it would drop the locks that this process's connections hold.
     fn create_if_missing(&self, dir: &Dir) -> io::Result<()> {
         let name = self.file_name("");
@@ -177,7 +177,7 @@ impl Database {
         if dir.status(&name)?.is_some() {
             return Ok(());
         }
-        // If another process still has a deleted database open, SQLite would take its log's index for the new one's.
+        // If another process still has a deleted database open, SQLite would mistake its `-shm` file for the new one's.
         self.remove_companions(dir)?;
         match dir.create(&name, Visibility::Private) {
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
@@ -247,7 +247,7 @@ fn transaction<T>(
 /// Opens the database and brings it up to date. Also returns its version, which may be a newer one.
 fn connect(path: &Path, format: &Format, is_on_network: bool) -> rusqlite::Result<(Connection, u32)> {
     if is_on_network {
-        // If this fails, another process has the database open with its log, and that evidently works here.
+        // If this fails, another process is using the write-ahead log, which shows that the log works on this share.
         if let Err(error) = leave_wal_mode(path, format) {
             tracing::debug!(?path, %error, "keeping the write-ahead log on a network file system");
         }
@@ -280,7 +280,7 @@ fn connect(path: &Path, format: &Format, is_on_network: bool) -> rusqlite::Resul
     Ok((connection, found))
 }
 
-/// For a database that was made on a local disk, such as that of the file server itself.
+/// Turns the write-ahead log off in a database that was made on a local disk, such as that of the file server.
 fn leave_wal_mode(path: &Path, format: &Format) -> rusqlite::Result<()> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(Duration::ZERO)?;

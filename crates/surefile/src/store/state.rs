@@ -33,7 +33,7 @@ impl StateDir {
         self.0.as_deref()
     }
 
-    /// Opens a subdirectory, making it if need be.
+    /// Opens a subdirectory, and creates it if it is missing.
     pub(crate) fn part(&self, name: &str) -> Result<Dir, Refusal> {
         let path =
             self.path().ok_or_else(|| self.unusable(io::Error::other("there is no home directory")))?;

@@ -79,7 +79,7 @@ impl Editor<'_> {
         Ok(Edited::DryRun(plans))
     }
 
-    /// This is for the host, not the agent, so the ledger neither guards it nor records it.
+    /// The hunks that edits would give. They go to the host, not the agent, so the ledger is not checked or updated.
     pub(crate) fn preview(&self, path: &Path, edits: &[TextEdit]) -> Result<Vec<Hunk>, Refusal> {
         let (groups, mut misses) = self.group(edits.iter().map(|edit| (path, edit)))?;
         let mut hunks = Vec::new();
@@ -162,7 +162,7 @@ impl PlannedEdits {
     }
 }
 
-/// Numbers the misses of one file's edits as in the call. One that is about the whole file is about each of them.
+/// Renumbers one file's misses by their edits' positions in the call. A miss of the whole file applies to every edit.
 fn in_call(misses: Vec<Miss>, indices: &[usize]) -> impl Iterator<Item = Miss> {
     misses.into_iter().map(|miss| {
         let edits = Vec::from_iter(miss.edits.iter().map(|&index| indices[index]));

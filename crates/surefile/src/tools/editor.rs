@@ -25,7 +25,7 @@ pub(crate) struct Editor<'a> {
     pub(crate) replies: Replies<'a>,
 }
 
-/// The files of one call, each with the name that it came under.
+/// The inodes that one call changes, each with the path that named it.
 #[derive(Default)]
 pub(super) struct Inodes(HashMap<(u64, u64), PathBuf>);
 

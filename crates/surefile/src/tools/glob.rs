@@ -122,7 +122,7 @@ impl Reader<'_> {
         status.filter(|status| status.kind == disk::Kind::File)
     }
 
-    /// Parts a pattern that is absolute, or that leads up, into the directory to start from and the rest.
+    /// Splits a pattern that is absolute or contains `..` into the directory to start from and the rest.
     fn split_base<'p>(&self, pattern: &'p str) -> (Option<PathBuf>, &'p str) {
         if !Path::new(pattern).has_root()
             && !pattern.starts_with("~/")

@@ -7,7 +7,7 @@ use crate::access::search::{Passed, Skips};
 use crate::base::lookalikes::listed_name;
 use crate::base::refusal::counted;
 
-/// The most results on a page. A caller that gets this many does better to narrow its search.
+/// The most results on a page. A caller that gets this many should narrow its search.
 pub(super) const PAGE: u64 = 500;
 
 /// The outcome of a search, for the line that ends its reply.

@@ -21,7 +21,7 @@ use crate::disk::Kind;
 /// What a refusal of a patch begins with.
 const UNCHANGED: &str = "nothing was changed: ";
 
-/// A patch sorted by what is done, in the order in which that happens. Every name in it is permitted.
+/// A patch's sections, grouped into saves, removals and moves, which happen in that order. The rules allow every path.
 #[derive(Default)]
 struct Agenda<'a> {
     saves: Vec<(Writable, Content<'a>)>,

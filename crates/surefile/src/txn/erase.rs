@@ -22,7 +22,7 @@ pub(crate) fn erase_copies(
         let journals = Journal::list(&dir).map_err(unusable)?;
         let named = journals.iter().flat_map(|(_, outline)| &outline.files).map(|file| file.path.as_path());
         let covered: Vec<_> = named.filter(|path| is_covered(path)).collect();
-        // Locking waits for a save that is running, and clears up after one that died.
+        // Locking waits for a save that is running, and rolls back one that was interrupted.
         drop(recovery::lock(context, &covered, notes)?);
         Journal::remove_stray_copies(&dir).map_err(unusable)?;
     }

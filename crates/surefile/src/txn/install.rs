@@ -1,4 +1,4 @@
-//! Putting new content under a file's own name, unless another program got there first.
+//! Putting a file's new content in place, unless another program has changed the file first.
 
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
@@ -10,7 +10,7 @@ use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::change::OldFile;
 use crate::disk::{self, Dir, File, Kind, Status};
 
-/// A program that never pauses must not keep a save from ending.
+/// Limits how long a save follows a program that keeps appending.
 const MAX_CATCH_UP_ROUNDS: usize = 1000;
 
 enum Replaced {
@@ -22,7 +22,7 @@ enum Replaced {
     Overtaken,
 }
 
-/// How hard to look for a change.
+/// How thoroughly to check whether a file has changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Look {
     /// Trust an equal size and time, because the content is checked later.
@@ -42,7 +42,7 @@ impl Save<'_> {
             });
         };
         if job.change.after().is_none() {
-            // Set aside first, so that what is checked is exactly what goes.
+            // Rename it first and check it afterwards, so that the file that is checked is the one that is deleted.
             if !is_unchanged(&dir, job.file.name(), old, Look::Quick).map_err(|error| job.failed(error))? {
                 return Err(job.overtaken());
             }
@@ -66,7 +66,8 @@ impl Save<'_> {
         self.write_in_place(index, old)
     }
 
-    /// A writer that takes no lock may have changed or opened the file after the last look. If so, its file goes back.
+    /// Checks the old file after it was swapped out. If another program changed or opened it just before, it is put
+    /// back.
     fn check_displaced(&mut self, index: usize, temp: &OsStr, old: OldFile<'_>) -> Result<(), Refusal> {
         let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
         let put_back = if job.change.after().is_some() { Dir::exchange } else { Dir::rename_to_new };
@@ -125,7 +126,7 @@ impl Save<'_> {
             .sync_journal(&self.journal)
             .and_then(|()| is_still_old().map_err(|error| job.failed(error)));
         if !matches!(ready, Ok(true)) {
-            // Whatever the file holds now is not this save's doing, and must not be rolled back.
+            // This save has not written to the file, so a rollback must leave it alone.
             self.journal.forget(Event::InPlace(index));
             return Err(ready.err().unwrap_or_else(|| job.overtaken()));
         }
@@ -178,14 +179,14 @@ fn is_unchanged(dir: &Dir, name: &OsStr, old: OldFile<'_>, look: Look) -> io::Re
     Ok(dir.open(name)?.0.fingerprint(now.len)? == old.fingerprint)
 }
 
-/// Shortens the file only at the end.
+/// Writes the new content over the old, and sets the length last.
 fn overwrite(job: &Job<'_>, file: &File) -> io::Result<()> {
     write_from_first_change(job, file)?;
     file.set_len(job.change.splices().new_len(job.change.old_bytes().len()) as u64)
 }
 
-/// Like [`overwrite`], but what a program appends meanwhile ends up after the new content. Only what it appends
-/// between the last look at the file's end and the change of length is lost, and no system call can close that gap.
+/// Like [`overwrite`], but keeps what another program appends meanwhile, after the new content. Only what it appends
+/// between the last check of the length and the truncation is lost. No system call can close that gap.
 fn overwrite_keeping_appended(job: &Job<'_>, file: &File) -> io::Result<()> {
     let old_len = job.change.old_bytes().len();
     let (old_len, new_len) = (old_len as u64, job.change.splices().new_len(old_len) as u64);

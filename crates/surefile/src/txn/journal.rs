@@ -1,7 +1,7 @@
-//! The record of a save in progress, from which an interrupted one is cleared up.
+//! The record of a save in progress, which recovery uses to roll back one that was interrupted.
 //!
-//! A journal is a file of JSON lines: a header, then one line for each point that the save has passed. Whoever
-//! holds the locks of all its files owns it, so a journal whose locks can be won belongs to no live save.
+//! A journal is a file of JSON lines: a header, then one line for each point that the save has passed. Whoever holds
+//! the locks of all its files owns it. So if those locks can be taken, the save that wrote it is no longer running.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -87,7 +87,7 @@ pub(super) enum Planned {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Event {
-    /// Every temporary file is complete. From here on its name may hold the user's file instead.
+    /// Every temporary file is complete. After this, a swap may have put the user's old file under a temporary name.
     Staged,
     /// The file with this index is about to be overwritten where it is.
     InPlace(usize),
@@ -97,11 +97,11 @@ pub(super) enum Event {
     Taking(usize),
     /// The step with this index is about to be reversed. Those after it were.
     TakingBack(usize),
-    /// The change stands, and only tidying is left.
+    /// The change is complete, and only temporary files are left to remove.
     Committed,
 }
 
-/// What every version's header has, so that an older release can tell which files to keep away from.
+/// The part of the header that every format version has, so that an older release knows which files to avoid.
 #[derive(Deserialize)]
 pub(super) struct Outline {
     pub(super) version: u32,
@@ -160,7 +160,8 @@ impl Journal {
             let Some(bytes) = dir.read(name, LONGEST)? else { continue };
             match lines(&bytes).next().and_then(|header| serde_json::from_slice(header).ok()) {
                 Some(outline) => found.push((id.to_owned(), outline)),
-                // Nothing is done before the header is whole. Its writer is either about to finish, or dead.
+                // No file is touched before the header is complete. After an hour its writer is dead, so it can be
+                // removed.
                 None if is_old(dir, name) => {
                     let is_copy =
                         |other: &&OsString| other.as_encoded_bytes().starts_with(format!("{id}-").as_bytes());
@@ -227,7 +228,7 @@ impl Journal {
         self.events.contains(&event)
     }
 
-    /// The one step that may or may not have had its effect, unless the change stands or none was begun.
+    /// The step that was interrupted, and may or may not have taken effect. `None` if none began, or all are committed.
     pub(super) fn step_under_way(&self) -> Option<usize> {
         let mut steps = (0..self.steps.len()).filter(|_| !self.has(Event::Committed));
         let taken_back = steps.clone().find(|&step| self.has(Event::TakingBack(step)));

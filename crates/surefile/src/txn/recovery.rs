@@ -11,7 +11,7 @@ use super::rollback_steps::rollback_steps;
 use crate::base::refusal::{Problem, Refusal};
 use crate::disk::Dir;
 
-/// Locks the files, and clears up any interrupted save of them. What a person should know goes in `notes`.
+/// Locks the files, and rolls back any interrupted save of them. Messages for the user are added to `notes`.
 pub(crate) fn lock(
     context: &Context<'_>,
     paths: &[&Path],
@@ -30,7 +30,8 @@ pub(crate) fn lock(
         let (ours, others): (Vec<_>, Vec<_>) =
             journals.into_iter().partition(|(_, outline)| named(outline).is_some());
 
-        // Those that name a locked file are dead. Their other files must be locked too, and in order.
+        // A journal that names a file which we have locked is dead. Lock its other files too, starting over to keep the
+        // order.
         let held = keys.len();
         keys.extend(ours.iter().flat_map(|(_, outline)| keys_of(outline)));
         if keys.len() > held {
@@ -56,7 +57,7 @@ pub(crate) fn lock(
     }
 }
 
-/// Clears up every interrupted save under the roots. It waits for nothing and creates no state directory.
+/// Rolls back every interrupted save under the roots. It waits for no lock and creates no state directory.
 pub(crate) fn recover(context: &Context<'_>, notes: &mut Vec<String>) {
     if let Some(dir) = context.state.existing_part(journal::DIR) {
         recover_abandoned(context, &dir, Journal::list(&dir).unwrap_or_default(), None, notes);

@@ -1,4 +1,4 @@
-//! Clearing up after a save that did not finish. The same steps serve the save itself and a later process.
+//! Rolling back a save that did not finish, either in the process that failed or in a later one.
 //!
 //! Each step looks at what is on disk before it acts, so all of it can be interrupted and repeated.
 
@@ -15,8 +15,8 @@ use crate::base::limits::LARGEST_FILE;
 use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::disk::{Dir, Kind, Status, Visibility};
 
-/// Rolls the journal's files back unless it is committed, removes what the save left beside them, and then
-/// removes the journal. `dir_of` gives a file's directory if that exists. What a person should know goes in `notes`.
+/// Restores the journal's files unless it is committed, removes the temporary files, and then removes the journal.
+/// `dir_of` gives a file's directory if that exists. Messages for the user are added to `notes`.
 pub(super) fn rollback_files(
     context: &Context<'_>,
     journal: Journal,
@@ -68,7 +68,7 @@ pub(super) fn rollback_loaded_save(
     rollback_files(context, journal, dir_of, notes)
 }
 
-/// Clears up what the saves within a sequence have left. They touch only its files, so its locks cover them.
+/// Rolls back the unfinished saves inside a sequence. They touch only its files, so its locks cover them.
 pub(super) fn rollback_nested_saves(
     context: &Context<'_>,
     sequence: &Journal,
@@ -89,7 +89,7 @@ pub(super) fn rollback_nested_saves(
     Ok(())
 }
 
-/// One file that is renamed into place is whole either way, so it is left as it is.
+/// Whether a file may need restoring. A single file that is saved by a rename never does, since a rename is atomic.
 fn may_roll_back(journal: &Journal, index: usize) -> bool {
     let is_touched = journal.is_batch() && journal.has(Event::Staged) || journal.has(Event::InPlace(index));
     is_touched && !journal.has(Event::Committed)
@@ -108,7 +108,7 @@ pub(super) fn remove_dirs_above(context: &Context<'_>, file: &Path, count: usize
         let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
         let Some(parent) = context.roots.find_dir_again(parent)? else { continue };
         match parent.remove_dir_if_empty(name) {
-            // Neither could ever have been made.
+            // Either error means that the directory was never created.
             Err(error) if matches!(error.kind(), ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => {}
             Err(error) if crate::disk::is_refused(&error) => {}
             removed => removed.and_then(|()| context.sync_dirs([&parent])).map_err(|error| Problem::Io {
@@ -136,7 +136,7 @@ pub(super) fn left_alone_with_copy(
     index: usize,
 ) -> io::Result<String> {
     let note = left_alone(&journal.files[index].path);
-    // There is none of a new file, or if an earlier try got as far as removing the journal.
+    // A new file has no copy. Nor has any file if an earlier attempt had begun to remove the journal.
     let Ok(bytes) = journal.old_bytes(index) else { return Ok(note) };
     Ok(format!(
         "{note} What it held before is kept in {}.",
@@ -144,7 +144,7 @@ pub(super) fn left_alone_with_copy(
     ))
 }
 
-/// What a save left of one file.
+/// One file of an interrupted save, with its temporary file.
 struct Remains<'a> {
     context: &'a Context<'a>,
     journal: &'a Journal,
@@ -153,7 +153,7 @@ struct Remains<'a> {
     dir: Dir,
 }
 
-/// What a name holds. Only a regular file has a fingerprint.
+/// What is at a path. Only a regular file has a fingerprint.
 #[derive(Clone, Copy)]
 struct Held {
     status: Status,
@@ -167,7 +167,7 @@ impl Remains<'_> {
             self.restore_mode()?;
         }
         self.remove_temp(notes)?;
-        // Or a power cut could bring the temporary file back, with no journal to name it.
+        // Without a sync, a power cut could bring the temporary file back after its journal is gone.
         self.context.sync_dirs([&self.dir])
     }
 
@@ -191,7 +191,7 @@ impl Remains<'_> {
             return Ok(());
         }
         if content != *new || now.is_some() != new.is_some() {
-            // On FAT and the like a restart renumbers inodes, so this may be the torn file after all.
+            // On FAT and the like, inode numbers change on a restart, so this may be the half-written file after all.
             let may_be_torn = self.journal.has(Event::InPlace(self.index));
             notes.push(if may_be_torn {
                 left_alone_with_copy(self.context, self.journal, self.index)?
@@ -202,7 +202,8 @@ impl Remains<'_> {
         }
         match old {
             None => self.dir.remove(self.name())?,
-            // Even if it is not the old content: then it is the later work of a writer that slipped in.
+            // If the temporary file is not the old content, it is a newer version from another program, which is right
+            // too.
             Some(_) if temp.is_some() => self.dir.rename(self.temp(), self.name())?,
             Some(_) => self.restore_by_rename()?,
         }
@@ -234,7 +235,7 @@ impl Remains<'_> {
         let (file, status) = self.dir.open_writable(self.name())?;
         let mut note =
             format!("an interrupted change to {} was rolled back.", display_path(&self.intent.path));
-        // It is either torn or someone's later work, and there is no telling which.
+        // The file is either half-written or someone's later work. Nothing tells which, so keep a copy.
         if !is_new && !self.journal.is_live() {
             let bytes = file.read_all(status.len, 2 * LARGEST_FILE)?.ok_or(io::ErrorKind::FileTooLarge)?;
             let copy = rescue(self.context, self.journal, self.index, &bytes)?;

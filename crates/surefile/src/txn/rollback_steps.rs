@@ -1,7 +1,7 @@
 //! Reversing the steps of a change that did not finish, the last first.
 //!
-//! The journal says which step is being reversed, and the disk whether that one is still to do. So all of it can be
-//! interrupted and repeated.
+//! The journal records which step is being reversed, and the disk shows whether that has happened yet. So the rollback
+//! can itself be interrupted and repeated.
 
 use std::path::Path;
 
@@ -19,7 +19,7 @@ use crate::change::version::Version;
 use crate::disk::Kind;
 
 /// Reverses the journal's steps unless it is committed, and removes it. The locks of its files must be held.
-/// `taken` is how many steps had their effect, if that is known. What a person should know goes in `notes`.
+/// `taken` is how many steps took effect, if that is known. Messages for the user are added to `notes`.
 pub(super) fn rollback_steps(
     context: &Context<'_>,
     mut journal: Journal,
@@ -35,7 +35,7 @@ pub(super) fn rollback_steps(
             journal.note(Event::TakingBack(number)).map_err(unusable)?;
             context.sync_journal(&journal)?;
         }
-        // What looks like the effect of a step that failed is someone else's work.
+        // Do not reverse the step that failed. If it seems to have taken effect, another program did that.
         if taken.is_none_or(|taken| number < taken)
             && let Some(step) = (Reversal { context, journal: &journal, notes }).of(&journal.steps[number])?
         {
@@ -125,7 +125,8 @@ impl Reversal<'_> {
         let Intent { path, old, new, old_metadata, modes, .. } = &self.journal.files[index];
         let failed = |error| failed(path, error);
         let entry = self.find(index)?;
-        // `None` for what a save can neither have left nor replace.
+        // The inner `None` means that the file is missing. The outer one means that a save could not have left this
+        // entry.
         let now = match entry.as_ref().map(|entry| (entry, entry.status())) {
             Some((_, None)) => Some(None),
             Some((entry, Some(status)))
@@ -155,7 +156,7 @@ impl Reversal<'_> {
         Ok(None)
     }
 
-    /// `None` if the path has come to lead elsewhere.
+    /// Whether anything exists at the path. `None` if a link now makes the path lead elsewhere.
     fn is_taken(&self, index: usize) -> Result<Option<bool>, Refusal> {
         Ok(self.find(index)?.map(|entry| entry.status().is_some()))
     }

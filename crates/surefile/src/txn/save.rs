@@ -27,7 +27,7 @@ pub(super) struct Job<'a> {
     pub(super) old: Option<OldFile<'a>>,
 }
 
-/// What a save is to the change that it belongs to.
+/// Whether a save is a whole change, or one step of a sequence.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     WholeChange,
@@ -98,7 +98,7 @@ impl Save<'_> {
             self.install(index)?;
             tracing::debug!(path = ?self.jobs[index].file.path(), method = ?self.staged[index].method, "installed");
         }
-        // One rename is its own commit point. Anything more is rolled back unless the journal says otherwise.
+        // A single rename is atomic. Any other save is rolled back after a crash, unless the journal says `Committed`.
         if is_batch {
             self.sync_dirs().map_err(|error| self.jobs[0].failed(error))?;
         }
@@ -167,7 +167,7 @@ impl Job<'_> {
     fn intent(&self) -> Intent {
         Intent {
             path: self.file.path().into(),
-            // Not made from the target's name, which may be as long as a name can be.
+            // The target's name is not used, since it may already have the greatest length allowed.
             temp: format!(".surefile-{}.tmp", random_name()),
             new_dirs: self.file.missing_dirs().len(),
             old: self.old.map(|old| old.fingerprint),

@@ -51,7 +51,8 @@ impl Sequence<'_> {
             })?;
             // Windows removes no directory that is held open.
             drop(dirs);
-            // What a save could not tidy must go now: the next step may move or remove its directory.
+            // Remove any temporary files that the save left now, since the next step may move or remove their
+            // directory.
             if report.warnings.len() > warnings {
                 rollback_nested_saves(context, &self.journal, &mut report.warnings)?;
             }

@@ -11,7 +11,7 @@ use crate::change::step::NewMode;
 use crate::config::settings::HardLinks;
 use crate::disk::{self, Dir, File, Unrestored, Visibility};
 
-/// Under these, a file's other name is a package manager's store, which every project shares.
+/// In these folders, a hard link's other name is in a package manager's store, which all projects share.
 const PACKAGE_DIRS: [&str; 2] = ["node_modules", "site-packages"];
 
 impl Save<'_> {
@@ -99,7 +99,8 @@ fn fill(job: &Job<'_>, file: &File) -> io::Result<()> {
     file.write_at(0, job.change.splices().pieces(job.change.old_bytes()))
 }
 
-/// `None` if a new file cannot stand in for the old one, which must then be written in place. A full disk is an error.
+/// Writes a temporary file with the old one's metadata. `None` if that cannot be done, so that it must be written in
+/// place.
 fn create_like(
     job: &Job<'_>,
     old: OldFile<'_>,
@@ -117,7 +118,7 @@ fn create_like(
         Err(error) if disk::is_refused(&error) => return Ok(None),
         other => other.map_err(failed)?,
     };
-    // Asked before it has content, as on Windows a new file may admit more people than the model does.
+    // Check this before writing content, since on Windows a new file may be readable by more people than the old one.
     let is_faithful = unless_forbidden(file.is_alike(&model)).map_err(failed)? == Some(true) && {
         fill(job, &file).map_err(failed)?;
         unless_forbidden(file.copy_metadata(&model, &old.status)).map_err(failed)?.is_some()
@@ -130,7 +131,7 @@ fn create_like(
     discard_temp(dir, temp, sync).map(|()| None).map_err(failed)
 }
 
-/// For a save that turns to writing in place. That syncs no directory, so a power cut could bring the file back.
+/// Removes the temporary file when a save falls back to writing in place, which would not sync the directory itself.
 pub(super) fn discard_temp(dir: &Dir, temp: &OsStr, sync: bool) -> io::Result<()> {
     dir.remove(temp)?;
     if sync { dir.sync() } else { Ok(()) }

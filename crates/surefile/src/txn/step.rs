@@ -35,7 +35,7 @@ pub(super) fn is_atomic(context: &Context<'_>, step: &Step) -> Result<bool, Refu
     Ok(match step {
         _ if !step.pruned().is_empty() => false,
         Step::Files(_) => true,
-        // It is made first, and then given its mode.
+        // Creating a directory and setting its mode are two operations.
         Step::Entry(EntryChange {
             kind: EntryKind::Directory { mode: Some(_), is_made: true, .. }, ..
         }) => false,

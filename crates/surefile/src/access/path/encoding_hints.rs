@@ -67,7 +67,7 @@ struct DeclaredEnding {
 }
 
 impl Location {
-    /// `remembered` is what the agent last took the file for. The project's files are read only if they are needed.
+    /// The hints for detecting this file's encoding. `remembered` is the encoding in which the agent last read it.
     pub(crate) fn hints(&self, settings: &Settings, remembered: Option<Remembered>) -> Hints<'_> {
         Hints {
             extension: self.extension(),
@@ -83,7 +83,7 @@ impl Location {
         settings.encodings.iter().find(|(patterns, _)| self.matches(patterns)).map(|(_, encoding)| *encoding)
     }
 
-    /// `.gitattributes` goes first, since git converts by it whatever an editor does.
+    /// What the project's files declare for this file. `.gitattributes` wins, since git applies it whatever editors do.
     pub(crate) fn project_form(&self) -> ProjectForm {
         let dirs = Vec::from_iter(self.dirs());
         let git = gitattributes(&dirs, &self.path).unwrap_or_default();
@@ -113,7 +113,7 @@ impl ProjectForm {
         self.ending.filter(|ending| ending.is_crlf).map(|ending| ending.source)
     }
 
-    /// Without an editor's CRLF and byte-order mark, with which the system cannot run a `#!` line.
+    /// Drops a CRLF or byte-order mark that only an editor's settings ask for, since either breaks a `#!` line.
     pub(crate) fn for_script(self) -> Self {
         Self {
             encoding: self.encoding.filter(|declared| !declared.bom || declared.source == GITATTRIBUTES),
@@ -218,7 +218,7 @@ fn bare(value: &str) -> String {
     value.trim().trim_matches(['"', '\'']).to_ascii_lowercase()
 }
 
-/// From the nearest settings, since VS Code reads only those of the folder that is open.
+/// Uses only the nearest settings file, since VS Code reads only that of the open folder.
 fn vs_code(dirs: &[&Dir], extension: &str) -> ProjectForm {
     let text = dirs.iter().rev().find_map(|dir| {
         dir.status(OsStr::new(".vscode")).ok()?.filter(|status| status.kind == Kind::Directory)?;

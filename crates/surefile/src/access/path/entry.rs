@@ -64,9 +64,9 @@ impl Roots {
     pub(crate) fn resolve_unchecked(&self, asked: &Path) -> Result<Vec<PathBuf>, Refusal> {
         let absolute = spelling::absolute(self, asked, &self.settings)?;
         let own = || Some(disk::real_path(absolute.parent()?).ok()?.join(absolute.file_name()?));
-        // This one also finds a name that only looks like the one that was typed.
+        // This lookup also finds an existing name that only looks like the one that was typed.
         let as_read = walk::resolve(self, asked, &absolute, walk::Lookup::Alike).ok().map(|found| found.path);
-        // A file that is gone cannot be looked up by its escapes, so they are simply undone.
+        // A deleted file cannot be found in its directory's listing, so the escapes in its printed name are decoded.
         let unescaped = || Some(own()?.with_file_name(from_printable(absolute.file_name()?)?));
         let candidates = [own(), unescaped(), disk::real_path(&absolute).ok(), as_read];
         let paths: Vec<_> = candidates.into_iter().flatten().filter(|path| self.hold(path)).collect();
@@ -110,7 +110,7 @@ impl Roots {
         Ok(entry)
     }
 
-    /// Makes an entry that does not exist stand for the only one in its directory that looks the same.
+    /// If the entry is missing and exactly one name in its directory looks the same, switches to that name.
     fn take_look_alike(&self, entry: &mut Location) -> Result<(), Refusal> {
         if entry.status.is_none()
             && entry.missing_dirs().is_empty()

@@ -41,7 +41,7 @@ impl Roots {
         self.granted.clone().unwrap_or_else(|| self.paths())
     }
 
-    /// Whether the path is under a directory that was opened only for the sake of another file.
+    /// Whether the path is in a directory that was opened only because a single file in it is a root.
     pub(super) fn is_beside_file_root(&self, resolved: &Path) -> bool {
         self.granted.as_ref().is_some_and(|granted| {
             self.roots.iter().any(|root| resolved.starts_with(&root.path))

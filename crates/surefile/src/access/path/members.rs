@@ -10,8 +10,8 @@ use crate::base::refusal::{Problem, Refusal};
 use crate::disk::Kind;
 
 impl Roots {
-    /// Splits a path that goes on after a regular file into that file and the rest. `None` if it does not, or if a
-    /// `..` in the rest leads out of the file again.
+    /// Splits a path such as `a.zip/x.md` into the regular file on disk and the rest. `None` if it has no such file, or
+    /// if a `..` in the rest leads out of the file again.
     pub(crate) fn split_at_file(&self, asked: &Path) -> Option<(Location, PathBuf)> {
         let whole: PathBuf = asked.components().collect();
         let mut starts = Vec::from_iter(whole.ancestors().filter(|start| !start.as_os_str().is_empty()));
@@ -43,7 +43,7 @@ impl Roots {
         self.check_member(archive, archive.below(inner, is_dir))
     }
 
-    /// Like [`Roots::locate_member`], for the file inside a compressed one. What holds for `a/b` holds for `a/b.gz` too.
+    /// Like [`Roots::locate_member`], for the file inside a compressed one. A rule about `a/b` applies to `a/b.gz` too.
     pub(crate) fn locate_decompressed(&self, compressed: &Location, name: &str) -> Result<Location, Refusal> {
         let mut inner = compressed.below(name.as_ref(), false);
         inner.names.push(compressed.path.clone());

@@ -110,7 +110,7 @@ impl Roots {
         Ok(roots)
     }
 
-    /// The roots' own rules are first read by [`Roots::refresh`], with which every call begins.
+    /// Opens the roots without reading their rule files. [`Roots::refresh`] reads those at the start of every call.
     fn open_without_rules(
         paths: &[PathBuf],
         state: Option<&Path>,
@@ -182,7 +182,8 @@ impl Roots {
         self.roots.iter().map(|root| root.path.clone()).collect()
     }
 
-    /// Resolves a path that no rule hides. This gives names and sizes; the content needs a [`Readable`].
+    /// Resolves a path, unless a rule denies reading it. That is enough for names and sizes. Content needs a
+    /// [`Readable`].
     pub(crate) fn locate(&self, asked: &Path) -> Result<Location, Refusal> {
         self.permit(asked, Act::Read)
     }
@@ -344,7 +345,8 @@ impl Location {
         if self.asks_to_read { None } else { Some(Readable(self)) }
     }
 
-    /// Opens the file, unless it is missing, with no approval. Nothing that is read this way may reach an agent.
+    /// Opens the file without checking for approval, or returns `None` if it is missing. Do not show its content to an
+    /// agent.
     ///
     /// The file may have appeared since the walk, even with its directories.
     pub(crate) fn open_unasked(&self) -> Result<Option<(disk::File, Status)>, Refusal> {

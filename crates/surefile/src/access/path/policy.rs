@@ -37,7 +37,7 @@ impl Roots {
             return Err(self.outside(names.all.get(1).unwrap_or(resolved)));
         }
         if let Some(rule) = self.restriction(act, names, |rules| &rules.deny)? {
-            // The name that was asked for, since where a link leads may itself be hidden.
+            // Name the path that was asked for, since a rule may hide the link's target.
             return Err(
                 Problem::Denied { path: names.all.get(1).unwrap_or(resolved), rule: &rule, act }.into()
             );
@@ -71,7 +71,7 @@ impl Roots {
     fn is_protected(&self, names: &Names<'_>) -> bool {
         self.subjects(names).any(|subject| {
             let path = folded(subject.absolute);
-            // From the root's parent, since the root may itself be `.git` or `.claude`.
+            // Include the root's own name in the match, since the root may itself be `.git` or `.claude`.
             let names = unrooted(&path);
             let above = names.iter().count().saturating_sub(subject.relative.iter().count() + 1);
             let with_root: PathBuf = names.iter().skip(above).collect();
@@ -114,7 +114,7 @@ impl Roots {
         if let Some(rule) = self.users_restriction(act, names, list) {
             return Ok(Some(rule.text.clone()));
         }
-        // A folder's files are read only once nothing above hides it, so an error in them gives nothing away.
+        // A folder's rule files are read only after no rule above has matched, so their errors reveal no hidden folder.
         for dir in self.folders_above(names) {
             if let Some(folder) = self.project_rules.at(dir).map_err(bad_rules)?
                 && let Some(rule) = first_restriction(list(&folder.restrictions), dir, act, names)

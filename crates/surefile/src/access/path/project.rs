@@ -1,4 +1,4 @@
-//! The restrictions that a project brings itself: the ignore files and `.surefile.toml` of each of its folders.
+//! The restrictions in a project's own files: the ignore files and `.surefile.toml` of each of its folders.
 
 use std::collections::HashMap;
 use std::io;
@@ -14,7 +14,8 @@ use crate::disk::{self, Kind};
 
 /// The rules of the folders that calls have reached.
 ///
-/// A folder's files are read once for each call, so that a new rule holds at once. They are parsed only when they differ.
+/// Each call reads a folder's files once, so that a new rule applies at once. They are parsed only if they have
+/// changed.
 #[derive(Debug)]
 pub(super) struct ProjectRules {
     /// A refusal names an ignore file by its path from here, if it lies below.

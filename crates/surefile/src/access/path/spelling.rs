@@ -113,7 +113,7 @@ fn windows_problem(roots: &Roots, path: &Path) -> Option<&'static str> {
 fn is_listed_exactly(roots: &Roots, path: &Path, settings: &Settings) -> bool {
     let Some((parent, name)) = path.parent().zip(path.file_name()) else { return false };
     let parent = if parent.as_os_str().is_empty() { Path::new(".") } else { parent };
-    // Only the last name may be such a one.
+    // Only the last name in the path may be one that Windows would misread.
     if windows_problem(roots, parent).is_some() {
         return false;
     }

@@ -1,8 +1,8 @@
 //! Following a path one name at a time.
 //!
-//! Inside a root each step goes through the handle of the directory before it, and `..` goes back to a handle
-//! that is already held, so a link swapped in mid-call leads nowhere new. Outside, only links are read, since
-//! a root may be known by another name; whether anything else exists there makes no difference to the answer.
+//! Inside a root, each name is opened through its parent's handle, and `..` returns to a handle that is already open.
+//! So a link that is swapped in during the call cannot lead out of the root. Outside the roots only links are read,
+//! since one may lead into a root. The result never reveals whether anything else exists there.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -76,7 +76,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Walks to the end of `path`, or to its first link, and then returns what is still ahead.
+    /// Walks to the end of `path`. If it meets a link first, it returns the link's target joined with the rest.
     fn follow(&mut self, path: &Path) -> Result<Option<PathBuf>, Refusal> {
         let mut components = path.components();
         while let Some(component) = components.next() {
@@ -128,7 +128,7 @@ impl Walk<'_> {
         let name = listed.as_deref().unwrap_or(name);
         let path = self.path.join(name);
         let Some(dir) = self.dirs.last() else {
-            // The way to a root was resolved when it was opened.
+            // A root's own path has no links in it, since they were resolved when it was opened.
             let leads_to_root = self.roots.roots.iter().any(|root| root.path.starts_with(&path));
             let target =
                 if leads_to_root { None } else { disk::link_target(&path).or_else(|| self.respelled(&path)) };
@@ -161,8 +161,8 @@ impl Walk<'_> {
         Ok(None)
     }
 
-    /// The root's own spelling of a path that leads to it in another letter case, by a short name or through a
-    /// mapped drive.
+    /// The real spelling of a path that leads to a root in another letter case, by a short name or through a mapped
+    /// drive.
     fn respelled(&self, path: &Path) -> Option<PathBuf> {
         let real = disk::HAS_SPELLINGS.then(|| disk::real_path(path).ok()).flatten()?;
         let is_of_use = |root: &Root| root.path.starts_with(&real) || real.starts_with(&root.path);
@@ -233,14 +233,14 @@ pub(super) fn only_alike(roots: &Roots, dir: &Dir, name: &OsStr) -> Option<OsStr
     alike.next().is_none().then_some(first)
 }
 
-/// The entry that replies print as `name`, if that has escapes such as `\t` and the caller may know of the entry.
+/// Finds the visible entry that replies print as `name`, if `name` has escapes such as `\t`.
 pub(super) fn listed_as(roots: &Roots, dir: &Dir, name: &OsStr) -> Option<OsString> {
     let unescaped = from_printable(name)?;
     let entries = roots.visible_entries(dir).ok()?;
     entries.into_iter().map(|(name, _)| name).find(|name| *name == unescaped)
 }
 
-/// The disk's own spelling, if `name` is another. The rules and the ledger must know each file by one name.
+/// The name as the disk stores it, if that differs from `name`. The rules and the ledger need one name for each file.
 pub(super) fn other_spelling(
     dir: &Dir,
     name: &OsStr,

@@ -58,7 +58,8 @@ impl Roots {
             .any(|(patterns, _)| relatives().any(|relative| patterns.matches(relative)))
     }
 
-    /// The shortest path that a caller can send back: from the first root, if that holds it and is allowed.
+    /// The shortest form of a path that a caller can send back. It is relative to the first root where that is
+    /// possible.
     pub(crate) fn abridged(&self, path: &Path) -> PathBuf {
         let first = self.roots.first().filter(|_| !self.settings.absolute_paths);
         match first.and_then(|root| path.strip_prefix(&root.path).ok()) {

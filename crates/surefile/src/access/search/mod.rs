@@ -24,9 +24,9 @@ use crate::base::refusal::{Code, Problem, Refusal};
 use crate::config::git_ignores::{GitIgnores, GitStatus};
 use crate::disk::{Dir, Kind};
 
-/// More threads than this only get in each other's way in the kernel.
+/// More threads than this only contend for locks in the kernel.
 const MAX_THREADS: usize = 12;
-/// A larger directory is shared between threads.
+/// The entries of a directory are handed to threads in batches of this size.
 const BATCH: usize = 32;
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
@@ -48,7 +48,7 @@ pub(crate) trait Scope: Sync {
     /// Whether a pattern spells out the name of this directory. A link to one is then followed.
     fn names_directory(&self, entry: &WalkEntry<'_>) -> bool;
 
-    /// How many links may be followed on the way to one file. It ends loops.
+    /// How many links may be followed on the way to one file. The limit stops loops.
     fn max_links(&self) -> usize;
 }
 
@@ -64,7 +64,7 @@ pub(crate) struct WalkEntry<'a> {
     pub(crate) listed_path: &'a Path,
     /// The path relative to where the walk started.
     pub(crate) within: &'a Path,
-    /// The index of the start.
+    /// The index of the starting point that it was found under.
     pub(crate) start: usize,
     rules: RuleSource<'a>,
 }
@@ -81,7 +81,7 @@ enum RuleSource<'a> {
 pub(crate) struct Passed {
     pub(crate) ignored: Tally,
     pub(crate) unreadable: Tally,
-    /// Links that were not followed, and that lead to something which the search did not cover otherwise.
+    /// Links that were not followed, and whose targets the search did not reach by another path.
     pub(crate) links: Tally,
 }
 
@@ -204,7 +204,7 @@ impl<'a> Walk<'a> {
             // Each job holds a sender, so the channel closes when the last one ends.
             let (running, all_done) = mpsc::channel();
             self.spawn(scope, jobs, visitors, running);
-            // A token's condition may hold on this thread alone, as a signal in Python does.
+            // Keep checking on this thread, since only it may see a cancellation, such as a signal in Python.
             while all_done.recv_timeout(CANCEL_POLL) == Err(RecvTimeoutError::Timeout)
                 && self.access.cancel.check().is_ok()
             {}

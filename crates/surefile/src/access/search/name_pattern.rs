@@ -1,4 +1,4 @@
-//! A pattern for paths below a directory, as a shell takes one.
+//! A shell-style glob for paths below a directory.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::config::pattern_list::{PatternList, pattern_path};
 /// Braces with more alternatives than this are left to `globset` alone.
 const MAX_FORMS: usize = 1024;
 
-/// Names match in either Unicode normal form.
+/// A compiled glob. It matches names in either Unicode normal form.
 #[derive(Debug)]
 pub(crate) struct NamePattern {
     paths: GlobSet,
@@ -35,7 +35,7 @@ pub(crate) struct NamedDirs {
 }
 
 impl NamePattern {
-    /// `name` is the argument that it came in.
+    /// `name` is the argument that holds the pattern, for error messages.
     pub(crate) fn new(pattern: &str, name: &'static str) -> Result<Self, Refusal> {
         let pattern = &*look(pattern.trim_start_matches("./"));
         // Some frameworks have names such as `[id].tsx`, which callers send as they are.
@@ -49,7 +49,7 @@ impl NamePattern {
         };
         let spellings = || [pattern, &as_name].into_iter().take(1 + usize::from(as_name != pattern));
         let paths = set_of(spellings().map(glob)).map_err(bad)?;
-        // Braces with a slash in them do not come apart, and then every directory is entered.
+        // If braces contain a slash, the prefixes are no valid globs. Every directory is then entered.
         let ways = set_of(spellings().flat_map(ways_to).map(|way| glob(&way))).ok();
         let forms = Vec::from_iter(spellings().flat_map(forms_of));
         let by_character =
@@ -119,7 +119,7 @@ fn anchored(pattern: &str) -> Option<Pattern> {
     Pattern::from_bytes_without_negation(format!("/{}", pattern.trim_start_matches('/')).as_bytes())
 }
 
-/// The pattern up to each of its slashes, and all that its last `**` covers.
+/// The patterns for the directories that can hold a match: each prefix up to a slash, and all of it if it has `**`.
 fn ways_to(pattern: &str) -> Vec<String> {
     let ends = pattern.match_indices('/').map(|(at, _)| at);
     ends.chain(pattern.contains("**").then_some(pattern.len())).map(|end| pattern[..end].to_owned()).collect()

@@ -16,7 +16,7 @@ pub(crate) struct TopN<K> {
 pub(crate) struct Ranked<K> {
     /// Each result with its weight, which is how many rows it takes in the list.
     pub(crate) finds: Vec<(K, u64)>,
-    /// How much of the first one's weight is before the page.
+    /// How many rows of the first result belong to earlier pages.
     pub(crate) skipped: u64,
     pub(crate) total_finds: u64,
     pub(crate) total_weight: u64,

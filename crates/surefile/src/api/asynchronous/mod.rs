@@ -1,4 +1,4 @@
-//! The async face: the blocking tools on Tokio's blocking pool, in order.
+//! The async interface, which runs the blocking tools on Tokio's blocking pool.
 
 mod queue;
 
@@ -142,7 +142,7 @@ impl AsyncFileTools {
         let tools = self.0.with_cancel(cancel.0.clone());
         let roots = self.0.roots();
         let ticket = self.0.workspace.0.queue.join(move || {
-            // A path that is refused needs no turn.
+            // A path that will be refused conflicts with no other call.
             let resolve = |path: &PathBuf| Some(folded(roots.locate(path).ok()?.path()));
             Claim { paths: claim.paths.map(|paths| paths.iter().filter_map(resolve).collect()), ..claim }
         });

@@ -1,4 +1,4 @@
-//! The order of arrival, kept for calls that touch the same file. A call that waits holds no thread.
+//! Keeps calls that touch the same file in their order of arrival. A waiting call holds no thread.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -39,7 +39,7 @@ impl Queue {
         Ticket { queue: self.clone(), number }
     }
 
-    /// Starts the calls that nothing is in the way of any more.
+    /// Starts the waiting calls that no longer conflict with an earlier one.
     fn advance(&self) {
         let mut calls = lock_ignoring_poison(&self.calls);
         let waiting = calls.iter().filter(|(_, slot)| slot.start.is_some()).map(|(number, _)| *number);
@@ -62,7 +62,7 @@ impl Ticket {
             lock_ignoring_poison(&queue.calls).range(..=number).map(|(_, slot)| slot.claim.clone()),
         );
         if claims.len() > 1 {
-            // Now, so that the disk is not waited for under the lock.
+            // Resolve the claims now, so that no disk access happens under the lock.
             claims.iter().for_each(|claim| _ = LazyLock::force(claim));
         }
         let mut calls = lock_ignoring_poison(&queue.calls);

@@ -1,4 +1,4 @@
-//! The refusals for a question that a host dismissed, or that its sandbox calls for and it cannot ask.
+//! The refusals for a question that the host dismissed, and for a change in a read-only sandbox with nobody to ask.
 
 use std::path::Path;
 

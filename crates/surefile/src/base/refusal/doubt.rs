@@ -1,4 +1,4 @@
-//! The words of a refusal that is given only once.
+//! The refusal for a change that is probably a mistake. The same call succeeds if it is sent again.
 
 use surefile_text::Budget;
 
@@ -7,7 +7,7 @@ use super::{Code, Refusal};
 const LEFT_OUT: &str = "[and more]\n";
 const MOST_BYTES: usize = 3000;
 
-/// A reason to think that a change is a slip.
+/// A reason to think that a change is a mistake, and so to refuse it once.
 #[derive(Clone, Debug)]
 pub(crate) struct Doubt {
     /// [`Code::Confirm`], unless the slip has a code of its own.
@@ -21,7 +21,7 @@ pub(crate) struct Doubt {
 }
 
 impl Refusal {
-    /// Names every doubt, since repeating the call confirms them all. There must be at least one.
+    /// Names every doubt, since repeating the call confirms them all. `doubts` must not be empty.
     pub(crate) fn once(doubts: &[&Doubt], budget: Budget) -> Self {
         let first = doubts[0];
         let refusal = Self::new((

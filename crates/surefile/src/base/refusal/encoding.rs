@@ -8,7 +8,7 @@ use surefile_text::{Declaration, Encoding, Readings};
 use super::{Code, Doubt, Refusal, display_path};
 use crate::base::dialect::{Dialect, ToolNames};
 
-/// The least likely readings beyond these are left out.
+/// A refusal shows a line in at most this many candidate encodings.
 const MOST_READINGS: usize = 20;
 
 /// A change depends on an encoding that is only a guess.
@@ -22,7 +22,7 @@ pub(crate) struct Question<'a> {
     pub(crate) readings: Option<Readings>,
 }
 
-/// What the change would do.
+/// What the change would do that depends on the guess.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Stake {
     /// Add characters that the plausible encodings store differently.
@@ -131,7 +131,7 @@ pub(crate) fn stored_as(encoding: Option<Declaration>, crlf_source: Option<&str>
     })
 }
 
-/// The refusal that is given once for a change of a declaration that leaves the bytes as they are.
+/// The doubt about a change that edits a file's encoding declaration without converting its bytes.
 pub(crate) fn relabelled(
     tool_names: ToolNames,
     path: &Path,

@@ -1,4 +1,4 @@
-//! The words for what a doubtful change would destroy.
+//! The wording of doubts about a change that would destroy content.
 
 use surefile_text::{Loss, LostLines, Placeholder};
 

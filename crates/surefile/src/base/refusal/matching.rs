@@ -1,4 +1,4 @@
-//! The words for how a string differs from a file, and for what was forgiven.
+//! The wording of how the sent text differs from the file, and of the differences that matching tolerated.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use super::counted;
 const MOST_NAMED: usize = 4;
 const LONGEST_QUOTE: usize = 90;
 
-/// Characters that cannot be seen, or not told from others.
+/// Characters that are invisible, or that look like other characters.
 const HARD_TO_SEE: [(char, &str); 20] = [
     ('\t', "tab"),
     ('\r', "carriage return"),
@@ -108,7 +108,7 @@ pub(super) fn character_name(character: char) -> String {
     }
 }
 
-/// The text in backticks, with the characters named that a reader could miss or take for those of `other`.
+/// Puts the text in backticks. Characters that are invisible, or that look like one in `other`, are spelled out.
 pub(super) fn quoted(text: &str, other: &str) -> String {
     let mut quoted = String::from("`");
     for character in text.chars().take(LONGEST_QUOTE) {
@@ -127,7 +127,7 @@ pub(super) fn quoted(text: &str, other: &str) -> String {
         }
     }
     quoted += if text.chars().count() > LONGEST_QUOTE { "…`" } else { "`" };
-    // Such as a Cyrillic letter among Latin ones.
+    // Name the codes of a few stray characters, such as a Cyrillic letter among Latin ones.
     let odd: Vec<_> = text
         .chars()
         .take(LONGEST_QUOTE)
@@ -141,7 +141,7 @@ pub(super) fn quoted(text: &str, other: &str) -> String {
     quoted
 }
 
-/// The name of a character of Chinese or Japanese text that passes for one of ASCII.
+/// The name of a Chinese or Japanese character that looks like an ASCII one.
 fn wide_name(character: char) -> Option<String> {
     match character {
         '、' => Some("ideographic comma".into()),

@@ -122,9 +122,9 @@ codes! {
     Unencodable = "unencodable",
     /// The file's encoding is a guess, and the change depends on it.
     UncertainEncoding = "uncertain_encoding",
-    /// The new content only stands for text, as "the rest is unchanged" does.
+    /// The new content has a placeholder, such as "the rest is unchanged", in place of real text.
     Placeholder = "placeholder",
-    /// The change is nearly always a slip. The same call goes through if it is sent again.
+    /// The change is probably a mistake. The same call goes through if it is sent again.
     Confirm = "confirm",
     /// An image, a PDF or a document is damaged.
     Corrupt = "corrupt",
@@ -199,7 +199,7 @@ impl Refusal {
         self
     }
 
-    /// Fits the budget. What happened is shortened first, since the next step matters more.
+    /// Shortens the text to fit the budget. The cause is cut first, since the next step matters more.
     pub(crate) fn within(mut self, budget: Budget) -> Self {
         let budget = budget.at_most(budget.error_bytes().max(MIN_BYTES));
         if !budget.fits(self.text()) {

@@ -1,4 +1,4 @@
-//! What can stop a call and is worded alike in every dialect, with its facts.
+//! The causes of refusals that are worded the same in every dialect. `wording.rs` has their text.
 
 use std::io;
 use std::ops::RangeInclusive;

@@ -1,4 +1,4 @@
-//! The refusals that must name the caller's own tools and arguments: their facts, and their words.
+//! The refusals whose wording names the caller's own tools and arguments, and so depends on the dialect.
 
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
@@ -261,7 +261,7 @@ impl ToolNames {
     }
 }
 
-/// A span that ends at the start of a line does not hold that line.
+/// The last line of a span. If the span ends at the start of a line, that line is not part of it.
 fn last_line(span: &Range<Position>) -> u64 {
     (span.end.line - u64::from(span.end.column == 1)).max(span.start.line)
 }

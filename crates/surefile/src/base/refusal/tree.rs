@@ -15,7 +15,7 @@ pub(crate) enum TreeProblem<'a> {
 }
 
 pub(crate) enum UndoProblem<'a> {
-    /// The latest change cannot be undone as a whole file, but may be as lines.
+    /// The file has changed since, so only an undo by id, which merges lines, can take the change back.
     ChangedSince {
         path: &'a Path,
         id: i64,

@@ -1,4 +1,4 @@
-//! The words of each [`Problem`]. A model acts on them: say what happened, then the next call.
+//! The wording of each [`Problem`]. A model acts on it, so it says what happened and then which call to make.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};

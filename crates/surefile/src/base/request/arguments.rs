@@ -1,10 +1,10 @@
-//! The arguments of a call, by name. Each face fills them in from its own input, and a tool makes a request of them.
+//! The arguments of a call, by name. Each front end fills them in, and [`Tool`](super::Tool) turns them into a request.
 
 use std::path::PathBuf;
 
 use super::{Kind, Parameter};
 
-/// Values that suit the kinds of their parameters.
+/// The values of a call's arguments. Each matches the [`Kind`] of its parameter.
 #[derive(Debug, Default)]
 pub struct Arguments(Vec<(&'static str, Argument)>);
 
@@ -40,7 +40,7 @@ pub(crate) trait FromArgument: Sized {
 pub(crate) trait FromArguments: Sized {
     const PARAMETERS: &'static [Parameter];
 
-    /// Takes its own arguments out. A field whose argument is missing gets its type's default.
+    /// Builds the request by removing its arguments. A field whose argument is missing gets its type's default.
     fn from_arguments(arguments: &mut Arguments) -> Self;
 
     /// The request with every field at its default, for a constructor to fill in.

@@ -46,7 +46,7 @@ pub fn parse_json(json: &[u8]) -> Result<Value, JsonError> {
     })
 }
 
-/// Finds the first bad string or excess of depth in JSON that is known to be well-formed.
+/// Finds the first string that is not Unicode, or the first value that is nested too deeply, in well-formed JSON.
 fn first_fault(json: &[u8]) -> Option<JsonError> {
     let mut depth = 0;
     let mut at = 0;
@@ -71,7 +71,7 @@ fn first_fault(json: &[u8]) -> Option<JsonError> {
     None
 }
 
-/// The object that a call's arguments stand for. Hosts also send it as a string of JSON, or send nothing.
+/// The arguments of a call as a JSON object. Some hosts send a string of JSON instead, or nothing.
 pub(super) fn object(tool: &str, value: Value) -> Result<Map<String, Value>, Refusal> {
     match value {
         Value::Object(object) => Ok(object),
@@ -202,7 +202,7 @@ fn list_of(value: Value, item: impl Fn(Value) -> Option<Argument>) -> Option<Arg
     list(value).into_iter().map(item).collect::<Option<_>>().map(Argument::List)
 }
 
-/// A whole number is the only value besides a string whose text is certain.
+/// Accepts a string, or a whole number, since that can be written as text in only one way.
 fn text(value: Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text),

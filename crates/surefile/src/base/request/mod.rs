@@ -1,4 +1,4 @@
-//! What can be asked of the tools. Every face and every dialect turns its input into a [`Request`].
+//! The requests that tools accept. Every front end and every dialect turns its input into a [`Request`].
 
 #[macro_use]
 mod parameter;

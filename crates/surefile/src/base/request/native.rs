@@ -50,7 +50,7 @@ requests! {
     Undo(UndoRequest),
 }
 
-/// In the order in which they are listed. The one that reads must come first.
+/// The native tools, in the order in which they are listed. `read` must come first.
 pub(super) const TOOLS: &[Tool] = &[
     READ,
     EDIT,
@@ -339,8 +339,8 @@ impl NotebookEditRequest {
         Self { change: CellChange::Replace, ..Self::insert(path, Some(&cell_id.into()), source) }
     }
 
-    /// Adds a code cell after the one with this id, or first if that is `"top"`. With `None` it goes first too, unless
-    /// the agent has lately inserted a cell in the same way: then it follows that one.
+    /// Adds a code cell after the one with this id, or at the top for `"top"`. With `None` it follows the agent's last
+    /// insertion that also had `None`, or goes at the top if there was none.
     pub fn insert(path: impl Into<PathBuf>, after: Option<&str>, source: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -356,8 +356,8 @@ impl NotebookEditRequest {
         Self { change: CellChange::Delete, ..Self::replace(path, cell_id, "") }
     }
 
-    /// Sets the source. For a deletion, any part of the cell's source will do: it tells a second deletion of the same
-    /// `cell-N` from a repeat of the first.
+    /// Sets the source. For a deletion, send any part of the cell's source, to show that deleting the same `cell-N`
+    /// again is meant and is no accidental repeat.
     pub fn source(self, source: impl Into<String>) -> Self {
         Self { source: source.into(), ..self }
     }

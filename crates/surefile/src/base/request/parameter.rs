@@ -130,7 +130,7 @@ pub struct Parameter {
     pub is_listed: bool,
     /// What it means, for a model or a person.
     pub description: &'static str,
-    /// If there are any, this is no parameter itself, and only stands for these.
+    /// If this is not empty, the entry is only a placeholder for these parameters of a flattened request.
     #[serde(skip)]
     members: &'static [Parameter],
 }

@@ -10,9 +10,9 @@ use crate::base::refusal::Problem;
 struct Set {
     name: &'static str,
     dialect: Dialect,
-    /// The first is the one that reads, if any does.
+    /// If the set has a tool that reads, it comes first.
     tools: &'static [Tool],
-    /// Other ways to call the first, which a model's API defines and no list shows.
+    /// Other names for the first tool, which a model's API uses. They can be called, but are not listed.
     unlisted: &'static [Tool],
 }
 

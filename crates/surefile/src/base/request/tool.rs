@@ -46,7 +46,7 @@ pub struct Tool {
     pub(super) parse: fn(&mut Arguments) -> Result<Request, Refusal>,
 }
 
-/// The most that a tool does to files.
+/// The strongest effect that a tool can have on files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effect {
     Reads,
@@ -91,8 +91,8 @@ impl ToolDefinition {
         self.is_read_only
     }
 
-    /// Whether several calls can run at once without their order mattering. Others come to no harm that way,
-    /// but one that builds on another may be refused.
+    /// Whether the order of concurrent calls makes no difference. Other tools are safe to call concurrently too, but a
+    /// call that depends on another may be refused.
     pub fn is_concurrency_safe(&self) -> bool {
         self.is_concurrency_safe
     }

@@ -1,4 +1,4 @@
-//! What a listener is told of one file, and how that is gathered from a commit.
+//! The event that a listener gets for one file, and how events are built from a commit.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Telling listeners of saved changes, so that none can fail a change or hold its reply up for long.
+//! Notifying listeners of saved changes. No listener can fail a change, or delay its reply for long.
 
 mod built_in;
 mod event;
@@ -34,7 +34,7 @@ pub(crate) struct Listeners {
     pub(crate) late: Arc<Mailboxes>,
 }
 
-/// Warnings that missed their reply, by agent.
+/// The warnings that arrived too late for their reply, kept for each agent's next one.
 pub(crate) struct Mailboxes(Mutex<LruCache<String, Warnings>>);
 
 struct Listener {

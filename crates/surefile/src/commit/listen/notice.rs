@@ -1,4 +1,4 @@
-//! The way from a listener's warning to the agent that made the change.
+//! Carrying a listener's warnings to the agent that made the change.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -25,7 +25,7 @@ pub struct Notice {
     hold: Hold,
 }
 
-/// All that the listeners of one change share.
+/// The state that all listeners share for one change: its warnings, and how many listeners the reply still waits for.
 pub(super) struct Hearing {
     pub(super) roots: Vec<PathBuf>,
     agent: String,
@@ -44,7 +44,7 @@ pub(super) struct Hold {
     is_awaited: bool,
 }
 
-/// The first few, without repeats, and a count of the rest.
+/// The first few distinct warnings, and a count of the rest.
 #[derive(Default)]
 pub(super) struct Warnings {
     kept: Vec<String>,
@@ -73,7 +73,7 @@ impl Notice {
         &self.hold.hearing.agent
     }
 
-    /// Tells the agent something: in the change's reply, or in its next one if that has gone.
+    /// Sends the agent a warning. It goes into the change's reply, or into the next one if that was already sent.
     ///
     /// The text becomes one line of at most 500 bytes, with secrets hidden. A reply carries 20, and counts the rest.
     pub fn warn(&self, text: impl AsRef<str>) {
@@ -84,7 +84,7 @@ impl Notice {
         Self { events, hold }
     }
 
-    /// A way to warn that holds no reply up.
+    /// A handle for sending warnings, which does not keep the reply waiting.
     pub(super) fn hearing(&self) -> Arc<Hearing> {
         self.hold.hearing.clone()
     }
@@ -126,7 +126,7 @@ impl Hearing {
         self.warn_in_own_words(self.safe_line(text));
     }
 
-    /// Spares the caller's thread the search for secrets.
+    /// Adds a warning of surefile's own, which needs no search for secrets.
     pub(super) fn warn_in_own_words(&self, line: String) {
         match &mut lock_ignoring_poison(&self.progress).warnings {
             _ if line.is_empty() => {}
@@ -148,7 +148,8 @@ impl Hearing {
         (progress.warnings.take().map(Warnings::into_lines).unwrap_or_default(), progress.holds == 0)
     }
 
-    /// A tool may quote a part of a secret that could not be told without the rest of the file.
+    /// Hides secrets and shortens the text. The files' own secrets are used too, since a listener may quote only part
+    /// of one.
     fn safe_line(&self, text: &str) -> String {
         let in_files = self.secrets.get_or_init(|| {
             self.texts.iter().flat_map(|(text, is_credentials)| find_secrets(text, *is_credentials)).collect()

@@ -1,4 +1,4 @@
-//! The thread on which one listener hears, and the queue before it.
+//! The thread that runs one listener, and its queue.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,25 +13,25 @@ use crate::base::lock_ignoring_poison;
 
 /// A listener that is this far behind is no longer waited for.
 const OVERDUE: Duration = Duration::from_secs(5);
-/// What may pile up before a listener that hangs.
+/// Limits on the queue of a listener that hangs.
 const MOST_QUEUED_BYTES: usize = 64 << 20;
 const MOST_QUEUED: usize = 4096;
 
 pub(crate) type Hear = dyn Fn(Notice) + Send + Sync;
 
-/// Its thread starts with the first notice, and ends when it is dropped and the queue is empty.
+/// Runs one listener. Its thread starts with the first notice, and ends once this is dropped and the queue is empty.
 pub(super) struct Worker {
     hear: Arc<Hear>,
     thread: Mutex<Option<(Sender<Job>, ThreadId)>>,
     backlog: Arc<Mutex<Backlog>>,
 }
 
-/// The second hold outlasts a panic, so that the reply can tell of it.
+/// A notice, and a second hold. That one survives a panic of the listener, so that the reply can report the panic.
 type Job = (Notice, Hold);
 
 #[derive(Default)]
 struct Backlog {
-    /// When each notice that is not yet heard was sent, and its size.
+    /// The time and size of each notice that the listener has not finished with.
     sent: VecDeque<(Instant, usize)>,
     bytes: usize,
     is_dropping: bool,

@@ -22,7 +22,8 @@ pub(super) struct Key {
     pub(super) description: &'static str,
     /// In TOML.
     default: &'static str,
-    /// Whether its values add up over the sources, so that a later one never lifts a restriction by accident.
+    /// Whether the values from all sources are combined, so that a later source cannot remove a restriction by
+    /// accident.
     pub(super) adds_up: bool,
     /// The words that it accepts, and its least value.
     pub(super) bounds: fn() -> (Vec<&'static str>, Option<i64>),

@@ -40,7 +40,7 @@ pub enum Mode {
     ReadOnly,
 }
 
-/// A setting or a root that cannot be used. Its message names the cause and the way out.
+/// A setting or a root that cannot be used. Its message names the cause and the fix.
 #[derive(Clone, Debug)]
 pub struct SetupError(pub(crate) String);
 

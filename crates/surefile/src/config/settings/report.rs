@@ -18,7 +18,7 @@ pub(crate) enum Source {
     Project(PathBuf),
 }
 
-/// A value that a key was given.
+/// One value that was applied to a key, with its source.
 #[derive(Clone, Debug)]
 pub(crate) struct Given {
     pub(super) key: &'static str,

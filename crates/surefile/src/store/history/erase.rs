@@ -38,7 +38,7 @@ impl Reach {
         self.names.covers(path)
     }
 
-    /// Takes in one change. `names` are those of the content on one side of it, and become those on the other.
+    /// Processes one change. If it moved the content, `names` is updated to the names on the other side of the change.
     fn visit<'a>(
         &mut self,
         change: &Footprint,
@@ -53,7 +53,8 @@ impl Reach {
             if arrived.is_empty() {
                 continue;
             }
-            // Another file may have the name that was left. A name that the user gave counts at all times.
+            // Forget the name that was vacated, since another file may use it. The names that the user gave always
+            // count.
             for left in names.within(from) {
                 if !targets.0.contains(&left) {
                     names.0.remove(&left);

@@ -49,7 +49,7 @@ impl Visible<'_> {
         let link = link.as_deref();
         let filter = Filter { path: file.as_ref().map(|file| file.path()).or(link), link, ..filter };
         let rows = self.store.list(&filter, most, is_visible)?;
-        // A file that is gone cannot be looked up by the escapes in its printed name, so they are simply undone.
+        // A deleted file cannot be found in its directory's listing, so the escapes in its printed name are decoded.
         let gone = file.as_ref().filter(|file| rows.is_empty() && file.found().is_err());
         let Some(path) = gone.and_then(|file| Some(file.path().with_file_name(from_printable(file.name())?)))
         else {
@@ -86,7 +86,7 @@ impl Visible<'_> {
         rows.into_iter().next().ok_or_else(|| Problem::NoSuchChange { id }.into())
     }
 
-    /// A change and all later ones, the latest first, with those that a rule hides.
+    /// A change and all later ones, the latest first, including those to files that a rule hides.
     pub(crate) fn since(&self, first_id: i64) -> Result<Vec<Row>, Refusal> {
         self.list(None, Filter { first_id, with_hidden: true, ..Filter::default() }, usize::MAX)
     }

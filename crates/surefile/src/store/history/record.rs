@@ -1,4 +1,4 @@
-//! A change as history keeps it: enough to show it, and to take it back from the state that it left.
+//! A change as history stores it: enough to show it, and to undo it given the files that it left.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::base::limits::ABRIDGED_DIFF;
 use crate::base::names::any_path;
 use crate::disk::{Metadata, is_executable};
 
-/// Up to this many bytes, the lines that show a file's change are kept as they are. Undoing it needs none of them.
+/// A file's diff is stored whole up to this many bytes, and abridged beyond. An undo does not depend on it.
 const LONGEST_SHOWN: usize = 1 << 20;
 
 #[derive(Debug, Default)]
@@ -23,7 +23,7 @@ pub(crate) struct Record {
     pub(crate) old_bytes: Vec<u8>,
 }
 
-/// What was done to one name.
+/// One step of a recorded change: what was done to one path.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Done {
     #[serde(with = "any_path")]
@@ -41,8 +41,8 @@ pub(crate) enum What {
         old: Option<(Fingerprint, u32)>,
         new: Option<Fingerprint>,
         is_overwrite: bool,
-        /// Each range of the new bytes, with the range of `old_bytes` that stood there. So a small edit of a large
-        /// file costs little.
+        /// Pairs each changed range of the new bytes with the range of `old_bytes` that it replaced. So a small edit of
+        /// a large file takes little room.
         undo: Vec<(Range<usize>, Range<usize>)>,
         shown: Vec<(u64, u64, String, String)>,
         /// Whether `shown` lacks a part of the change.
@@ -57,7 +57,7 @@ pub(crate) enum What {
     },
     /// It was moved here from this path. A small file also has its hash.
     Moved(#[serde(with = "any_path")] PathBuf, Option<Fingerprint>),
-    /// An empty directory was made or removed. No mode stands for the usual one.
+    /// An empty directory was made or removed. A `mode` of `None` stands for the default.
     Directory {
         mode: Option<u32>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -148,7 +148,7 @@ impl Record {
         self.steps.iter().map(|done| done.path.as_path()).chain(sources)
     }
 
-    /// The same for any two records of the same old and new bytes in the same places.
+    /// A hash that is equal for any two records with the same paths and the same old and new bytes.
     pub(crate) fn id(&self) -> String {
         Fingerprint::of(&serde_json::to_vec(&self.steps).unwrap_or_default()).into()
     }

@@ -61,7 +61,7 @@ pub(crate) struct Author<'a> {
     /// Tells apart agents of the same name in different processes.
     pub(crate) owner: &'a str,
     pub(crate) tool: &'a str,
-    /// The workspace's roots. The change counts against the bounds of the one that holds it.
+    /// The workspace's roots. The change counts against the history limits of the root that holds its files.
     pub(crate) roots: &'a [PathBuf],
     /// The ids of the changes that it takes back.
     pub(crate) reverts: &'a [i64],
@@ -84,7 +84,7 @@ pub(crate) struct Row {
     pub(crate) at: i64,
     pub(crate) agent: String,
     pub(crate) tool: String,
-    /// False if its process died before it could say so. Then only the files can tell.
+    /// False if its process died before confirming it. Only the files can then tell whether it was saved.
     pub(crate) is_saved: bool,
     pub(crate) is_undone: bool,
     /// The names that it touched, in the order of their bytes.
@@ -99,7 +99,7 @@ pub(crate) struct Filter<'a> {
     pub(crate) link: Option<&'a Path>,
     pub(crate) first_id: i64,
     pub(crate) last_id: Option<i64>,
-    /// Leaves out what was undone, and the undoing itself.
+    /// Leaves out the changes that were undone, and the undos themselves.
     pub(crate) only_undoable: bool,
     /// Includes changes to files that a rule hides. An undo must be refused for such a change, and not skip it.
     pub(crate) with_hidden: bool,
@@ -269,7 +269,7 @@ fn add_change(
     let project = root.map_or(&[][..], |root| path_bytes(root));
     let lifetime = settings.history_days.saturating_mul(SECONDS_PER_DAY);
 
-    // Not by RETURNING, for which SQLite sets up a temporary table each time.
+    // `RETURNING` is avoided, since SQLite sets up a temporary table for it each time.
     let (total_before, lifetime_before): (i64, Option<i64>) = transaction
         .prepare_cached("SELECT total, lifetime FROM changes WHERE project = ?1 ORDER BY id DESC LIMIT 1")?
         .query_row([project], |row| row.try_into())

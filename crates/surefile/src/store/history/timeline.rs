@@ -1,4 +1,4 @@
-//! Following a file from a past change to the present, and working its earlier content back from there.
+//! Following a file from a past change to the present, and reconstructing its earlier content from what it holds now.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -95,7 +95,7 @@ impl Timeline<'_> {
         standing.any(|later| names().any(|name| later.touches(name)))
     }
 
-    /// Where the file is now that a step of the first change edited. Any other step keeps its own name.
+    /// The current path of the file that a step of the first change edited. For any other step, the step's own path.
     pub(crate) fn name_now(&self, done: &Done) -> Result<PathBuf, Refusal> {
         let is_edit = matches!(done.what, What::Content { old: Some(_), new: Some(_), .. });
         // If the change itself moved files, taking it back brings them to their old names first.
@@ -103,9 +103,9 @@ impl Timeline<'_> {
         Ok(moved.unwrap_or_else(|| done.path.clone()))
     }
 
-    /// What a file held just before a step of the first change, which had the hash `wanted`.
+    /// Reconstructs what a file held just before a step of the first change. `wanted` is the hash of that content.
     ///
-    /// `None` if another program's change is in the way. The hash proves any other result right.
+    /// Returns `None` if the result has another hash, which means that another program has changed the file.
     pub(crate) fn content(
         &self,
         path: &Path,

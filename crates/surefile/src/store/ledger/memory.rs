@@ -12,7 +12,7 @@ use crate::base::refusal::Refusal;
 
 /// A server meets new conversations for as long as it runs. A forgotten agent only has to read again.
 const MOST_AGENTS: usize = 1024;
-/// Agents less recent than these keep their hashes and ranges, but no content.
+/// Only this many of the most recent agents keep file content. The others keep only hashes and ranges.
 const AGENTS_WITH_CONTENT: usize = 16;
 
 #[derive(Debug)]

@@ -28,7 +28,7 @@ use crate::config::settings::{Dedup, Settings};
 use crate::format::Landmarks;
 use crate::store::state::StateDir;
 
-/// In a ledger that several conversations may share, an older read was likely another's.
+/// How long a repeated read gets a stub in a shared ledger. An older read may have been another conversation's.
 const SHARED_STUB_LIFE: Duration = Duration::from_secs(120);
 const MOST_READS: usize = 64;
 
@@ -38,7 +38,7 @@ pub(crate) struct Ledger {
     store: Arc<dyn Store>,
     /// The agent's name. In a conversation, the conversation's id comes first, between two NULs.
     agent: String,
-    /// Tells ledgers in memory apart. It is empty for stored ones, whose names are enough.
+    /// A random id that tells ledgers in memory apart. It is empty for stored ledgers, whose agents' names are unique.
     family: String,
     /// Whether several conversations may be using it.
     pub(crate) shared: bool,
@@ -50,7 +50,7 @@ pub(crate) struct Ledger {
 pub(crate) struct Entry {
     pub(crate) fingerprint: Fingerprint,
     pub(crate) encoding: Encoding,
-    /// Whether the agent named the encoding, so that it is no guess.
+    /// Whether the agent named the encoding, so that it is not a guess.
     pub(crate) is_encoding_named: bool,
     /// The bytes of the text. They are kept while there is room, to show what someone else changed.
     pub(crate) content: Option<Arc<Vec<u8>>>,
@@ -63,10 +63,10 @@ pub(crate) struct Entry {
     reads: Vec<PastRead>,
 }
 
-/// Something that an agent was granted or told about a path. A sub-agent inherits none.
+/// A flag on a path in an agent's ledger, such as an approval. A sub-agent inherits none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Mark {
-    // The numbers are stored.
+    // These numbers are stored, so they must not change.
     MayRead = 1,
     MayChange = 2,
     KnowsSkill = 3,
@@ -108,7 +108,7 @@ struct Bounds {
     bytes: usize,
 }
 
-/// Where the ledgers of a family of agents live. An agent named `a/b` starts as a snapshot of `a`.
+/// The storage for the ledgers of related agents. An agent named `a/b` starts with a copy of the ledger of `a`.
 trait Store: std::fmt::Debug + Send + Sync {
     /// Replaces an entry, as one step, and marks it as the most recently used.
     fn update(
@@ -123,7 +123,7 @@ trait Store: std::fmt::Debug + Send + Sync {
     fn clear(&self, agent: &str) -> Result<(), Refusal>;
     fn forget_reads(&self, agent: &str) -> Result<(), Refusal>;
     fn has_mark(&self, agent: &str, mark: Mark, path: &Path) -> bool;
-    /// If it is lost, the person is merely asked again.
+    /// Failures are only logged. A lost mark means that a question or a notice is repeated.
     fn set_mark(&self, agent: &str, mark: Mark, path: &Path);
     fn remove_mark(&self, agent: &str, mark: Mark, path: &Path);
     /// Makes the agent's ledger now if this is the first use of its name.
@@ -171,7 +171,7 @@ impl Ledger {
         Self { agent, shared: false, ..self.clone() }
     }
 
-    /// A snapshot in memory. A ledger that cannot be read gives an empty one, which allows less, never more.
+    /// A copy in memory. If this ledger cannot be read, the copy is empty, which only makes the agent read again.
     pub(crate) fn fork(&self) -> Self {
         let entries = or_logged(self.store.entries(&self.agent), Path::new(""));
         let store = Arc::new(memory::Memory::new(self.bounds, entries));
@@ -234,7 +234,8 @@ impl Ledger {
         self.store.update(&self.agent, path, &mut |_| entry.take())
     }
 
-    /// Records a read, which ends `not_read` and `stale`, and returns whether it is a repeat that gets a stub.
+    /// Records a read, after which the file is neither `not_read` nor `stale`. Returns whether a stub should replace
+    /// it.
     /// `now.seen` is what the read showed, and `reply` is a hash of its text.
     pub(crate) fn record_read(
         &self,
@@ -310,7 +311,7 @@ impl Entry {
         Self::new(Fingerprint::of(bytes), Encoding::Utf8, None, RangeSet::default())
     }
 
-    /// The same, for a file whose lines must be counted again.
+    /// A copy without the saved line index, so that the next read scans the file again.
     pub(crate) fn without_landmarks(&self) -> Self {
         Self { landmarks: None, ..self.clone() }
     }
@@ -332,7 +333,7 @@ impl Entry {
         Self { encoding: now.encoding, content, landmarks: now.landmarks.clone(), ..self }
     }
 
-    /// The entry for new content that someone else wrote. Without both contents nothing is known to be unchanged.
+    /// The entry after someone else has changed the file. Unchanged lines stay seen only if both contents are known.
     pub(crate) fn followed_by(&self, now: &Self) -> Self {
         let (mut seen, mut undo) = Default::default();
         if let Some((old, new)) = self.document().zip(now.document()) {
@@ -393,7 +394,7 @@ impl Bounds {
     }
 }
 
-/// For a failure of the ledger that costs the agent no more than another read or question.
+/// Logs a failure and returns the default. Use it where a failure only costs the agent another read or question.
 fn or_logged<T: Default>(result: Result<T, Refusal>, path: &Path) -> T {
     result.unwrap_or_else(|refusal| {
         tracing::warn!(?path, code = %refusal.code(), "could not use the ledger");

@@ -1,4 +1,4 @@
-//! What an agent last did to a file, to tell it when a change repeats, forgets or takes back an earlier one.
+//! An agent's latest edits of a file, kept in order to notice a change that repeats, overlooks or reverts one of them.
 //!
 //! An operation is known by its digest, which is a hash of what was sent.
 
@@ -16,16 +16,16 @@ const MOST_EDITS: usize = 32;
 const MOST_LAST_EDITS: usize = 256;
 const MOST_BYTES: usize = 32 << 10;
 
-/// The agent's recent changes to one file. Most of this holds only while the file is as the agent left it.
+/// The agent's recent changes to one file. Most of this is valid only until someone else changes the file.
 ///
-/// The fields' names are stored.
+/// The fields' names are part of the stored format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct OwnEdits {
-    /// Of the whole last change, and of its last edit alone.
+    /// The digests of the whole last change, and of its last edit alone.
     digests: Vec<Fingerprint>,
-    /// Of each recent edit, with whether it was part of the last change.
+    /// The digest of each recent edit, with whether it was part of the last change.
     recent: Vec<(Fingerprint, bool)>,
-    /// The oldest first.
+    /// What undoes each recent edit in the text, the oldest first.
     undos: Vec<SharedUndo>,
     /// How many undos the last change had. They are the last of `undos`, unless they did not fit.
     #[serde(default)]
@@ -55,7 +55,7 @@ impl OwnEdits {
         self.digests.contains(&digest)
     }
 
-    /// `None` if this edit was not made lately.
+    /// Whether this recent edit was part of the last change. `None` if it is not among the recent edits.
     pub(crate) fn was_in_last_change(&self, edit: Fingerprint) -> Option<bool> {
         self.recent.iter().rfind(|(made, _)| *made == edit).map(|(_, was_last)| *was_last)
     }
@@ -125,7 +125,7 @@ impl OwnEdits {
         }
     }
 
-    /// Keeps which edits were made, but not where. No more than that holds after someone else's change.
+    /// Keeps which edits were made, but not where, since someone else's change has invalidated the offsets.
     pub(crate) fn only_recent(self) -> Self {
         Self { recent: self.recent, unplaced_cells: self.unplaced_cells, ..Self::default() }
     }
@@ -142,7 +142,7 @@ impl OwnEdits {
         Self { outside, unplaced_cells: self.unplaced_cells.clone(), ..Self::default() }
     }
 
-    /// An agent that has seen the cells' new positions does not repeat a deletion by mistake.
+    /// Once the agent has read the cells' new positions, deleting the same position again is no accidental repeat.
     pub(super) fn note_read(&mut self) {
         if std::mem::take(&mut self.deleted_by_position) {
             self.digests.clear();

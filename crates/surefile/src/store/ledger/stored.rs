@@ -59,7 +59,7 @@ struct Record {
     reads: Vec<PastRead>,
 }
 
-/// Erases the text that any agent's stored ledger has of the covered files. What the agents were shown still counts.
+/// Erases the covered files' text from every agent's stored ledger. What the agents were shown still counts as seen.
 pub(crate) fn erase_text(state: &StateDir, is_covered: &dyn Fn(&Path) -> bool) -> Result<(), Refusal> {
     Database::new(&FORMAT).erase(state, |transaction| {
         let files: Vec<(i64, Vec<u8>)> = transaction
@@ -207,7 +207,7 @@ impl Store for Stored {
     }
 
     fn enrol(&self, agent: &str) {
-        // Every later call enrols too, and reports the trouble.
+        // Every later call tries this again, and reports a failure.
         or_logged(self.with(agent, |_| Ok(())), Path::new(""));
     }
 }

@@ -69,7 +69,7 @@ enum StoredAction {
     Read,
 }
 
-/// The watchers that run now. What dead ones have left is removed.
+/// The watchers that are running. The files of dead ones are removed on the way.
 pub(super) fn living(state: &StateDir) -> Result<Vec<(WatcherFiles, Report)>, Refusal> {
     let unusable = |error| state.unusable(error);
     let Some(path) = state.path() else { return Ok(Vec::new()) };
@@ -89,7 +89,7 @@ pub(super) fn living(state: &StateDir) -> Result<Vec<(WatcherFiles, Report)>, Re
 
 /// Removes the files of watchers that have died.
 pub(crate) fn remove_dead(state: &StateDir) {
-    // A watcher of a newer release is an error for a change, but is no trouble here.
+    // A watcher from a newer release refuses a change, but does not matter here.
     if let Err(refusal) = living(state) {
         tracing::debug!(code = %refusal.code(), "could not look at every watcher");
     }
@@ -106,7 +106,7 @@ impl WatcherFiles {
         format!("{}.{suffix}", self.id).into()
     }
 
-    /// The lock goes last, so that whatever a failure leaves is found again.
+    /// The lock file is removed last, so that a later call finds the others if this fails halfway.
     pub(super) fn remove(&self) {
         let parts = [Part::Report, Part::Draft, Part::Feed, Part::Lock];
         if let Err(error) = parts.into_iter().try_for_each(|part| self.dir.remove(&self.name(part))) {
@@ -116,7 +116,7 @@ impl WatcherFiles {
 
     fn is_alive(&self, lock: &OsStr) -> io::Result<bool> {
         let Some((lock, _)) = if_exists(self.dir.open(lock))? else { return Ok(false) };
-        // Shared, or two changes that look at once would each take the other for the watcher.
+        // The lock is shared, or two changes that check at once would each mistake the other for the watcher.
         let is_free = lock.try_lock_shared()?;
         if is_free {
             self.remove();

@@ -27,7 +27,7 @@ pub(crate) fn require_saved(state: &StateDir, roots: &Roots, files: &[ChangedFil
     }
     let touched = Touched::new(files);
     for Name(buffer) in buffers {
-        // Followed now and not when it was reported, as the editor will when it saves.
+        // Links are resolved now, not when the path was reported, since the editor will resolve them when it saves.
         let (way, end) = way_to(buffer);
         let Some(path) = way.iter().find_map(|name| touched.named(name)).or_else(|| touched.linked(&end))
         else {
@@ -51,7 +51,7 @@ pub(crate) fn announce(
     if watchers.is_empty() {
         return Ok(());
     }
-    // The first line break ends whatever a writer that was killed has left.
+    // A leading line break ends any partial line that a killed writer left.
     let mut lines = vec![b'\n'];
     for file in files {
         let event = FeedLine {
@@ -65,7 +65,7 @@ pub(crate) fn announce(
         lines.extend(serde_json::to_vec(&event).unwrap_or_default());
         lines.push(b'\n');
     }
-    // One that fails must not keep the rest from hearing.
+    // Try every watcher, even if one fails.
     let append =
         |watcher: &WatcherFiles| if_exists(watcher.dir.append(&watcher.name(Part::Feed), &lines)).map(drop);
     let results: Vec<_> = watchers.iter().map(|(watcher, _)| append(watcher)).collect();
@@ -96,8 +96,8 @@ impl<'a> Touched<'a> {
     }
 
     fn named(&self, name: &Path) -> Option<&'a Path> {
-        // An editor can only give a name that is not Unicode as it displays it. And whether letter case
-        // matters is for the disk to say.
+        // An editor knows a name that is not Unicode only in its lossy form. Whether letter case matters depends on the
+        // disk, so the inodes are compared too.
         let is_same = |path: &&Path| {
             path.to_string_lossy() == name.to_string_lossy()
                 || status_of(path).zip(status_of(name)).is_some_and(|(a, b)| a.identity == b.identity)
@@ -113,7 +113,7 @@ impl<'a> Touched<'a> {
     }
 }
 
-/// Every name that opening this path passes, links included, and where it ends. None of them need exist.
+/// Every path that opening this one passes through, links included, and the path where it ends. None need exist.
 fn way_to(path: &Path) -> (Vec<PathBuf>, PathBuf) {
     let (mut way, mut here, mut rest, mut links) = (Vec::new(), PathBuf::new(), path.to_owned(), 0);
     loop {

@@ -11,7 +11,7 @@ use crate::store::state::StateDir;
 /// A feed that has been read this far is replaced by an empty one.
 const LONGEST_FEED: u64 = 1 << 20;
 
-/// Changes take the watcher for alive until this is dropped, or its process ends.
+/// A watcher's files. Other processes consider the watcher alive until this is dropped or its process ends.
 #[derive(Debug)]
 pub(crate) struct Registration {
     files: WatcherFiles,
@@ -38,7 +38,7 @@ impl Registration {
             let id = format!("{}-{}", std::process::id(), random_name());
             let files = WatcherFiles { dir: dir.clone(), id };
             let lock = dir.create(&files.name(Part::Lock), Visibility::Private)?;
-            // Until it is locked, a change may take it for a dead watcher's, and remove it.
+            // Until it is locked, another process may mistake it for a dead watcher's file, and remove it.
             if lock.try_lock()? && lock.status()?.links > 0 {
                 break (files, lock);
             }
@@ -64,7 +64,7 @@ impl Registration {
 
     /// What has arrived since the last call.
     pub(crate) fn take_events(&mut self) -> io::Result<Vec<FeedLine>> {
-        // The later feed is read first, so that nothing in it can overtake a line of the earlier one.
+        // The newer feed is read first, so that no line of it is returned before an older line of the earlier feed.
         let later = self.feed.take_events()?;
         let mut events = self.earlier_feed.as_mut().map(Feed::take_events).transpose()?.unwrap_or_default();
         events.extend(later);
@@ -102,7 +102,7 @@ impl Feed {
     }
 }
 
-/// A reader finds the old bytes or the new. Nothing is synced, since no watcher outlives a power cut.
+/// Replaces a file atomically. Nothing is synced, since no watcher outlives a power cut.
 fn replace(files: &WatcherFiles, part: Part, bytes: &[u8]) -> io::Result<()> {
     let draft = files.name(Part::Draft);
     files.dir.remove(&draft)?;

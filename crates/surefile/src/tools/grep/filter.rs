@@ -17,7 +17,8 @@ use crate::disk::Kind;
 pub(super) struct Filter {
     wanted: Option<Patterns>,
     unwanted: Option<Patterns>,
-    /// Whether a glob names directories. Callers then write it from the start, from the first root, or in full.
+    /// Whether a glob contains a slash. It may then be relative to the search's start or to the first root, or be
+    /// absolute.
     has_paths: bool,
     named_dirs: NamedDirs,
     /// The wanted globs as `glob` reads them. These tell which directories to enter, and match a name such as `[id].tsx`.
@@ -61,7 +62,7 @@ impl Filter {
         let as_path = |part: &&str| {
             let path = part.trim_start_matches("./").trim_matches('/');
             let start = if part.trim_end_matches('/').contains('/') { "" } else { "**/" };
-            // A path with a drive is spelled otherwise in a pattern.
+            // `NamePattern` cannot match a path with a drive letter, so such a glob turns this filter off.
             if path.contains(':') { None } else { NamePattern::new(&format!("{start}{path}"), "glob").ok() }
         };
         Ok(Self {
@@ -172,7 +173,7 @@ fn contents_of(glob: &str) -> Option<String> {
     (!has_wild_name && !dir.is_empty()).then(|| format!("{start}{dir}/**"))
 }
 
-/// Models also send several globs in one, parted by commas.
+/// Splits at the commas outside brackets, since models also send several globs in one argument.
 fn parts(globs: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0_usize;
     let is_between = move |character| {

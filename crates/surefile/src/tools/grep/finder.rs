@@ -268,7 +268,7 @@ impl Found {
         !self.wanted.is_empty()
     }
 
-    /// Whether a further match on the last matching line could still be shown.
+    /// Whether the last matching line has room to show another match.
     fn takes_parts(&self) -> bool {
         self.hits.last().is_some_and(|hit| hit.line == self.position.line && hit.more_at.is_none())
     }

@@ -162,7 +162,7 @@ impl Row {
 }
 
 impl Rows<'_> {
-    /// Says how many of the hits fitted. The first of a reply always does, if need be without its context.
+    /// Returns how many of the hits fitted. A reply's first hit is always shown, without its context if necessary.
     fn lay_out(&mut self, hits: &[Hit], request: &GrepRequest, is_first: bool) -> io::Result<usize> {
         for (index, hit) in hits.iter().enumerate() {
             let line = hit.line;
@@ -199,7 +199,7 @@ impl Rows<'_> {
         let Some(outline) = &self.outline else { return Default::default() };
         let holder = outline.holder(number);
         let name = holder.map(|holder| holder.name.clone());
-        // A blank line of context says nothing, and so changes nothing.
+        // Blank lines get no heading, and do not count as the previous line.
         let mut above =
             self.rows.iter().rev().map(|row| &row.line).filter(|line| !line.text.trim().is_empty());
         let previous = above.next();

@@ -155,7 +155,7 @@ impl Automaton {
         Ok(Some(self.find_start(haystack.text, from..end, cancel)?..end))
     }
 
-    /// A state says that a match ended one byte earlier, since the byte after a match can decide it.
+    /// Finds where the next match ends. The automaton reports a match one byte late, since the next byte can decide it.
     fn find_end(
         &mut self,
         haystack: Haystack<'_>,

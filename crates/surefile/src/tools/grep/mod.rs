@@ -1,4 +1,4 @@
-//! `grep`. All files are searched side by side and only counted; those on the page are then read to be shown.
+//! `grep`. A parallel pass counts the matches in all files. Only the files on the page are then read again and shown.
 
 mod filter;
 mod finder;

@@ -54,7 +54,7 @@ impl<'a, 'p> PackedSearch<'a, 'p> {
                 let folder = self.unpacker.enter(folder)?;
                 self.search_members(&folder, 0, &folder.path(), Path::new(""), false);
             }
-            // The walk deals with anything else on disk.
+            // Anything else on disk is searched by the directory walk.
             _ if is_on_disk => return Ok(false),
             Ok(Target::File(file)) => {
                 let path = file.compressed_path.as_deref().unwrap_or(file.location().path());
@@ -97,7 +97,7 @@ impl<'a, 'p> PackedSearch<'a, 'p> {
             && source.unpacked.is_some()
             && source.status.len > LARGEST_KEPT
         {
-            // If this fails, so does the count, which says why.
+            // If this fails, counting the matches fails too, and reports the cause.
             scan = LargeScan::start(&source, None).ok();
         }
         let count = self.scanner.count_source(&source, scan.as_mut())?;

@@ -65,7 +65,7 @@ impl Pattern {
 
 fn bad_pattern(pattern: &str, error: &dyn std::error::Error) -> Refusal {
     let words = error.to_string();
-    // The lines before the cause draw the pattern.
+    // The message repeats the pattern before the cause, so keep only the cause.
     let cause = words.rsplit_once("error: ").map_or(words.as_str(), |(_, cause)| cause);
     let escape =
         |character| r"\.+*?()|[]{}^$".contains(character).then_some('\\').into_iter().chain([character]);

@@ -39,7 +39,7 @@ pub(super) struct Scanner<'p> {
     pieces: Pieces,
     view: View,
     is_multiline: bool,
-    /// If one file is searched, the names that led to it. A link named `.env` says what its target holds.
+    /// If a single file is searched, all the paths that led to it. A link named `.env` marks its target as credentials.
     file_names: Vec<PathBuf>,
     /// Counting stops at this many lines.
     enough: u64,
@@ -214,7 +214,7 @@ impl<'p> Scanner<'p> {
     }
 
     fn start(&mut self, hider: Option<Hider>, wanted: Range<u64>) {
-        // In a file of credentials, a value on one line makes a secret of its copy on any other.
+        // In a credentials file, a value is also hidden wherever else it occurs, so the file is searched in one piece.
         let is_whole = self.is_multiline || hider.as_ref().is_some_and(Hider::is_credentials);
         self.pieces.set_size(if is_whole { Pieces::LARGEST } else { PIECE });
         self.view.start(hider);

@@ -1,4 +1,4 @@
-//! Going down through the archives and compressions on a path, one at a time.
+//! Opening the nested archives and compressed files on a path, one layer at a time.
 
 use std::ffi::OsStr;
 use std::io;
@@ -17,7 +17,7 @@ use crate::tools::read::Opened;
 
 /// Archives and compressions together may nest this deep. A gzip file can be made to contain itself.
 const MAX_LAYERS: usize = 2 * MAX_ARCHIVE_DEPTH + 2;
-/// The length of a compressed file's content is found out if it is at most this.
+/// A compressed file is unpacked to measure its length only up to this many bytes.
 const MEASURED_BYTES: usize = 1 << 20;
 
 /// An archive, or a directory in one, before its members are listed. For a compressed tar that takes a long time.
@@ -28,16 +28,16 @@ enum FolderState {
     Open(Folder),
 }
 
-/// How deep a file lies.
+/// How deeply a file is nested.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Nesting {
     archives: usize,
-    /// Archives and compressions.
+    /// The number of archives and compressions around it.
     layers: usize,
 }
 
 impl Unpacker<'_> {
-    /// Opens a path that goes on after a file. `refusal` is the answer if that file is not packed.
+    /// Opens a path that continues below a file. Returns `refusal` if that file is no archive and is not compressed.
     pub(super) fn open_inside(&mut self, asked: &Path, refusal: Refusal) -> Result<Target, Refusal> {
         let Some((outer, inner)) = self.reader.access.roots.split_at_file(asked) else { return Err(refusal) };
         // The rules are applied before the archive is opened, so that no answer tells what it contains.
@@ -207,7 +207,7 @@ impl Unpacker<'_> {
         let read_at = opened.unpacked.clone().unwrap_or_else(|| {
             let file: Rc<File> = opened.file.clone();
             let cancel = self.reader.access.cancel.clone();
-            // All unpacking comes down to these reads, so this is where a cancelled call stops it.
+            // All unpacking goes through these reads, so cancellation is checked here.
             Rc::new(move |offset, buffer: &mut [u8]| {
                 cancel.check().map_err(|_| io::Error::other("cancelled"))?;
                 file.read_at(offset, buffer)

@@ -29,7 +29,7 @@ pub(super) enum Target {
     Archive(ClosedFolder),
 }
 
-/// Opens paths for one call, and keeps the archives on the latest one open for the next.
+/// Opens paths for one call. It keeps the latest path's archives open, since the next path is often in them too.
 pub(super) struct Unpacker<'a> {
     reader: Reader<'a>,
     /// A search never asks a person, and skips what would need approval.

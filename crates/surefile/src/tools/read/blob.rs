@@ -22,7 +22,7 @@ const MEDIA_TYPES: [(&str, &str); 5] = [
 ];
 
 impl Reader<'_> {
-    /// An image is decoded first, as `read` does it, since a bad one would break the rest of a conversation.
+    /// Reads any file as bytes. An image is decoded first, since a model's API rejects a conversation with a bad one.
     pub(crate) fn read_media(&self, asked: &Path) -> Result<Reading, Refusal> {
         let opened = self.open(self.access.readable(asked)?)?;
         let source = self.source(&opened);

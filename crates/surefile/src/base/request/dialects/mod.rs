@@ -1,4 +1,4 @@
-//! The tool shapes that models and users already know. Each parses its arguments into a [`Request`].
+//! The tools that imitate other products' tools. Each parses its arguments into a [`Request`].
 
 pub(super) mod apply_patch;
 pub(super) mod filesystem;
@@ -15,7 +15,7 @@ use super::{Kind, Parameter, ReadRequest, Request};
 const PATH_DESCRIPTION: &str = "Absolute, or relative to the first root.";
 const PATH: Parameter = Parameter::required("path", Kind::Path, PATH_DESCRIPTION);
 
-/// What a dialect can ask and no native tool does.
+/// The requests that only a dialect makes.
 #[derive(Clone, Debug)]
 #[allow(unnameable_types, missing_docs, reason = "only the dialects make these")]
 pub enum DialectRequest {

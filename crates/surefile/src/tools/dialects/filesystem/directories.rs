@@ -17,7 +17,7 @@ use crate::disk::Kind;
 use crate::reply::Reading;
 use crate::tools::Reader;
 
-/// As Unicode's collation has them, before digits and letters.
+/// Punctuation in the order of Unicode's collation, which puts it before digits and letters.
 const PUNCTUATION: &str = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
 
 pub(crate) fn list_directory(reader: &Reader<'_>, request: &ReadRequest) -> Result<Reading, Refusal> {
@@ -86,7 +86,7 @@ pub(crate) fn search_files(
     let visit = |entry: &WalkEntry<'_>| {
         let leads_out = || entry.kind == Kind::Symlink && reader.access.roots.locate(entry.path).is_err();
         if excluded.iter().any(|pattern| pattern.matches(entry.within)) || leads_out() {
-            // For a link, this says that it needs no following.
+            // For a link, `true` tells the walk not to follow it.
             return entry.kind == Kind::Symlink;
         }
         if pattern.matches(entry.within) != is_negated {

@@ -1,4 +1,4 @@
-//! The tools that tell of a file, and of the roots.
+//! The tools that describe a file, and list the roots.
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -37,7 +37,7 @@ pub(crate) fn list_allowed_directories(reader: &Reader<'_>) -> Reading {
     writer.into_reading(&roots.into_iter().next().unwrap_or_default(), Content::Other)
 }
 
-/// As JavaScript prints one in UTC. For a time that the system does not keep, it prints the start of 1970.
+/// Formats a time as JavaScript does in UTC. A time that the system does not record is shown as the start of 1970.
 fn date(time: Option<SystemTime>) -> String {
     let time = time.and_then(|time| jiff::Timestamp::try_from(time).ok()).unwrap_or_default();
     time.strftime("%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)").to_string()

@@ -11,7 +11,7 @@ use crate::reply::Reading;
 use crate::tools::Reader;
 
 const PARTING: &str = "\n---\n";
-/// With less, a file's part could not even say how to go on.
+/// The least room for one file. Less would not even hold the notice of how to read on.
 const LEAST_ROOM: usize = 250;
 const LEAST_TOKENS: u64 = 80;
 

@@ -16,10 +16,10 @@ use crate::base::refusal::Refusal;
 use crate::reply::Reading;
 use crate::tools::Reader;
 
-/// Each level is two of JSON, and parsers stop at 128.
+/// Each directory level nests JSON twice, and parsers stop at a depth of 128.
 const DEEPEST: usize = 60;
 
-/// The first is the directory that was asked for.
+/// The tree so far. The first node is the directory that was asked for.
 struct Tree {
     nodes: Vec<Node>,
     excluded: Vec<NamePattern>,
@@ -74,7 +74,8 @@ impl Tree {
             if self.excluded.iter().any(|pattern| pattern.matches(&within)) {
                 continue;
             }
-            // A directory is paid for at its longest: cut short, and with its closing bracket on a line of its own.
+            // Reserve room for a directory's longest form: marked as truncated, with its closing bracket on its own
+            // line.
             let mut cost = printed(&described(&within, is_dir.then(|| json!([])), false), depth);
             cost.extend(is_dir.then(|| printed(&Value::Null, depth + 1)));
             if depth >= DEEPEST || !self.room.take(&cost) {
