@@ -378,3 +378,22 @@ async fn async_moves_deletions_and_undos_keep_their_order() {
     written.await.unwrap();
     assert_eq!(fs::read_to_string(project.root.join("c.txt")).unwrap(), "b");
 }
+
+#[test]
+fn a_hosts_terms_reach_the_formats() {
+    const GIF: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+    let project = project();
+    fs::write(project.root.join("dot.gif"), GIF).unwrap();
+    let pictures = |drops_pictures| {
+        let terms = surefile::host::HostTerms { drops_pictures, ..Default::default() };
+        project
+            .workspace
+            .tools()
+            .with_host_terms(terms)
+            .read(ReadRequest::new("dot.gif"))
+            .unwrap()
+            .pictures()
+            .len()
+    };
+    assert_eq!([pictures(false), pictures(true)], [1, 0]);
+}

@@ -218,7 +218,7 @@ impl FileTools {
         let roots = &self.roots();
         let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
         let access = Access { roots, settings, marker_key: &shared.marker_key, approval, cancel };
-        let formats = shared.formats(dialect, cancel);
+        let formats = shared.formats(dialect, access);
         let replies = Replies { settings, ledger, pending: shared };
         let reader = Reader { access, formats, replies };
         let guard = Guard::new(access, ledger, formats);

@@ -234,18 +234,15 @@ impl Shared {
         self.warn_next_caller(notes);
     }
 
-    pub(crate) fn formats<'a>(&'a self, dialect: Dialect, cancel: &'a Cancel) -> Formats<'a> {
-        Formats {
-            settings: &self.settings,
-            tool_names: self.settings.tools.tool_names(dialect),
-            cancel,
-            renderer: self.renderer.as_ref(),
-            texts: &self.texts,
-        }
+    pub(crate) fn formats<'a>(&'a self, dialect: Dialect, access: Access<'a>) -> Formats<'a> {
+        // These are the call's settings, which differ from the workspace's under a host's terms.
+        let Access { settings, cancel, .. } = access;
+        let tool_names = settings.tools.tool_names(dialect);
+        Formats { settings, tool_names, cancel, renderer: self.renderer.as_ref(), texts: &self.texts }
     }
 
     pub(crate) fn committer<'a>(&'a self, access: Access<'a>, ledger: &'a Ledger) -> Committer<'a> {
-        let formats = self.formats(Dialect::Native, access.cancel);
+        let formats = self.formats(Dialect::Native, access);
         Committer {
             access,
             formats,
