@@ -24,7 +24,7 @@ pub(super) fn dispatch(
         Request::MultiEdit(request) if is_filesystem => {
             let planned = editor.plan_edits(&request)?;
             // Saving consumes the old text, so the diff is made first.
-            let diff = filesystem::diff(reporter, planned.plans());
+            let diff = filesystem::diff(reporter, &planned.plans);
             filesystem::edited(reporter, editor.save(planned)?, &diff).into()
         }
         Request::Move(request) if is_filesystem => {

@@ -224,6 +224,11 @@ impl FileTools {
         let guard = Guard::new(access, ledger, formats);
         let editor = Editor { access, guard, committer: shared.committer(access, ledger), replies };
         let outcome = cancel.check().and_then(|()| roots.refresh()).and_then(|()| work(&reader, &editor));
+        tracing::debug!(
+            ?dialect,
+            refusal = outcome.as_ref().err().map(|refusal| refusal.code().as_str()),
+            "a call ended"
+        );
         outcome.map_err(|refusal| refusal.within(settings.budget()))
     }
 }

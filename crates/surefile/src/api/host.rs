@@ -5,6 +5,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::file_tools::FileTools;
+use super::workspace::Workspace;
 use crate::access::path::Roots;
 use crate::base::dialect::Dialect;
 pub use crate::base::request::{
@@ -14,7 +16,6 @@ pub use crate::config::host_terms::HostTerms;
 use crate::config::settings::{Dedup, Settings, SetupError};
 #[doc(hidden)]
 pub use crate::format::page_set::PageSet;
-use crate::{FileTools, Workspace};
 
 /// The limits in force for a reply, from the host's terms and the user's settings together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +45,10 @@ impl RootSet {
     /// Opens the roots, which are directories or single files, and clears up any save under them that was interrupted.
     pub fn open(workspace: &Workspace, paths: &[PathBuf]) -> Result<Self, SetupError> {
         let roots = Roots::open_with_files(paths, workspace.0.state.path(), &workspace.0.settings)?;
-        // This is for the warnings. If it fails, each call is refused with the cause.
-        let _ = roots.refresh();
+        // The rules are read now only for their warnings. If they are invalid, each call is refused with the cause.
+        if let Err(refusal) = roots.refresh() {
+            tracing::warn!(code = %refusal.code(), "the rules of the roots cannot be used");
+        }
         workspace.0.recover_under(&roots);
         Ok(Self(Arc::new(roots)))
     }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::workspace::Workspace;
 use serde::Serialize;
 
+use super::workspace::Workspace;
 use crate::access::path::Roots;
 use crate::base::changed_file::Action;
 use crate::base::refusal::Refusal;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use surefile_text::MarkerKey;
 
-use crate::FileTools;
+use super::file_tools::FileTools;
 use crate::access::Access;
 use crate::access::approval::Approver;
 use crate::access::path::Roots;

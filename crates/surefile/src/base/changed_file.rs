@@ -65,10 +65,6 @@ impl ChangedFile {
         &self.path
     }
 
-    pub(crate) fn created(&self) -> bool {
-        self.action == Action::Create
-    }
-
     /// What happens to it.
     pub fn action(&self) -> Action {
         self.action

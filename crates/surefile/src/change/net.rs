@@ -154,7 +154,7 @@ impl<'a> Blob<'a> {
         let node = files.node(path)?;
         let document = match &node {
             // A damaged document is compared by its bytes, like any other file.
-            Node::File(file) => formats.document_text(path, &file.bytes).ok().flatten(),
+            Node::File(file) => formats.readable_document_text(path, &file.bytes),
             _ => None,
         };
         let (mode, content) = match node {

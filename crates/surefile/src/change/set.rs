@@ -39,9 +39,11 @@ impl ChangeSet {
 
     /// Saves one planned file. If `executable` is given, that bit is set or cleared in the same step.
     pub(crate) fn from_plan(plan: Plan, executable: Option<bool>) -> Self {
-        Self::from_planned([executable
-            .into_iter()
-            .fold(FileChange::planned(plan), FileChange::with_executable)])
+        let mut file = FileChange::planned(plan);
+        if let Some(executable) = executable {
+            file = file.with_executable(executable);
+        }
+        Self::from_planned([file])
     }
 
     /// Adds the steps of another change after these.

@@ -42,12 +42,7 @@ pub(super) fn entry_after(file: &FileChange, entry: Option<&Entry>, formats: For
 
 /// The text before and after, if the file is a document that can be read. It is empty where there is no file.
 fn texts(file: &FileChange, formats: Formats<'_>) -> Option<[String; 2]> {
-    let text_of = |bytes: &[u8]| {
-        formats.document_text(file.path(), bytes).unwrap_or_else(|refusal| {
-            tracing::debug!(path = ?file.path(), code = %refusal.code(), "a changed document has no text to show");
-            None
-        })
-    };
+    let text_of = |bytes: &[u8]| formats.readable_document_text(file.path(), bytes);
     let old = match file.before() {
         Some(before) => text_of(before.bytes)?,
         None => String::new(),

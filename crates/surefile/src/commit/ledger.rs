@@ -11,7 +11,7 @@ use crate::change::ChangeSet;
 use crate::change::Plan;
 use crate::change::step::{FileChange, Step};
 use crate::format::Formats;
-use crate::store::ledger::{Entry, Ledger};
+use crate::store::ledger::{Entry, Ledger, or_logged};
 
 /// If a step creates more files than this, they stay out of the ledger, where they would push out what was read.
 const MOST_REMEMBERED: usize = 100;
@@ -38,9 +38,7 @@ pub(super) fn record(
                             entry_after(ledger, access, formats, &file)
                         };
                         // If this fails, the agent only has to read the file again.
-                        if let Err(refusal) = ledger.put(file.path(), entry) {
-                            tracing::warn!(path = ?file.path(), code = %refusal.code(), "could not update the ledger");
-                        }
+                        or_logged(ledger.put(file.path(), entry), file.path());
                         committed.others.push(file.shown());
                     } else if let Some(plan) = file.into_plan() {
                         record_plan(ledger, plan, executable, committed);
@@ -76,7 +74,7 @@ fn entry_after(
     file: &FileChange,
 ) -> Option<Entry> {
     let fingerprint = file.after()?;
-    let entry = ledger.entry(file.original().unwrap_or(file.path())).ok()?;
+    let entry = or_logged(ledger.entry(file.original().unwrap_or(file.path())).map(Some), file.path())?;
     let splices = file.splices();
     let seen = match (&entry, file.before()) {
         (Some(entry), _) if entry.fingerprint == fingerprint => return Some(entry.clone().inherited()),

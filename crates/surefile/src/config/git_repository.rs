@@ -73,7 +73,13 @@ impl Repository {
 
     /// Whether the index holds this path from the top, or anything below it.
     pub(super) fn tracks(&self, path: &[u8], is_dir: bool) -> bool {
-        let Some(index) = self.index.get_or_init(|| self.read_index()) else { return false };
+        let Some(index) = self.index.get_or_init(|| {
+            let index = self.read_index();
+            tracing::debug!(top = ?self.top, is_usable = index.is_some(), "read git's index");
+            index
+        }) else {
+            return false;
+        };
         let first_from = |start: &[u8]| {
             let entries = index.entries();
             let position = entries.partition_point(|entry| entry.path(index) < start);
@@ -104,7 +110,9 @@ impl Repository {
 
 /// Reads one of git's files. As in git, one that cannot be read counts as missing.
 pub(super) fn read_git_file(path: &Path) -> Option<Vec<u8>> {
-    disk::read_if_regular(path, MAX_GIT_FILE_LEN).ok()?
+    disk::read_if_regular(path, MAX_GIT_FILE_LEN)
+        .inspect_err(|error| tracing::debug!(?path, %error, "could not read a file of git's"))
+        .ok()?
 }
 
 fn git_entry(dir: &Path) -> Option<Kind> {

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use crate::disk::windows_names;
-
 use gix_glob::Pattern;
 use gix_glob::pattern::{Case, Mode};
 use gix_glob::wildmatch;
+
+use crate::disk::windows_names;
 
 /// Patterns in the order of their lines. The last one that matches a path decides.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

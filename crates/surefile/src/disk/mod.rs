@@ -104,6 +104,11 @@ pub(crate) fn link_target(path: &Path) -> Option<PathBuf> {
     std::fs::read_link(path).ok().map(|target| plain(&target))
 }
 
+/// The status of the entry at a path, without following a final link. Every failure is `None`.
+pub(crate) fn status_at(path: &Path) -> Option<Status> {
+    Dir::at(path.parent()?).ok()?.status(path.file_name()?).ok()?
+}
+
 /// The kind of entry at a path, without following a final link. This finds rule files and `.git`, also above the roots.
 pub(crate) fn kind_at(path: &Path) -> io::Result<Kind> {
     let kind = std::fs::symlink_metadata(literal(path))?.file_type();

@@ -7,29 +7,36 @@ use std::path::{Path, PathBuf};
 const DEVICES: [&str; 6] = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"];
 const NUMBERED_DEVICES: [&str; 2] = ["COM", "LPT"];
 
-/// Why Windows would refuse a name in this path, or take it for another name. The text is the cause and the next step.
-pub(crate) fn path_problem(path: &str) -> Option<&'static str> {
+/// Why Windows would refuse a name in this path, or take it for another name. Returns the cause and the next step.
+pub(crate) fn path_problem(path: &str) -> Option<(&'static str, &'static str)> {
     let names = match path.as_bytes() {
         [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => &path[2..],
         [drive, b':', ..] if drive.is_ascii_alphabetic() => {
-            return Some("has no backslash after its drive, or names a stream. Send it as in C:\\dir\\file");
+            return Some((
+                "has no backslash after its drive, or names a stream",
+                "Send it as in C:\\dir\\file",
+            ));
         }
         _ => path,
     };
     names.split(['\\', '/']).filter(|name| !matches!(*name, "." | "..")).find_map(name_problem)
 }
 
-fn name_problem(name: &str) -> Option<&'static str> {
+fn name_problem(name: &str) -> Option<(&'static str, &'static str)> {
     if name.contains(':') {
-        Some("holds a colon, which on Windows names a hidden stream of a file. Send a name without one")
+        Some(("holds a colon, which on Windows names a hidden stream of a file", "Send a name without one"))
     } else if name.contains(|letter| letter < ' ' || "<>\"|?*".contains(letter)) {
-        Some("holds a control character or one of < > \" | ? *, which Windows forbids. Send a name without")
+        Some((
+            "holds a control character or one of < > \" | ? *, which Windows forbids",
+            "Send a name without",
+        ))
     } else if name.ends_with(['.', ' ']) {
-        Some("has a name that ends in a dot or a space, which Windows drops. Send it without")
+        Some(("has a name that ends in a dot or a space, which Windows drops", "Send it without"))
     } else if is_device(name) {
-        Some(
-            "has a name that Windows keeps for a device, such as NUL or COM1, with any extension. Choose another",
-        )
+        Some((
+            "has a name that Windows keeps for a device, such as NUL or COM1, with any extension",
+            "Choose another",
+        ))
     } else {
         None
     }
@@ -145,7 +152,7 @@ mod tests {
         for (why, paths) in cases {
             for path in paths.split(' ') {
                 assert!(
-                    path_problem(path).is_some_and(|problem| problem.contains(why)),
+                    path_problem(path).is_some_and(|(cause, _)| cause.contains(why)),
                     "{path}: {:?}",
                     path_problem(path)
                 );

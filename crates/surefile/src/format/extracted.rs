@@ -1,13 +1,14 @@
 //! Text that was extracted from a file, and a cache of it, so that the next page needs no second parse.
 #![cfg_attr(not(feature = "documents"), allow(dead_code))]
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
 use surefile_syntax::Heading;
 
 use super::Format;
 use crate::base::fingerprint::Fingerprint;
+use crate::base::lock_ignoring_poison;
 
 /// The cache drops its oldest texts once they come to more than this. The latest one stays, whatever its size.
 const CACHE_BYTES: usize = 32 << 20;
@@ -43,13 +44,13 @@ impl Default for TextCache {
 
 impl TextCache {
     pub(super) fn get(&self, file: Fingerprint) -> Option<Arc<Extracted>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).texts.get(&file).cloned()
+        lock_ignoring_poison(&self.0).texts.get(&file).cloned()
     }
 
     pub(super) fn put(&self, file: Fingerprint, extracted: Extracted) -> Arc<Extracted> {
         let cost = |extracted: &Extracted| extracted.text.len() + ENTRY_BYTES;
         let extracted = Arc::new(extracted);
-        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut entries = lock_ignoring_poison(&self.0);
         entries.bytes += cost(&extracted);
         if let Some(replaced) = entries.texts.put(file, extracted.clone()) {
             entries.bytes -= cost(&replaced);

@@ -210,6 +210,14 @@ impl<'a> Formats<'a> {
         Ok(None)
     }
 
+    /// Like [`Formats::document_text`], but a document that cannot be read has no text.
+    pub(crate) fn readable_document_text(&self, path: &Path, bytes: &[u8]) -> Option<String> {
+        self.document_text(path, bytes).unwrap_or_else(|refusal| {
+            tracing::debug!(?path, code = %refusal.code(), "a document has no text to show");
+            None
+        })
+    }
+
     /// Treats notebooks as cells, even for a caller whose other tools show them as JSON.
     pub(crate) fn with_cells(self) -> Self {
         Self { tool_names: ToolNames { has_cells: true, ..self.tool_names }, ..self }

@@ -83,7 +83,7 @@ impl Reporter<'_> {
     pub(crate) fn write(&self, committed: Committed) -> Change {
         self.each_file(committed, |writer, Saved { file, document, outcome, is_changed, .. }| {
             let path = display_path(&file.path);
-            if let Some(lines) = outcome.appended_lines.filter(|_| !file.created()) {
+            if let Some(lines) = outcome.appended_lines.filter(|_| file.action != Action::Create) {
                 return writer.line(&format!("Appended {} to {path}", counted(lines, "line")));
             }
             if !*is_changed {
@@ -94,7 +94,7 @@ impl Reporter<'_> {
             facts.extend(encoding_trait(document.form()));
             facts.extend(endings_trait(document.endings()).map(str::to_owned));
             facts.extend(file.mode_note().map(str::to_owned));
-            let verb = if file.created() { "Created" } else { "Overwrote" };
+            let verb = if file.action == Action::Create { "Created" } else { "Overwrote" };
             writer.line(&format!("{verb} {path} ({})", facts.join(", ")));
         })
     }

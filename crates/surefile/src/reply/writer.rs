@@ -16,7 +16,7 @@ use crate::base::refusal::display_path;
 use crate::base::request::ReadRequest;
 use crate::config::settings::{Dedup, Settings};
 use crate::format::{Shown, Snapshot};
-use crate::store::ledger::{Entry, Ledger, Mark};
+use crate::store::ledger::{Entry, Ledger, Mark, or_logged};
 
 /// A shorter read is always shown again. A stub would save little, and the agent may ask once more anyway.
 const SMALLEST_STUBBED: usize = 400;
@@ -260,10 +260,7 @@ impl Writer<'_> {
     /// Returns whether a stub will do for `text`. Reading must work without a ledger, so a failure is only logged.
     fn record_read(&self, path: &Path, snapshot: Snapshot, text: &str, dedup: Dedup) -> bool {
         let reply = Fingerprint::of(text.as_bytes());
-        self.replies.ledger.record_read(path, Entry::from(snapshot), reply, dedup).unwrap_or_else(|refusal| {
-            tracing::warn!(?path, code = %refusal.code(), "a read was not recorded");
-            false
-        })
+        or_logged(self.replies.ledger.record_read(path, Entry::from(snapshot), reply, dedup), path)
     }
 }
 

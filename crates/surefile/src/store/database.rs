@@ -112,6 +112,7 @@ impl Database {
 
     /// Renames a damaged database, so that the next transaction starts a new one. Returns its new path.
     pub(crate) fn set_aside(&self, state: &StateDir, damaged: FileId) -> Result<PathBuf, Refusal> {
+        tracing::warn!(name = self.format.name, "setting a damaged database aside");
         let dir = state.part(DIR)?;
         let rename_all = || {
             let _lock = lock(&dir)?;

@@ -19,7 +19,7 @@ use crate::txn::Locks;
 pub(crate) struct PlannedEdits {
     pub(super) tool: &'static str,
     /// One for each file.
-    pub(super) plans: Vec<Plan>,
+    pub(crate) plans: Vec<Plan>,
     /// `None` for a dry run.
     pub(super) locks: Option<Locks>,
 }
@@ -153,12 +153,6 @@ impl Editor<'_> {
             return Err(self.guard.tool_names().refuse(path, problem));
         }
         Ok(())
-    }
-}
-
-impl PlannedEdits {
-    pub(crate) fn plans(&self) -> &[Plan] {
-        &self.plans
     }
 }
 

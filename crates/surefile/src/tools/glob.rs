@@ -42,10 +42,11 @@ impl Reader<'_> {
                 if !rest.contains('*') && pattern.matches(entry.within) {
                     directories_named.add();
                 }
-                return pattern.may_match_in(entry.within) || {
+                let may_match = pattern.may_match_in(entry.within);
+                if !may_match {
                     not_entered.add();
-                    false
-                };
+                }
+                return may_match;
             }
             if pattern.matches(entry.within)
                 && let Some(status) = self.file_behind(entry)

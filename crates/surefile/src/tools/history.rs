@@ -40,11 +40,13 @@ impl Editor<'_> {
         let listed = changes.len();
         changes.truncate(limit);
         let root = self.access.roots.paths().into_iter().next().unwrap_or_default();
-        let rows = changes.iter().map(|change| match self.committer.history.files(change.id as i64) {
-            Ok(files) => self.row(change, &files, &root),
-            // It has expired just now, or is damaged, and an undo would say so.
-            Err(_) => self.row(change, &[], &root),
-        });
+        let rows =
+            changes.iter().map(|change| {
+                // It may have just expired, or be damaged. An undo of it would report that.
+                let files = self.committer.history.files(change.id as i64).unwrap_or_else(|refusal| {
+tracing::debug!(id = change.id, code = %refusal.code(), "listing a change without its files"); Vec::new() });
+                self.row(change, &files, &root)
+            });
 
         let mut writer = self.replies.writer();
         let shown = writer.rows(rows, "[There are earlier ones. Raise limit, or name a file.]");

@@ -133,12 +133,8 @@ impl Planned {
 }
 
 impl Journal {
-    /// Writes the header, unsynced.
-    pub(super) fn begin(dir: Dir, files: Vec<Intent>) -> io::Result<Self> {
-        Self::begin_steps(dir, files, Vec::new())
-    }
-
-    pub(super) fn begin_steps(dir: Dir, files: Vec<Intent>, steps: Vec<Planned>) -> io::Result<Self> {
+    /// Writes the header, without syncing it. `steps` is empty for a single save.
+    pub(super) fn begin(dir: Dir, files: Vec<Intent>, steps: Vec<Planned>) -> io::Result<Self> {
         let id = random_name();
         let file = dir.create(OsStr::new(&format!("{id}{SUFFIX}")), Visibility::Private)?;
         let header = Header { version: VERSION, files, steps };

@@ -59,8 +59,10 @@ pub(crate) fn lock(
 
 /// Rolls back every interrupted save under the roots. It waits for no lock and creates no state directory.
 pub(crate) fn recover(context: &Context<'_>, notes: &mut Vec<String>) {
-    if let Some(dir) = context.state.existing_part(journal::DIR) {
-        recover_abandoned(context, &dir, Journal::list(&dir).unwrap_or_default(), None, notes);
+    let Some(dir) = context.state.existing_part(journal::DIR) else { return };
+    match Journal::list(&dir) {
+        Ok(journals) => recover_abandoned(context, &dir, journals, None, notes),
+        Err(error) => tracing::warn!(%error, "could not list the journals"),
     }
 }
 

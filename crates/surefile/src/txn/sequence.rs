@@ -14,7 +14,7 @@ use crate::change::step::{EntryKind, Step};
 /// Takes all of the steps or none. The locks of their paths must be held.
 pub(super) fn take_all(context: &Context<'_>, steps: &[Step], report: &mut Report) -> Result<(), Refusal> {
     let (files, planned) = outline(steps);
-    let journal = Journal::begin_steps(context.state.part(journal::DIR)?, files, planned)
+    let journal = Journal::begin(context.state.part(journal::DIR)?, files, planned)
         .map_err(|error| context.state.unusable(error))?;
     let mut sequence = Sequence { context, journal, taken: 0 };
     let Err(refusal) = sequence.run(steps, report) else {

@@ -56,11 +56,10 @@ impl Save<'_> {
             || settings.hard_links == HardLinks::Keep
             || settings.hard_links == HardLinks::Auto && !in_package();
         let (path, others) = (display_path(job.file.path()), counted(old.status.links - 1, "other name"));
-        self.report.notes.push(match keep {
-            true => format!("{path} is a hard link, and was written in place: its {others} changed too."),
-            false => {
-                format!("{path} was a hard link, and is now detached: its {others} kept the old content.")
-            }
+        self.report.notes.push(if keep {
+            format!("{path} is a hard link, and was written in place: its {others} changed too.")
+        } else {
+            format!("{path} was a hard link, and is now detached: its {others} kept the old content.")
         });
         keep
     }

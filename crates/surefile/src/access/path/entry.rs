@@ -33,18 +33,14 @@ impl Roots {
         entry.need = self.clear(Act::Write, &entry.names())?;
         if spelling::names_a_directory(asked) && !entry.is_dir && (entry.status.is_some() || is_dir.is_some())
         {
-            return Err(Problem::BadPath {
-                path: asked,
-                why: "ends as a directory's does. End it with the file's name",
-            }
-            .into());
+            return Err(Refusal::bad_path(
+                asked,
+                "ends as a directory's does",
+                "End it with the file's name",
+            ));
         }
         if self.roots.iter().any(|root| root.path.starts_with(&entry.path)) {
-            return Err(Problem::BadPath {
-                path: asked,
-                why: "is a root or holds one. Name something inside it",
-            }
-            .into());
+            return Err(Refusal::bad_path(asked, "is a root or holds one", "Name something inside it"));
         }
         Ok(entry)
     }
@@ -81,11 +77,11 @@ impl Roots {
     fn entry(&self, asked: &Path, absolute: &Path, lookup: walk::Lookup) -> Result<Location, Refusal> {
         let is_root = self.roots.iter().any(|root| root.path == absolute);
         let Some((parent, name)) = absolute.parent().zip(absolute.file_name()).filter(|_| !is_root) else {
-            return Err(Problem::BadPath {
-                path: asked,
-                why: "is a root, or does not end in a name. Name a file or directory inside a root",
-            }
-            .into());
+            return Err(Refusal::bad_path(
+                asked,
+                "is a root, or does not end in a name",
+                "Name a file or directory inside a root",
+            ));
         };
         let mut entry = walk::resolve(self, asked, parent, lookup)?;
         if entry.status.is_some() {

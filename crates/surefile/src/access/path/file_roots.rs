@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::Roots;
 use crate::config::settings::{Settings, SetupError};
-use crate::disk::{self, Dir, Kind};
+use crate::disk::{self, Kind};
 
 impl Roots {
     /// Like [`Roots::open`], but a path may also be a regular file. Directories come before files.
@@ -53,6 +53,6 @@ impl Roots {
 /// The path with every link resolved, if it leads to a regular file.
 fn resolved_file(path: &Path) -> Option<PathBuf> {
     let path = disk::real_path(path).ok()?;
-    let status = Dir::at(path.parent()?).ok()?.status(path.file_name()?).ok()??;
+    let status = disk::status_at(&path)?;
     (status.kind == Kind::File).then_some(path)
 }

@@ -214,11 +214,7 @@ impl Roots {
         let location = self.permit(asked, act)?;
         location.require_no_other_kind()?;
         if spelling::names_a_directory(asked) {
-            return Err(Problem::BadPath {
-                path: asked,
-                why: "ends as a directory's does. Add the file's name",
-            }
-            .into());
+            return Err(Refusal::bad_path(asked, "ends as a directory's does", "Add the file's name"));
         }
         Ok(Writable(location))
     }

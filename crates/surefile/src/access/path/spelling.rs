@@ -6,7 +6,7 @@ use surefile_text::names::from_printable_windows;
 
 use super::{Roots, walk};
 use crate::base::names::folded;
-use crate::base::refusal::{Problem, Refusal};
+use crate::base::refusal::Refusal;
 use crate::config::settings::Settings;
 use crate::disk::{self, windows_names};
 
@@ -15,14 +15,14 @@ const MAX_PATH_LEN: usize = 4096;
 
 /// The absolute form of `asked`, with no link resolved yet.
 pub(super) fn absolute(roots: &Roots, asked: &Path, settings: &Settings) -> Result<PathBuf, Refusal> {
-    let bad = |why| Err(Problem::BadPath { path: asked, why }.into());
+    let bad = |cause, next_step| Err(Refusal::bad_path(asked, cause, next_step));
     let path = &native_form(roots, asked);
     let bytes = path.as_os_str().as_encoded_bytes();
     match bytes {
-        [] => return bad("is empty. Name a file"),
-        _ if bytes.contains(&0) => return bad("holds a NUL, which no name can. Send it without"),
-        _ if bytes.len() > MAX_PATH_LEN => return bad("is longer than 4096 bytes. Send only the path"),
-        _ if bytes.starts_with(b"file://") => return bad("is a URL. Send the plain path"),
+        [] => return bad("is empty", "Name a file"),
+        _ if bytes.contains(&0) => return bad("holds a NUL, which no name can", "Send it without"),
+        _ if bytes.len() > MAX_PATH_LEN => return bad("is longer than 4096 bytes", "Send only the path"),
+        _ if bytes.starts_with(b"file://") => return bad("is a URL", "Send the plain path"),
         _ if is_foreign(roots, path) => return Err(roots.outside(path)),
         // On Unix, `C:\a` would become a file with that whole text as its name.
         [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() && !path.is_absolute() => {
@@ -30,15 +30,15 @@ pub(super) fn absolute(roots: &Roots, asked: &Path, settings: &Settings) -> Resu
         }
         _ => {}
     }
-    if let Some(why) = windows_problem(roots, path)
+    if let Some((cause, next_step)) = windows_problem(roots, path)
         && !is_listed_exactly(roots, path, settings)
     {
-        return bad(why);
+        return bad(cause, next_step);
     }
     if settings.absolute_paths
         && (!path.is_absolute() || path.components().any(|part| part == Component::ParentDir))
     {
-        return bad("must be absolute here, with no ~ and no \"..\". Send it in full");
+        return bad("must be absolute here, with no ~ and no \"..\"", "Send it in full");
     }
     let working = roots.roots.first().ok_or_else(|| roots.outside(path))?;
     Ok(working.path.join(with_home(path)))
@@ -99,7 +99,7 @@ fn native_form(roots: &Roots, asked: &Path) -> PathBuf {
 }
 
 /// Why Windows would misread a name in the path. The names of a root itself are the user's choice, and are not checked.
-fn windows_problem(roots: &Roots, path: &Path) -> Option<&'static str> {
+fn windows_problem(roots: &Roots, path: &Path) -> Option<(&'static str, &'static str)> {
     if !cfg!(windows) {
         return None;
     }

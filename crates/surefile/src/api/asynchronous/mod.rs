@@ -7,13 +7,15 @@ use std::path::PathBuf;
 pub(crate) use queue::Queue;
 use serde_json::Value;
 
+use super::file_tools::FileTools;
+use crate::base::cancel::CancelToken;
 use crate::base::names::folded;
 use crate::base::refusal::{Problem, Refusal};
 use crate::base::request::{Claim, DeleteRequest, MoveRequest, Request, UndoRequest};
-use crate::{
-    CancelToken, Change, EditRequest, FileTools, GlobRequest, GrepRequest, MultiEditRequest,
-    NotebookEditRequest, ReadRequest, Reading, Reply, WriteRequest,
+use crate::base::request::{
+    EditRequest, GlobRequest, GrepRequest, MultiEditRequest, NotebookEditRequest, ReadRequest, WriteRequest,
 };
+use crate::reply::{Change, Reading, Reply};
 
 /// [`FileTools`] for async code. It needs the `tokio` feature.
 ///
@@ -166,7 +168,8 @@ impl Drop for CancelOnDrop {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Code, Workspace};
+    use crate::api::workspace::Workspace;
+    use crate::base::refusal::Code;
 
     #[tokio::test]
     async fn a_panic_is_a_refusal_and_holds_nobody_up() {

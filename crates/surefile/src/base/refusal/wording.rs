@@ -7,12 +7,19 @@ use surefile_media::Fault;
 use surefile_text::names::{escaped, printable};
 use surefile_text::patch::{Flaw, Malformed};
 
-use super::{Code, Problem};
+use super::{Code, Problem, Refusal};
 use crate::base::STATE_VARIABLE;
 use crate::base::permission::Act;
 use crate::base::permission::ApprovalReason;
 
 const LONGEST_QUOTE: usize = 400;
+
+impl Refusal {
+    /// For a path that cannot name a file. `cause` completes the sentence "The path …".
+    pub(crate) fn bad_path(path: &Path, cause: &str, next_step: &str) -> Self {
+        Self::new(say!(BadArguments, "the path \"{}\" {cause}.", display_path(path) => "{next_step}."))
+    }
+}
 
 impl Problem<'_> {
     /// The code, what happened, and what to do next.
@@ -72,10 +79,6 @@ impl Problem<'_> {
                 "surefile failed inside this call, which is a bug in surefile."
                 => "Read the file to see how it stands, and tell the user."),
 
-            Self::BadPath { path, why } => {
-                let (cause, next_step) = why.split_once(". ").unwrap_or((why, "Send another"));
-                say!(BadArguments, "the path \"{}\" {cause}.", display_path(path) => "{next_step}.")
-            }
             Self::OutsideRoots { path, roots } if roots.is_empty() => say!(OutsideRoots,
                 "{} cannot be used, because no directory has been made a root.", display_path(path)
                 => "Ask the user to name the project's directory, as in `surefile serve DIR`."),
@@ -86,13 +89,10 @@ impl Problem<'_> {
             Self::NotFound { path, missing_dir, near, within } => {
                 let also =
                     missing_dir.map(|dir| format!(", nor does {}", display_path(&dir))).unwrap_or_default();
-                match near.is_empty() {
-                    true => {
-                        say!(NotFound, "{} does not exist{also}.", display_path(path) => "List {} to see what does.", display_path(within))
-                    }
-                    false => {
-                        say!(NotFound, "{} does not exist{also}.", display_path(path) => "Did you mean: {}", listed(&near))
-                    }
+                if near.is_empty() {
+                    say!(NotFound, "{} does not exist{also}.", display_path(path) => "List {} to see what does.", display_path(within))
+                } else {
+                    say!(NotFound, "{} does not exist{also}.", display_path(path) => "Did you mean: {}", listed(&near))
                 }
             }
             Self::NotADirectory { path } if is_named_as_archive(path) => say!(NotFound,

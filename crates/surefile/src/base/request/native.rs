@@ -709,6 +709,6 @@ impl UndoRequest {
 
     /// Takes back the latest change of one file, or of any.
     pub(crate) fn latest(path: Option<PathBuf>) -> Self {
-        path.into_iter().fold(Self::new(), Self::path)
+        Self { path, id: None }
     }
 }

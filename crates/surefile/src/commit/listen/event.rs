@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Listeners;
 use serde::Serialize;
 
+use super::Listeners;
 use crate::access::path::Roots;
 use crate::base::changed_file::Action;
 use crate::base::limits::LARGEST_KEPT;

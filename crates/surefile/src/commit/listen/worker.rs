@@ -67,7 +67,10 @@ impl Worker {
         let is_awaited = !is_overdue && *id != thread::current().id();
         backlog.sent.push_back((Instant::now(), hearing.size()));
         backlog.bytes += hearing.size();
-        let _ = sender.send((Notice::new(events, hearing.hold(is_awaited)), hearing.hold(is_awaited)));
+        let job = (Notice::new(events, hearing.hold(is_awaited)), hearing.hold(is_awaited));
+        if sender.send(job).is_err() {
+            tracing::warn!("a listener's thread has ended, so it misses this change");
+        }
     }
 
     fn start(&self) -> std::io::Result<(Sender<Job>, ThreadId)> {

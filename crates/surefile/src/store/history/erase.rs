@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::store::{Footprint, Store};
+use crate::base::names::moved_path;
 use crate::base::refusal::Refusal;
 
 /// The changes that hold some files' content, and every name that the content has had.
@@ -89,6 +90,6 @@ impl PathSet {
         if self.covers(from) {
             return vec![to.into()];
         }
-        self.within(from).iter().filter_map(|path| Some(to.join(path.strip_prefix(from).ok()?))).collect()
+        self.within(from).iter().filter_map(|path| moved_path(path, from, to)).collect()
     }
 }

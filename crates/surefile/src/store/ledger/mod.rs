@@ -22,7 +22,7 @@ pub(crate) use stored::erase_text;
 use crate::access::approval::Grants;
 use crate::base::changed_file::Action;
 use crate::base::fingerprint::Fingerprint;
-use crate::base::names::random_name;
+use crate::base::names::{moved_path, random_name};
 use crate::base::refusal::Refusal;
 use crate::config::settings::{Dedup, Settings};
 use crate::format::Landmarks;
@@ -208,12 +208,9 @@ impl Ledger {
         };
         or_logged(self.put(new, None), new);
         for (path, entry) in entries {
-            if let Ok(within) = path.strip_prefix(old) {
-                let moved: PathBuf = new.components().chain(within.components()).collect();
-                or_logged(
-                    self.put(&path, None).and_then(|()| self.put(&moved, Some(entry.inherited()))),
-                    &path,
-                );
+            if let Some(moved) = moved_path(&path, old, new) {
+                let result = self.put(&path, None).and_then(|()| self.put(&moved, Some(entry.inherited())));
+                or_logged(result, &path);
             }
         }
     }
@@ -395,7 +392,7 @@ impl Bounds {
 }
 
 /// Logs a failure and returns the default. Use it where a failure only costs the agent another read or question.
-fn or_logged<T: Default>(result: Result<T, Refusal>, path: &Path) -> T {
+pub(crate) fn or_logged<T: Default>(result: Result<T, Refusal>, path: &Path) -> T {
     result.unwrap_or_else(|refusal| {
         tracing::warn!(?path, code = %refusal.code(), "could not use the ledger");
         T::default()

@@ -9,7 +9,7 @@ use crate::access::path::Roots;
 use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::names::folded;
 use crate::base::refusal::{Problem, Refusal};
-use crate::disk::{self, Dir, Status, if_exists};
+use crate::disk::{self, if_exists, status_at};
 use crate::store::state::StateDir;
 
 /// As many as Linux follows.
@@ -87,7 +87,7 @@ impl<'a> Touched<'a> {
                 by_folded_name.entry(folded(path)).or_default().push(path);
             }
             if matches!(file.action, Action::Edit | Action::Overwrite)
-                && let Some(status) = status_of(file.path()).filter(|status| status.links > 1)
+                && let Some(status) = status_at(file.path()).filter(|status| status.links > 1)
             {
                 by_identity.insert(status.identity, file.path());
             }
@@ -100,7 +100,7 @@ impl<'a> Touched<'a> {
         // disk, so the inodes are compared too.
         let is_same = |path: &&Path| {
             path.to_string_lossy() == name.to_string_lossy()
-                || status_of(path).zip(status_of(name)).is_some_and(|(a, b)| a.identity == b.identity)
+                || status_at(path).zip(status_at(name)).is_some_and(|(a, b)| a.identity == b.identity)
         };
         self.by_folded_name.get(&folded(name))?.iter().copied().find(is_same)
     }
@@ -109,7 +109,7 @@ impl<'a> Touched<'a> {
         if self.by_identity.is_empty() {
             return None;
         }
-        self.by_identity.get(&status_of(file)?.identity).copied()
+        self.by_identity.get(&status_at(file)?.identity).copied()
     }
 }
 
@@ -135,8 +135,4 @@ fn way_to(path: &Path) -> (Vec<PathBuf>, PathBuf) {
         }
         rest = after;
     }
-}
-
-fn status_of(path: &Path) -> Option<Status> {
-    Dir::at(path.parent()?).ok()?.status(path.file_name()?).ok()?
 }

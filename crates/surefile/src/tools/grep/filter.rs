@@ -196,8 +196,10 @@ fn types_named(name: &str) -> Result<Types, Refusal> {
     if known.iter().all(|other| other.name() != wanted)
         && known.iter().any(|other| other.globs().contains(&glob))
     {
-        // If this name will not do, building fails.
-        let _ = builder.add(&wanted, &glob);
+        // If the name is invalid, `build` fails below, and that is reported.
+        if builder.add(&wanted, &glob).is_err() {
+            tracing::debug!("an extension is no valid name for a file type");
+        }
     }
     builder.select(&wanted).build().map_err(|_| {
         let near = nearest(&wanted, known.iter().map(|other| other.name())).into_iter().take(3).collect();

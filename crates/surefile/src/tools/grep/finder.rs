@@ -194,6 +194,7 @@ impl<'p> Finder<'p> {
         let describe = EachLine(|line: Range<usize>| {
             if line.len() > LONGEST_ROW && found.count >= found.wanted.start {
                 let text = &lines[line.clone()];
+                // This cannot fail: the error type is `NoError`.
                 let _ = matcher.find_iter(text.strip_suffix(b"\n").unwrap_or(text), |at| {
                     found.add(lines, line.start + at.start()..line.start + at.end());
                     found.takes_parts()
