@@ -33,7 +33,7 @@ pub(super) struct CurrentFile<'a> {
     pub(super) seen: RangeSet,
     pub(super) own_edits: OwnEdits,
     pub(super) knowledge: Knowledge,
-    /// An operation finds this set only if `stale = "merge"` let the file through.
+    /// Someone else's change since the agent's last read. Operations see one only under `stale = "merge"`.
     pub(super) outside_change: Option<OutsideChange>,
     pub(super) formats: Formats<'a>,
 }

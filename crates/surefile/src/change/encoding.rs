@@ -258,7 +258,7 @@ fn may_be_utf8_by_chance(bytes: &[u8]) -> bool {
 fn alternatives(current: &CurrentFile<'_>, own: Encoding) -> Alternatives {
     let old = stored_of(current);
     let mut alternatives = Alternatives::of(old, current.file.extension(), own);
-    // A few bytes that contradict a declaration may be damage.
+    // A few invalid bytes in a file that declares UTF-8 may just be damage.
     if alternatives.is_thin()
         && let Some(declared) = declared(current, old).filter(|declared| declared.encoding == Encoding::Utf8)
     {

@@ -270,7 +270,7 @@ impl Ledger {
         or_logged(updated, path);
     }
 
-    /// Records lines that some other reply showed. That never ends `not_read` or `stale`.
+    /// Records lines that a reply other than a read showed. A file that is `not_read` or `stale` stays so.
     pub(crate) fn record_shown(&self, path: &Path, of: Fingerprint, shown: &[Range<usize>]) {
         // If this is lost, the agent is merely asked to read those lines.
         let updated = self.store.update(&self.agent, path, &mut |mut entry| {

@@ -82,7 +82,7 @@ impl OwnEdits {
         Some(self.undos().next_back()?.0.first()?.0.clone())
     }
 
-    /// The oldest first.
+    /// What undoes each recent edit in the text, the oldest first.
     pub(crate) fn undos(&self) -> impl DoubleEndedIterator<Item = &Undo> {
         self.undos.iter().map(|undo| &*undo.0)
     }

@@ -221,7 +221,7 @@ impl<'p> Scanner<'p> {
         self.finder.start(wanted);
     }
 
-    /// Nearly every file is UTF-8, and is searched in one pass where it was read to. Returns false if it is not.
+    /// The fast path for UTF-8, which searches each piece in the read buffer. Returns false if the file is not UTF-8.
     fn search_if_utf8(
         &mut self,
         cancel: &Cancel,
