@@ -38,12 +38,12 @@ pub(super) struct CurrentFile<'a> {
     pub(super) formats: Formats<'a>,
 }
 
-/// How the ledger's entry stands to the file's present content.
+/// Whether the ledger has the file's current content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Knowledge {
-    /// There is none, or it is of other content.
+    /// The ledger has no entry, or its entry is for other content.
     Unknown,
-    /// It is of this content, but see [`Entry::needs_read`].
+    /// The ledger has this content only because a refusal showed part of it. See [`Entry::needs_read`].
     FromRefusal,
     Known,
 }

@@ -302,8 +302,8 @@ impl<'a> Draft<'a> {
         self.replace_one(edit, 0, None)
     }
 
-    /// What the line with this number may mean, or nothing for 0. After earlier edits of the call, it may be counted as
-    /// the agent read the file, or as a refusal showed the draft.
+    /// The byte ranges that a line number may refer to. After earlier edits in the call there are two: the line in the
+    /// file as it was read, and the line in the draft. There is none for 0.
     fn lines_numbered(&self, number: u64) -> Vec<Range<usize>> {
         let Ok(number @ 1..) = usize::try_from(number) else { return Vec::new() };
         let as_read = line_range(self.document.text(), number).map(|line| self.text.to_result(line));

@@ -64,21 +64,30 @@ impl<'a> Guard<'a> {
 
     /// Asks a person if an `ask` rule covers a file that the operation needs no read of. Its success or failure would
     /// reveal what the file holds. Call this before the file is locked, since a person may take a long time.
-    pub(crate) fn approve_reading(&self, file: &Writable, operation: Operation<'_>) -> Result<(), Refusal> {
-        let location = file.location();
-        if !location.asks_to_read || !self.needs_no_read(operation.purpose()) {
+    /// Without it, [`plan`](Self::plan) refuses such a file.
+    pub(crate) fn approve_reading(
+        &self,
+        file: &mut Writable,
+        operation: Operation<'_>,
+    ) -> Result<(), Refusal> {
+        if file.may_reveal || !self.needs_no_read(operation.purpose()) {
             return Ok(());
         }
-        let Some((handle, status)) = file.open()? else { return Ok(()) };
-        if let Some(entry) = self.ledger.entry(file.path())? {
-            // A person has already let the agent read this very content.
-            let bytes =
-                handle.read_all(status.len, LARGEST_FILE).map_err(|error| location.cannot_read(error))?;
-            if bytes.is_some_and(|bytes| Fingerprint::of(&bytes) == entry.fingerprint) {
-                return Ok(());
-            }
+        if self.has_unknown_content(file)? {
+            let need = self.access.roots.clear(Act::Read, &file.location().names())?;
+            self.access.approval.approve_read(file.path(), need)?;
         }
-        self.access.approval.approve_read(file.path(), self.access.roots.clear(Act::Read, &location.names())?)
+        file.may_reveal = true;
+        Ok(())
+    }
+
+    /// Whether the file exists, with content other than what the agent last read.
+    fn has_unknown_content(&self, file: &Writable) -> Result<bool, Refusal> {
+        let Some((handle, status)) = file.open()? else { return Ok(false) };
+        let Some(entry) = self.ledger.entry(file.path())? else { return Ok(true) };
+        let bytes =
+            handle.read_all(status.len, LARGEST_FILE).map_err(|error| file.location().cannot_read(error))?;
+        Ok(bytes.is_none_or(|bytes| Fingerprint::of(&bytes) != entry.fingerprint))
     }
 
     /// Works out a file's new bytes, if the agent may change it. The file must be locked, unless this is a dry run.
@@ -86,6 +95,9 @@ impl<'a> Guard<'a> {
         let purpose = operation.purpose();
         // No read would help with this, so it comes first.
         office_files::require_fitting_name(file.location(), operation)?;
+        if self.needs_no_read(purpose) && !file.may_reveal {
+            return Err(self.tool_names().refuse(file.path(), ToolProblem::NotRead).into());
+        }
         let unchanged = self.unchanged(&file, purpose).map_err(Vec::from);
         let planned = unchanged.and_then(|unchanged| Planned::new(unchanged, operation));
         tracing::debug!(path = ?file.path(), ?purpose, is_refused = planned.is_err(), "planned a change");

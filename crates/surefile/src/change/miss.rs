@@ -42,7 +42,7 @@ pub(crate) struct ShownLines {
     pub(crate) numbered: String,
     /// False if they are only the first of the matches that were not shown before.
     pub(crate) is_complete: bool,
-    /// The file's present content, if the ledger does not have it, and is to take it along with these lines.
+    /// The file's current content, if the ledger lacks it. It is recorded when these lines are shown.
     pub(crate) entry: Option<Entry>,
 }
 

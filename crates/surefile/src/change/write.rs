@@ -62,7 +62,7 @@ pub(super) fn append(current: &CurrentFile<'_>, text: &str, target: Target) -> R
     };
     outcome.is_whole = false;
     outcome.appended_lines = Some(count_lines(text));
-    // Text can be added to a file that the agent does not know, and it then knows no more of the rest than before.
+    // Appending to an unread file does not make it count as read.
     outcome.enters_ledger = current.knowledge != Knowledge::Unknown || current.text().is_empty();
     Ok(outcome)
 }

@@ -76,8 +76,8 @@ impl Editor<'_> {
         self.committer.commit(tool, ChangeSet::from_plan(plan, None), locks)
     }
 
-    fn plan_one(&self, file: Writable, operation: Operation<'_>) -> Result<(Plan, Locks), Refusal> {
-        self.guard.approve_reading(&file, operation)?;
+    fn plan_one(&self, mut file: Writable, operation: Operation<'_>) -> Result<(Plan, Locks), Refusal> {
+        self.guard.approve_reading(&mut file, operation)?;
         let locks = self.committer.lock(&[file.path()])?;
         let plan = self.guard.plan(file, operation).map_err(|misses| self.replies.refuse(misses, 1))?;
         Ok((plan, locks))
@@ -95,7 +95,7 @@ impl Inodes {
     }
 }
 
-/// Refuses an argument that is to name a line, but holds only whitespace.
+/// Refuses an argument that should quote a line but is only whitespace.
 pub(super) fn require_visible(name: &'static str, text: Option<&str>) -> Result<(), Refusal> {
     if text.is_some_and(|text| text.trim().is_empty()) {
         return Err(Problem::BadValue { name, wanted: "the text of a line that is not blank" }.into());

@@ -26,8 +26,8 @@ impl Editor<'_> {
         let refuse = |misses: Vec<Miss>| self.replies.refuse(misses, 1);
         let block = block_of(request)?;
         let source = self.access.roots.writable(request.source, Act::Edit)?;
-        let destination = self.destination_of_lines(request)?;
-        self.guard.approve_reading(&destination, paste("", request.before))?;
+        let mut destination = self.destination_of_lines(request)?;
+        self.guard.approve_reading(&mut destination, paste("", request.before))?;
         let paths = HashMap::from([&source, &destination].map(|file| (file.path().to_owned(), ())));
         require_none_above_another(&paths)?;
         let locks = self.committer.lock(&Vec::from_iter(paths.keys().map(AsRef::<Path>::as_ref)))?;

@@ -62,7 +62,7 @@ impl Editor<'_> {
         sections.iter().try_for_each(|section| agenda.add(self.access.roots, section)).map_err(unchanged)?;
         require_none_above_another(&agenda.roles).map_err(unchanged)?;
         let guard = self.guard.allowing_other_readers();
-        for (file, content) in &agenda.saves {
+        for (file, content) in &mut agenda.saves {
             guard.approve_reading(file, content.operation())?;
         }
         let locks = self.committer.lock(&Vec::from_iter(agenda.roles.keys().map(PathBuf::as_path)))?;

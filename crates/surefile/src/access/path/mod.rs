@@ -80,7 +80,11 @@ pub(crate) struct Readable(Location);
 
 /// A file that may be changed, or created.
 #[derive(Debug)]
-pub(crate) struct Writable(Location);
+pub(crate) struct Writable {
+    location: Location,
+    /// Whether the agent may learn the content without a read. Under an `ask` rule, that needs approval.
+    pub(crate) may_reveal: bool,
+}
 
 /// Lets the files of one call share directory handles, since a process may have only a limited number open.
 #[derive(Default)]
@@ -88,7 +92,7 @@ pub(crate) struct OpenDirs(HashMap<PathBuf, Dir>);
 
 impl OpenDirs {
     pub(crate) fn share(&mut self, file: Writable) -> Writable {
-        Writable(self.share_location(file.0))
+        Writable { location: self.share_location(file.location), ..file }
     }
 
     pub(crate) fn share_location(&mut self, mut file: Location) -> Location {
@@ -216,7 +220,7 @@ impl Roots {
         if spelling::names_a_directory(asked) {
             return Err(Refusal::bad_path(asked, "ends as a directory's does", "Add the file's name"));
         }
-        Ok(Writable(location))
+        Ok(Writable { may_reveal: !location.asks_to_read, location })
     }
 
     /// Resolves a path again, without the rules. `None` if a link now makes it lead somewhere else.
@@ -386,16 +390,16 @@ impl Readable {
 
 impl Writable {
     pub(crate) fn location(&self) -> &Location {
-        &self.0
+        &self.location
     }
 
     pub(crate) fn path(&self) -> &Path {
-        &self.0.path
+        &self.location.path
     }
 
     /// Opens the file, unless it is missing.
     pub(crate) fn open(&self) -> Result<Option<(disk::File, Status)>, Refusal> {
-        self.0.open_unasked()
+        self.location.open_unasked()
     }
 }
 

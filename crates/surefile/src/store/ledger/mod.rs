@@ -258,7 +258,7 @@ impl Ledger {
         Ok(is_repeat)
     }
 
-    /// Brings the entry up to the content in `now`, of which a refusal is about to show the lines that matter.
+    /// Updates the entry to the content in `now`, just before a refusal shows lines of that content.
     pub(crate) fn catch_up(&self, path: &Path, now: &Entry) {
         let updated = self.store.update(&self.agent, path, &mut |before| {
             Some(match before {
