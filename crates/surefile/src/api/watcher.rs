@@ -92,7 +92,7 @@ fn as_visible(
     FeedLine { id, path, source, action, agent, tool }: FeedLine,
     roots: &Roots,
 ) -> Option<WatchedChange> {
-    let visible = |Name(path)| (roots.hold(&path) && !roots.hides(&path, false)).then_some(path);
+    let visible = |Name(path)| (roots.contains(&path) && !roots.hides(&path, false)).then_some(path);
     let (path, action, source) = match (visible(path), source.map(visible)) {
         (Some(path), Some(None)) => (path, Action::Create, None),
         (Some(path), source) => (path, action, source.flatten()),

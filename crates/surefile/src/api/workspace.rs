@@ -17,7 +17,7 @@ use crate::base::dialect::Dialect;
 use crate::base::lock_ignoring_poison;
 use crate::base::request::ToolDefinition;
 use crate::commit::Committer;
-use crate::commit::listen::{Hear, Listeners, Notice};
+use crate::commit::listen::{Callback, Listeners, Notice};
 use crate::config::patterns::Patterns;
 use crate::config::settings::{Settings, SetupError};
 use crate::format::{Formats, TextCache};
@@ -40,7 +40,7 @@ pub struct WorkspaceBuilder {
     state_dir: Option<PathBuf>,
     approver: Option<Arc<dyn Approver>>,
     renderer: Option<(PathBuf, Vec<OsString>)>,
-    listeners: Vec<(Vec<String>, Arc<Hear>)>,
+    listeners: Vec<(Vec<String>, Arc<Callback>)>,
     is_one_shot: bool,
 }
 
@@ -95,7 +95,7 @@ impl Workspace {
     #[doc(hidden)]
     pub fn settings_report(&self) -> serde_json::Value {
         let texts = |paths: Vec<PathBuf>| Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
-        let (from_projects, ignore_files) = self.0.roots().brought();
+        let (from_projects, ignore_files) = self.0.roots().project_settings();
         serde_json::json!({
             "settings": self.0.settings.report(&from_projects),
             "roots": texts(self.roots()),
@@ -196,10 +196,10 @@ impl WorkspaceBuilder {
     pub fn build(self) -> Result<Workspace, SetupError> {
         let mut listeners = Listeners::new(self.is_one_shot);
         listeners.add_built_in(&self.settings);
-        for (lines, hear) in self.listeners {
+        for (lines, callback) in self.listeners {
             let patterns = Patterns::new(lines.iter().map(String::as_str))
                 .map_err(|cause| SetupError(format!("a listener has a bad pattern: {cause}")))?;
-            listeners.add_for_patterns(patterns, hear);
+            listeners.add_for_patterns(patterns, callback);
         }
         let state = StateDir::new(self.state_dir);
         let workspace = Workspace(Arc::new(Shared {

@@ -35,7 +35,7 @@ impl ToolNames {
     }
 
     /// The names of the tools that edit a part of a file and that replace a whole file.
-    pub(crate) fn changers(self) -> (&'static str, &'static str) {
+    pub(crate) fn edit_and_write(self) -> (&'static str, &'static str) {
         match self.dialect {
             Dialect::Native => ("edit", "write"),
             Dialect::Filesystem => ("edit_file", "write_file"),

@@ -148,7 +148,7 @@ pub(crate) fn set_executable(
 impl Rules<'_> {
     /// Refuses what the rules forbid, and says if a person must approve the rest.
     pub(super) fn authorize(&self, act: Act, names: &Names<'_>) -> Result<Option<ApprovalNeeded>, Refusal> {
-        match (self.access.roots.clear(act, names), self.actor) {
+        match (self.access.roots.check_rules(act, names), self.actor) {
             (Ok(_), Actor::Person) => Ok(None),
             (Err(refusal), Actor::Person) if refusal.code() == Code::ReadOnly => Ok(None),
             (verdict, _) => verdict,
@@ -219,7 +219,7 @@ impl Rules<'_> {
         }
         // Whether this is refused reveals something about the content, which an `ask` rule may protect.
         if let Actor::Agent { ledger, tool_names } = self.actor
-            && roots.clear(Act::Read, old)?.is_some()
+            && roots.check_rules(Act::Read, old)?.is_some()
             && ledger.entry(&old.all[0])?.is_none()
         {
             return Err(tool_names.refuse(&old.all[0], ToolProblem::NotRead));

@@ -74,7 +74,7 @@ impl<'a> Guard<'a> {
             return Ok(());
         }
         if self.has_unknown_content(file)? {
-            let need = self.access.roots.clear(Act::Read, &file.location().names())?;
+            let need = self.access.roots.check_rules(Act::Read, &file.location().names())?;
             self.access.approval.approve_read(file.path(), need)?;
         }
         file.may_reveal = true;

@@ -20,7 +20,7 @@ use crate::base::names::moved_path;
 use crate::base::permission::{Act, ApprovalNeeded};
 use crate::base::refusal::{Problem, Refusal};
 use crate::format::Formats;
-use crate::store::history::{Done, Record, Timeline, What};
+use crate::store::history::{Done, Record, StepKind, Timeline};
 
 /// How much a file may differ from what a change left, and still be reverted. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,7 +106,7 @@ impl<'a> Revert<'a> {
                 Some(timeline) if self.tolerance >= Tolerance::OtherLines => timeline.name_now(done)?,
                 _ => done.path.clone(),
             };
-            let is_content = matches!(done.what, What::Content { .. });
+            let is_content = matches!(done.what, StepKind::Content { .. });
             self.merge_around(&path, !is_content)?;
             if path.ancestors().any(|above| self.skipped.contains(above)) {
                 self.skip(id, done);
@@ -154,7 +154,7 @@ impl<'a> Revert<'a> {
 
     fn revert_content(&mut self, path: &Path, step: PastStep<'_>) -> Result<(), Refusal> {
         let done = &step.record.steps[step.index];
-        let What::Content { old, new, undo, metadata, new_mode, .. } = &done.what else { return Ok(()) };
+        let StepKind::Content { old, new, undo, metadata, new_mode, .. } = &done.what else { return Ok(()) };
         let before = match self.rehearsal.node(path)? {
             Node::File(version) => Some(version),
             Node::Nothing => None,
@@ -206,7 +206,7 @@ impl<'a> Revert<'a> {
 
     fn known_of(&self, step: PastStep<'_>) -> Result<Known, Refusal> {
         let done = &step.record.steps[step.index];
-        let What::Content { old: Some((old_content, _)), new: Some(new_content), undo, .. } = &done.what
+        let StepKind::Content { old: Some((old_content, _)), new: Some(new_content), undo, .. } = &done.what
         else {
             return Ok(Known::Nothing);
         };
@@ -232,35 +232,35 @@ impl<'a> Revert<'a> {
         let files = &self.rehearsal.past.files;
         let may_be_restored = self.may_be_restored;
         let kind = match (what, files.node(path)?) {
-            (What::Moved(source, fingerprint), node) => {
+            (StepKind::Moved(source, fingerprint), node) => {
                 return self.revert_move(id, done, source, *fingerprint, &node);
             }
-            (What::Directory { mode, metadata, is_made: false }, Node::Nothing) => {
+            (StepKind::Directory { mode, metadata, is_made: false }, Node::Nothing) => {
                 EntryKind::Directory { mode: *mode, metadata: metadata.clone(), is_made: true }
             }
-            (What::Directory { is_made: true, .. }, Node::Directory { mode, metadata })
+            (StepKind::Directory { is_made: true, .. }, Node::Directory { mode, metadata })
                 if files.children(path)?.is_empty() =>
             {
                 EntryKind::Directory { mode, metadata, is_made: false }
             }
-            (What::Link { target, metadata, is_made: false }, Node::Nothing) => {
+            (StepKind::Link { target, metadata, is_made: false }, Node::Nothing) => {
                 EntryKind::Link { target: target.clone(), metadata: metadata.clone(), is_made: true }
             }
-            (What::Link { target, metadata, is_made: true }, Node::Link(now)) if now == *target => {
+            (StepKind::Link { target, metadata, is_made: true }, Node::Link(now)) if now == *target => {
                 EntryKind::Link { target: now, metadata: metadata.clone(), is_made: false }
             }
-            (_, Node::Nothing) | (What::Directory { is_made: false, .. }, Node::Directory { .. })
+            (_, Node::Nothing) | (StepKind::Directory { is_made: false, .. }, Node::Directory { .. })
                 if may_be_restored =>
             {
                 return Ok(());
             }
-            (What::Link { target, is_made: false, .. }, Node::Link(now))
+            (StepKind::Link { target, is_made: false, .. }, Node::Link(now))
                 if now == *target && may_be_restored =>
             {
                 return Ok(());
             }
             // The directory is kept, because a file in it is kept.
-            (What::Directory { .. }, Node::Directory { .. })
+            (StepKind::Directory { .. }, Node::Directory { .. })
                 if self.tolerance == Tolerance::Report || !self.skipped_within(path).is_empty() =>
             {
                 self.ids.remove(&id);

@@ -19,7 +19,7 @@ use crate::change::confirm::require_confirmed;
 use crate::change::step::{EntryKind, FileChange, Step};
 use crate::change::{Plan, Saved};
 use crate::format::Formats;
-use crate::store::history::{self, Author, Done, Record, What};
+use crate::store::history::{self, Author, Done, Record, StepKind};
 use crate::store::ledger::Ledger;
 use crate::store::state::StateDir;
 use crate::store::watch;
@@ -237,11 +237,11 @@ fn record_of(changes: &ChangeSet, shown: &[ChangedFile]) -> Record {
         }
         if let Step::Entry(entry) = step {
             let what = match entry.kind.clone() {
-                EntryKind::Move { from, fingerprint, .. } => What::Moved(from, fingerprint),
+                EntryKind::Move { from, fingerprint, .. } => StepKind::Moved(from, fingerprint),
                 EntryKind::Directory { mode, metadata, is_made } => {
-                    What::Directory { mode, metadata, is_made }
+                    StepKind::Directory { mode, metadata, is_made }
                 }
-                EntryKind::Link { target, metadata, is_made } => What::Link { target, metadata, is_made },
+                EntryKind::Link { target, metadata, is_made } => StepKind::Link { target, metadata, is_made },
             };
             record.steps.push(Done { path: entry.path.clone(), new_dirs: entry.parents.made, what });
         }

@@ -93,7 +93,7 @@ impl RestrictionPatterns {
     ///
     /// Many projects ignore their own `/tmp` or `/var`. For a project that lies in the system's `/tmp`, that line must
     /// not be read as an absolute path, which would cover the whole project.
-    pub(crate) fn belong_to(&mut self, dir: &Path) {
+    pub(crate) fn set_folder(&mut self, dir: &Path) {
         let dir = folded(&unrooted(dir));
         self.whole_paths
             .retain(|whole| !(whole.is_short && whole.patterns.covers(&pattern_path(&dir), true)));
@@ -285,7 +285,7 @@ mod tests {
     fn covers(lines: &str, path: &str) -> bool {
         let dir = Path::new("/srv/u[1]/app");
         let mut patterns = RestrictionPatterns::parse(&Vec::from_iter(lines.lines())).unwrap();
-        patterns.belong_to(dir);
+        patterns.set_folder(dir);
         patterns.covers(&Subject { absolute: &dir.join(path), relative: path.as_ref(), is_dir: false })
     }
 

@@ -48,7 +48,7 @@ impl Rule {
     /// The error says what is wrong.
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let (act, pattern) = split_rule(text)?;
-        if cfg!(windows) && windows_names::parts_names_by_backslash(pattern) {
+        if cfg!(windows) && windows_names::has_backslash_separator(pattern) {
             return Err(format!(
                 "holds \"{text}\", whose pattern would match nothing; separate names with /"
             ));
@@ -122,10 +122,10 @@ impl Restriction {
 }
 
 impl Restrictions {
-    /// Marks these as the rules of a project's folder; see [`RestrictionPatterns::belong_to`].
-    pub(crate) fn belong_to(&mut self, dir: &Path) {
+    /// Marks these as the rules of a project's folder; see [`RestrictionPatterns::set_folder`].
+    pub(crate) fn set_folder(&mut self, dir: &Path) {
         let rules = self.deny.iter_mut().chain(&mut self.ask).map(|rule| &mut rule.patterns);
-        rules.chain(&mut self.shared).for_each(|patterns| patterns.belong_to(dir));
+        rules.chain(&mut self.shared).for_each(|patterns| patterns.set_folder(dir));
     }
 }
 

@@ -10,7 +10,7 @@ use super::dir_handle::DirHandle;
 use super::platform::{self, Handle};
 use super::{
     File, Kind, Metadata, OpenMode, Status, Step, Unrestored, default_if_unsupported, if_exists, is_refused,
-    is_unsupported, patiently, step,
+    is_unsupported, step, with_retries,
 };
 
 /// A directory that was opened earlier. Operations reach that same directory or fail, whatever its path leads to now.
@@ -33,7 +33,7 @@ impl Dir {
     /// Opens a directory by its whole path: a root, or part of the state directory.
     pub(crate) fn at(path: &Path) -> io::Result<Self> {
         step(Step::Open, path)?;
-        let handle = patiently(|| Handle::at(path))?;
+        let handle = with_retries(|| Handle::at(path))?;
         Ok(Self { handle: DirHandle::top(handle)?, path: path.into() })
     }
 
@@ -104,7 +104,7 @@ impl Dir {
     /// What an undo needs to restore an entry, besides its content and mode. `None` if the entry is gone.
     pub(crate) fn metadata(&self, name: &OsStr) -> io::Result<Option<Metadata>> {
         self.step(Step::Look, name)?;
-        if_exists(patiently(|| self.handle()?.metadata(name)))
+        if_exists(with_retries(|| self.handle()?.metadata(name)))
     }
 
     /// Whether other machines may share this directory's file system.
@@ -120,7 +120,7 @@ impl Dir {
 
     pub(crate) fn open_dir(&self, name: &OsStr) -> io::Result<Self> {
         let path = self.step(Step::Open, name)?;
-        let handle = patiently(|| self.handle()?.open_dir(name))?;
+        let handle = with_retries(|| self.handle()?.open_dir(name))?;
         Ok(Self { handle: self.handle.child(handle)?, path })
     }
 
@@ -167,13 +167,13 @@ impl Dir {
     /// Removes a file, if it is there.
     pub(crate) fn remove(&self, name: &OsStr) -> io::Result<()> {
         self.step(Step::Remove, name)?;
-        if_exists(patiently(|| self.handle()?.remove(name))).map(drop)
+        if_exists(with_retries(|| self.handle()?.remove(name))).map(drop)
     }
 
     /// Removes a directory, if it is there and empty.
     pub(crate) fn remove_dir_if_empty(&self, name: &OsStr) -> io::Result<()> {
         self.step(Step::Remove, name)?;
-        match if_exists(patiently(|| self.handle()?.remove_dir(name))) {
+        match if_exists(with_retries(|| self.handle()?.remove_dir(name))) {
             // POSIX allows either error for a directory with something in it.
             Err(error)
                 if matches!(
@@ -195,7 +195,7 @@ impl Dir {
 
     /// Renames, replacing whatever is there.
     pub(crate) fn rename(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
-        patiently(|| self.rename_at_once(from, to))
+        with_retries(|| self.rename_at_once(from, to))
     }
 
     /// Like [`Dir::rename`], but with no retries. It is for a caller that checks the target again before each attempt.
@@ -208,7 +208,7 @@ impl Dir {
     pub(crate) fn rename_to_new(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
         match self
             .step(Step::Rename, to)
-            .and_then(|_| patiently(|| self.handle()?.move_no_replace(from, &*self.handle()?, to)))
+            .and_then(|_| with_retries(|| self.handle()?.move_no_replace(from, &*self.handle()?, to)))
         {
             // NFS has no such rename, but making a hard link also fails if the name exists.
             Err(error) if is_unsupported(&error) => {}
@@ -229,7 +229,7 @@ impl Dir {
     pub(crate) fn move_to(&self, from: &OsStr, other: &Self, to: &OsStr) -> io::Result<()> {
         match other
             .step(Step::Rename, to)
-            .and_then(|_| patiently(|| self.handle()?.move_no_replace(from, &*other.handle()?, to)))
+            .and_then(|_| with_retries(|| self.handle()?.move_no_replace(from, &*other.handle()?, to)))
         {
             // A directory cannot have a hard link, so all that is left is to check first.
             Err(error) if is_unsupported(&error) => match other.status(to)? {
@@ -253,7 +253,7 @@ impl Dir {
 
     pub(crate) fn remove_dir(&self, name: &OsStr) -> io::Result<()> {
         self.step(Step::Remove, name)?;
-        patiently(|| self.handle()?.remove_dir(name))
+        with_retries(|| self.handle()?.remove_dir(name))
     }
 
     pub(crate) fn create_link(
@@ -277,7 +277,7 @@ impl Dir {
 
     fn open_with(&self, kind: Step, name: &OsStr, mode: OpenMode) -> io::Result<File> {
         let path = self.step(kind, name)?;
-        Ok(File::new(patiently(|| self.handle()?.open(name, mode))?, path))
+        Ok(File::new(with_retries(|| self.handle()?.open(name, mode))?, path))
     }
 
     fn step(&self, kind: Step, name: &OsStr) -> io::Result<PathBuf> {

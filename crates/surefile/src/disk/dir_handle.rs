@@ -10,8 +10,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::patiently;
 use super::platform::{self, Handle};
+use super::with_retries;
 
 /// Up to this many, the limit is not even looked up.
 const ALWAYS_ALLOWED: u64 = 16;
@@ -62,7 +62,7 @@ impl DirHandle {
         match self.state {
             State::Open(ref counted) => Ok(InUse::Kept(&counted.0)),
             State::Closed { identity } => {
-                let handle = patiently(|| open_below_top(path, self.depth))?;
+                let handle = with_retries(|| open_below_top(path, self.depth))?;
                 if handle.own_status()?.identity != identity {
                     return Err(io::Error::new(io::ErrorKind::NotFound, "its directory has been replaced"));
                 }

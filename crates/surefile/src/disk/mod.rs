@@ -126,7 +126,7 @@ pub(crate) fn plain(path: &Path) -> PathBuf {
 }
 
 /// Retries for up to a second while another program holds the file, which is common on Windows.
-pub(crate) fn patiently<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+pub(crate) fn with_retries<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     let mut deadline = None;
     loop {
         match attempt() {

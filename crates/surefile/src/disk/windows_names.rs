@@ -113,7 +113,7 @@ pub(crate) fn in_rules(path: &str) -> String {
 }
 
 /// Whether a pattern has a backslash that must be meant as a separator, since what follows it needs no escape.
-pub(crate) fn parts_names_by_backslash(pattern: &str) -> bool {
+pub(crate) fn has_backslash_separator(pattern: &str) -> bool {
     pattern.split('\\').skip(1).any(|after| !after.starts_with(['[', ']', '{', '}', '!', '#', ' ']))
 }
 
@@ -207,8 +207,8 @@ mod tests {
         assert_eq!(in_rules(r"C:\Users\Ann"), "c/Users/Ann");
         assert_eq!(in_rules("//D:/a/**"), "d/a/**");
         assert_eq!(in_rules(r"\\host\share\a"), "host/share/a");
-        assert!(parts_names_by_backslash(r"secrets\*") && parts_names_by_backslash(r"a\b"));
-        assert!(!parts_names_by_backslash(r"app/\[id\].tsx") && !parts_names_by_backslash("a/b"));
+        assert!(has_backslash_separator(r"secrets\*") && has_backslash_separator(r"a\b"));
+        assert!(!has_backslash_separator(r"app/\[id\].tsx") && !has_backslash_separator("a/b"));
     }
 
     #[test]

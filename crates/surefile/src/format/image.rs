@@ -57,9 +57,9 @@ impl Format for Image {
 
         let is_animated = remarks.contains(&Remark::Animated);
         let remarks: String = remarks.into_iter().map(|remark| format!("; {}", words_for(remark))).collect();
-        let way_on = drawn.rest.map(|rest| format!(". Next: region={rest}")).unwrap_or_default();
+        let continuation = drawn.rest.map(|rest| format!(". Next: region={rest}")).unwrap_or_default();
         let description = format!("[{format} image, {width}x{height}{}{remarks}", drawn.words);
-        let end = format!("{way_on}]\n");
+        let end = format!("{continuation}]\n");
         let text = format!("{}{end}", room.less(&end).prefix(&description));
         let next =
             drawn.rest.map(|rest| Next { offset: None, region: Some(rest.to_string()), ..Next::after(0) });

@@ -39,7 +39,7 @@ pub(super) fn read<'a>(
     room: Budget,
 ) -> Result<Shown, Refusal> {
     let requested = request.requested_encoding()?;
-    if request.goes_by_structure() {
+    if request.uses_outline() {
         return outline::read(source, scan()?, request, room);
     }
     show(source, scan, request, |pager| pager.numbered(room, requested))
@@ -67,7 +67,7 @@ pub(crate) fn read_plain(
 }
 
 /// Describes an encoding for a reply. `None` for plain UTF-8.
-pub(crate) fn encoding_trait(form: Form) -> Option<String> {
+pub(crate) fn describe_encoding(form: Form) -> Option<String> {
     match (form.encoding, form.bom_len) {
         (Encoding::Utf8, 0) => None,
         (Encoding::Utf8, _) => Some("a UTF-8 BOM".into()),
@@ -76,7 +76,7 @@ pub(crate) fn encoding_trait(form: Form) -> Option<String> {
 }
 
 /// Describes line endings for a reply. `None` for LF.
-pub(crate) fn endings_trait(endings: Endings) -> Option<&'static str> {
+pub(crate) fn describe_endings(endings: Endings) -> Option<&'static str> {
     match endings {
         Endings::Lf => None,
         Endings::Crlf => Some("CRLF line ends"),
@@ -164,7 +164,7 @@ impl<'a> Pager<'a> {
             (page, rest) = outline::with_rest(page, &outline, self.total, room, page_in)?;
         }
         let mut text = std::mem::take(&mut page.rows);
-        text.extend([markers, &ignored, &rest, &self.notice(&page, self.way_on(&page))]);
+        text.extend([markers, &ignored, &rest, &self.notice(&page, self.continuation(&page))]);
         Ok(LaidOut { text, page: Some(page) })
     }
 
@@ -181,8 +181,8 @@ impl<'a> Pager<'a> {
         };
         // The writer drops a reply's last LF, so a file that ends in a line break needs one more.
         let mut text = std::mem::take(&mut page.rows);
-        match self.way_on(&page) {
-            Some(way_on) if !is_head || self.is_cut(&page) => text += &format!("[{way_on}]\n"),
+        match self.continuation(&page) {
+            Some(continuation) if !is_head || self.is_cut(&page) => text += &format!("[{continuation}]\n"),
             _ if is_head || self.scan.index.lacks_final_break() => {}
             _ => text.push('\n'),
         }
@@ -223,9 +223,9 @@ impl<'a> Pager<'a> {
     }
 
     /// The line that says what is unusual about the page, and how to go on. Empty if there is nothing to say.
-    pub(super) fn notice(&self, page: &Page, way_on: Option<String>) -> String {
-        let mut traits = Vec::from_iter(encoding_trait(self.scan.form));
-        traits.extend(endings_trait(page.endings).map(str::to_owned));
+    pub(super) fn notice(&self, page: &Page, continuation: Option<String>) -> String {
+        let mut traits = Vec::from_iter(describe_encoding(self.scan.form));
+        traits.extend(describe_endings(page.endings).map(str::to_owned));
         if page.invalid > 0 {
             traits.push(format!("{} shown as \u{FFFD}", counted(page.invalid, "invalid byte")));
         }
@@ -236,12 +236,12 @@ impl<'a> Pager<'a> {
         if !traits.is_empty() {
             sentences.push(format!("File has {}.", traits.join(", ")));
         }
-        sentences.extend(way_on);
+        sentences.extend(continuation);
         if sentences.is_empty() { String::new() } else { format!("[{}]\n", sentences.join(" ")) }
     }
 
     /// The sentence that says where the page stopped and which arguments read on. `None` at the end of the file.
-    pub(super) fn way_on(&self, page: &Page) -> Option<String> {
+    pub(super) fn continuation(&self, page: &Page) -> Option<String> {
         let Self { total, start, .. } = *self;
         let Position { line, column } = page.next;
         let rest = Some(self.request.limit.saturating_sub(line - start.line)).filter(|&rest| rest > 0);
@@ -256,7 +256,7 @@ impl<'a> Pager<'a> {
     pub(super) fn longest_notice(&self) -> String {
         let total = self.total;
         let bytes = self.scan.index.total_bytes();
-        let encoding = encoding_trait(self.scan.form).unwrap_or_default();
+        let encoding = describe_encoding(self.scan.form).unwrap_or_default();
         format!(
             "[File has {encoding}, mixed LF and CRLF, {bytes} invalid bytes shown as \u{FFFD}. \
              Line {total} of {total} is cut. Next: {}]\n",

@@ -29,7 +29,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use extracted::TextCache;
 pub(crate) use layout::PICTURE_BYTES;
-pub(crate) use lines::{encoding_trait, endings_trait, read_plain};
+pub(crate) use lines::{describe_encoding, describe_endings, read_plain};
 pub(crate) use request::encoding_named;
 #[cfg(feature = "documents")]
 pub(crate) use scan::LargeScan;

@@ -117,7 +117,7 @@ impl Format for Notebook {
         let Some(notebook) = notebook::Notebook::parse(document.text()) else {
             return Text.read(source, request, room);
         };
-        if request.goes_by_structure() {
+        if request.uses_outline() {
             return Err(Refusal::no_outline_of_parts(source.path(), "cells"));
         }
 

@@ -148,7 +148,7 @@ fn list(definitions: &[&Definition], total_lines: u64, request: &ReadRequest, mu
     let wanted =
         Vec::from_iter(definitions.iter().filter(|definition| (first..end).contains(&definition.line)));
     let notice = |next: Option<u64>| {
-        let way_on = match next {
+        let continuation = match next {
             Some(next) if request.limit == 0 => format!(" Next: the same call with offset={next}"),
             Some(next) => {
                 format!(" Next: the same call with offset={next}, limit={}", end.saturating_sub(next))
@@ -158,7 +158,7 @@ fn list(definitions: &[&Definition], total_lines: u64, request: &ReadRequest, mu
         };
         let what =
             if wanted.is_empty() { "Nothing to outline. The file has" } else { "Outline of a file of" };
-        format!("[{what} {}.{way_on}]\n", counted(total_lines, "line"))
+        format!("[{what} {}.{continuation}]\n", counted(total_lines, "line"))
     };
     room = room.less(&notice(Some(total_lines))).less(&request.limit.to_string());
     let mut text = String::new();
@@ -215,7 +215,7 @@ impl Symbols<'_> {
         if keeps_room_for_list {
             room = room.less_share(list_room);
         }
-        let mut way_on = None;
+        let mut continuation = None;
         let mut next = None;
         for definition in named {
             let (first, last) = definition.lines.clone().into_inner();
@@ -233,7 +233,7 @@ impl Symbols<'_> {
             let mut rest = String::new();
             if is_cut {
                 (page, rest) = with_rest(page, outline, last, room.less(heading), page_in)?;
-                way_on = pager.way_on(&page);
+                continuation = pager.continuation(&page);
                 next = Some(Next::at((page.next.line, page.next.column)));
             }
             let lines = [heading, &page.rows, &rest].concat();
@@ -249,7 +249,7 @@ impl Symbols<'_> {
             self.text += MARKERS;
         }
         if let Some(page) = self.pages.last() {
-            self.text += &whole_file.notice(page, way_on);
+            self.text += &whole_file.notice(page, continuation);
         }
         Ok(next)
     }

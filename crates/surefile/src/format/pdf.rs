@@ -62,7 +62,7 @@ impl Format for Pdf {
 
     fn read(&self, source: &Source<'_>, request: &ReadRequest, room: Budget) -> Result<Shown, Refusal> {
         let path = source.path();
-        if request.goes_by_structure() {
+        if request.uses_outline() {
             return Err(Refusal::no_outline_of_parts(path, "pages"));
         }
         let Stored { bytes, fingerprint } = source.whole()?;

@@ -15,7 +15,7 @@ use crate::base::cancel::Cancel;
 use crate::base::refusal::{Problem, Refusal};
 
 /// For one image, page or document.
-const PATIENCE: Duration = Duration::from_secs(30);
+const DECODE_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);
 
 /// A worker for one call. A process is killed when this is dropped; a thread can only be left to finish.
@@ -44,7 +44,7 @@ impl<'a> Renderer<'a> {
     /// Sends a request and waits for its answer. After a refusal the worker is gone, but after a
     /// [`Response::Failed`] it can still be used.
     pub(super) fn ask(&mut self, request: Request) -> Result<Response, Refusal> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + DECODE_TIMEOUT;
         self.channel.requests.send(request).map_err(|_| self.died())?;
         loop {
             self.cancel.check()?;

@@ -30,7 +30,7 @@ impl ReadRequest {
     }
 
     /// Whether it asks for an outline or a symbol, rather than for lines.
-    pub(super) fn goes_by_structure(&self) -> bool {
+    pub(super) fn uses_outline(&self) -> bool {
         self.outline || self.has_symbol()
     }
 

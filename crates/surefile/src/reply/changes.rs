@@ -14,7 +14,7 @@ use crate::base::refusal::{counted, describe_slips, display_path};
 use crate::base::request::CellChange;
 use crate::change::{Outcome, Plan, Saved};
 use crate::commit::Committed;
-use crate::format::{encoding_trait, endings_trait};
+use crate::format::{describe_encoding, describe_endings};
 
 /// With more files than this, a reply names them but shows no lines.
 pub(super) const MOST_FILES_SHOWN: usize = 12;
@@ -91,8 +91,8 @@ impl Reporter<'_> {
             }
             let mut facts = vec![counted(count_lines(document.text()), "line")];
             facts.extend(outcome.old_lines.map(|lines| format!("was {lines}")));
-            facts.extend(encoding_trait(document.form()));
-            facts.extend(endings_trait(document.endings()).map(str::to_owned));
+            facts.extend(describe_encoding(document.form()));
+            facts.extend(describe_endings(document.endings()).map(str::to_owned));
             facts.extend(file.mode_note().map(str::to_owned));
             let verb = if file.action == Action::Create { "Created" } else { "Overwrote" };
             writer.line(&format!("{verb} {path} ({})", facts.join(", ")));

@@ -91,7 +91,7 @@ impl Database {
         state: &StateDir,
         delete: impl FnOnce(&Connection) -> rusqlite::Result<()>,
     ) -> Result<(), Refusal> {
-        let Some(dir) = state.existing_part(DIR) else { return Ok(()) };
+        let Some(dir) = state.existing_subdir(DIR) else { return Ok(()) };
         if self.exists(state) {
             match self.write(state, delete).and_then(|()| self.with(state, rewrite)) {
                 Err(Failure::Damaged(_, id)) => drop(self.set_aside(state, id)?),
@@ -113,7 +113,7 @@ impl Database {
     /// Renames a damaged database, so that the next transaction starts a new one. Returns its new path.
     pub(crate) fn set_aside(&self, state: &StateDir, damaged: FileId) -> Result<PathBuf, Refusal> {
         tracing::warn!(name = self.format.name, "setting a damaged database aside");
-        let dir = state.part(DIR)?;
+        let dir = state.subdir(DIR)?;
         let rename_all = || {
             let _lock = lock(&dir)?;
             // Another process may have replaced it already.
@@ -155,7 +155,7 @@ impl Database {
     }
 
     fn open(&self, state: &StateDir) -> Result<Open, Failure> {
-        let dir = state.part(DIR)?;
+        let dir = state.subdir(DIR)?;
         self.create_if_missing(&dir).map_err(|error| state.unusable(error))?;
         let path = dir.path().join(self.file_name(""));
         let id = disk::file_id(&path);

@@ -34,14 +34,14 @@ impl StateDir {
     }
 
     /// Opens a subdirectory, and creates it if it is missing.
-    pub(crate) fn part(&self, name: &str) -> Result<Dir, Refusal> {
+    pub(crate) fn subdir(&self, name: &str) -> Result<Dir, Refusal> {
         let path =
             self.path().ok_or_else(|| self.unusable(io::Error::other("there is no home directory")))?;
         Dir::private_at(&path.join(name)).map_err(|error| self.unusable(error))
     }
 
     /// Opens a subdirectory if it is there.
-    pub(crate) fn existing_part(&self, name: &str) -> Option<Dir> {
+    pub(crate) fn existing_subdir(&self, name: &str) -> Option<Dir> {
         Dir::at(&self.path()?.join(name)).ok()
     }
 

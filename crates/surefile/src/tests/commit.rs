@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use super::*;
-use crate::commit::listen::Hear;
+use crate::commit::listen::Callback;
 use crate::{Answer, Code, Question};
 
 fn asking<A: Fn(&Question) -> Answer + Send + Sync + 'static>(
-    parties: impl FnOnce(&Site) -> (A, Vec<Box<Hear>>),
+    parties: impl FnOnce(&Site) -> (A, Vec<Box<Callback>>),
 ) -> Site {
     let mut site = Site::new(Way::Swap);
     let (approver, listeners) = parties(&site);
@@ -37,7 +37,7 @@ fn approval_and_listeners_hold_no_lock() {
             }
         };
         let (approver, listener) = (witness("approver"), witness("listener"));
-        let listener: Box<Hear> = Box::new(move |notice| {
+        let listener: Box<Callback> = Box::new(move |notice| {
             listener();
             notice.warn("heard");
         });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Reader;
 use super::listing::{PAGE, Summary, row_for, skips};
-use crate::access::search::{NamePattern, Passed, Scope, Tally, TopN, WalkEntry};
+use crate::access::search::{NamePattern, Scope, SkipCounts, Tally, TopN, WalkEntry};
 use crate::base::content::{Content, Found, FoundFile, Next};
 use crate::base::refusal::Refusal;
 use crate::base::request::GlobRequest;
@@ -58,7 +58,7 @@ impl Reader<'_> {
         };
         let add_member = |member: PathBuf| top_n.add((Reverse(None), member), 1);
         let (start, passed) = match self.glob_in_archive(path.as_deref(), &pattern, add_member)? {
-            Some(archive) => (archive, Passed::default()),
+            Some(archive) => (archive, SkipCounts::default()),
             None => {
                 let starts = self.access.starts(path.as_deref())?;
                 let passed = self.access.walk(&starts, skips(request.include_ignored), &pattern, || visit)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::access::path::Roots;
-use crate::access::search::{Passed, Skips};
+use crate::access::search::{SkipCounts, Skips};
 use crate::base::lookalikes::listed_name;
 use crate::base::refusal::counted;
 
@@ -23,7 +23,7 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub(super) fn new(noun: &'static str, offset: u64, total: u64, passed: &Passed) -> Self {
+    pub(super) fn new(noun: &'static str, offset: u64, total: u64, passed: &SkipCounts) -> Self {
         let mut summary = Self { noun, offset, total, also: String::new(), remarks: Vec::new() };
         if passed.ignored.count() > 0 {
             summary.remarks.push("Git-ignored files were skipped; include_ignored searches them.".into());
@@ -66,7 +66,7 @@ impl Summary {
 
 /// A path as a row of a list. Unlike a path in a sentence, it is never cut.
 pub(super) fn row_for(roots: &Roots, path: &Path) -> String {
-    listed_name(roots.abridged(path).as_os_str())
+    listed_name(roots.shortest_path(path).as_os_str())
 }
 
 pub(super) fn skips(include_ignored: bool) -> Skips {

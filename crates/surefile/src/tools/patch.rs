@@ -23,7 +23,7 @@ const UNCHANGED: &str = "nothing was changed: ";
 
 /// A patch's sections, grouped into saves, removals and moves, which happen in that order. The rules allow every path.
 #[derive(Default)]
-struct Agenda<'a> {
+struct Actions<'a> {
     saves: Vec<(Writable, Content<'a>)>,
     removals: Vec<Location>,
     moves: Vec<(Location, Location)>,
@@ -58,23 +58,24 @@ impl Editor<'_> {
             return Err(Problem::TooManyEdits { count }.into());
         }
         let unchanged = |refusal: Refusal| refusal.headed(UNCHANGED);
-        let mut agenda = Agenda::default();
-        sections.iter().try_for_each(|section| agenda.add(self.access.roots, section)).map_err(unchanged)?;
-        require_none_above_another(&agenda.roles).map_err(unchanged)?;
+        let mut actions = Actions::default();
+        sections.iter().try_for_each(|section| actions.add(self.access.roots, section)).map_err(unchanged)?;
+        require_none_above_another(&actions.roles).map_err(unchanged)?;
         let guard = self.guard.allowing_other_readers();
-        for (file, content) in &mut agenda.saves {
+        for (file, content) in &mut actions.saves {
             guard.approve_reading(file, content.operation())?;
         }
-        let locks = self.committer.lock(&Vec::from_iter(agenda.roles.keys().map(PathBuf::as_path)))?;
+        let locks = self.committer.lock(&Vec::from_iter(actions.roles.keys().map(PathBuf::as_path)))?;
 
         let mut plans = Vec::new();
         let mut inodes = Inodes::default();
-        for (file, content) in agenda.saves {
+        for (file, content) in actions.saves {
             self.access.cancel.check()?;
             let plan = guard.plan(file, content.operation()).map_err(|misses| self.refuse_patch(misses))?;
             plans.push(inodes.admit(plan).map_err(unchanged)?);
         }
-        let changes = self.with_entries(&guard, plans, &agenda.removals, &agenda.moves).map_err(unchanged)?;
+        let changes =
+            self.with_entries(&guard, plans, &actions.removals, &actions.moves).map_err(unchanged)?;
         if changes.is_empty() {
             let problem = ToolProblem::NoChange { but_for_endings: false };
             return Err(guard.tool_names().refuse(sections[0].path.as_ref(), problem));
@@ -132,7 +133,7 @@ impl Content<'_> {
     }
 }
 
-impl<'a> Agenda<'a> {
+impl<'a> Actions<'a> {
     fn add(&mut self, roots: &Roots, section: &'a Section) -> Result<(), Refusal> {
         let asked = Path::new(&section.path);
         match &section.operation {

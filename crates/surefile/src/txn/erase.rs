@@ -18,16 +18,16 @@ pub(crate) fn erase_copies(
     notes: &mut Vec<String>,
 ) -> Result<(), Refusal> {
     let unusable = |error| context.state.unusable(error);
-    if let Some(dir) = context.state.existing_part(journal::DIR) {
+    if let Some(dir) = context.state.existing_subdir(journal::DIR) {
         let journals = Journal::list(&dir).map_err(unusable)?;
-        let named = journals.iter().flat_map(|(_, outline)| &outline.files).map(|file| file.path.as_path());
+        let named = journals.iter().flat_map(|(_, summary)| &summary.files).map(|file| file.path.as_path());
         let covered: Vec<_> = named.filter(|path| is_covered(path)).collect();
         // Locking waits for a save that is running, and rolls back one that was interrupted.
         drop(recovery::lock(context, &covered, notes)?);
         Journal::remove_stray_copies(&dir).map_err(unusable)?;
     }
-    if let Some(copies) = context.state.existing_part(COPIES_DIR) {
-        erase_rescued(&copies, &context.state.part(ORIGINS_DIR)?, is_covered).map_err(unusable)?;
+    if let Some(copies) = context.state.existing_subdir(COPIES_DIR) {
+        erase_rescued(&copies, &context.state.subdir(ORIGINS_DIR)?, is_covered).map_err(unusable)?;
     }
     Ok(())
 }

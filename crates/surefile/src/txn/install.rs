@@ -50,7 +50,7 @@ impl Save<'_> {
             return self.check_displaced(index, temp, old);
         }
         if self.staged[index].method == Method::Rename {
-            match disk::patiently(|| replace(&dir, temp, job.file.name(), old)) {
+            match disk::with_retries(|| replace(&dir, temp, job.file.name(), old)) {
                 Ok(Replaced::Swapped) => return self.check_displaced(index, temp, old),
                 Ok(Replaced::Renamed) => return Ok(()),
                 Ok(Replaced::Overtaken) => return Err(job.overtaken()),

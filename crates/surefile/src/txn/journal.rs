@@ -103,7 +103,7 @@ pub(super) enum Event {
 
 /// The part of the header that every format version has, so that an older release knows which files to avoid.
 #[derive(Deserialize)]
-pub(super) struct Outline {
+pub(super) struct Summary {
     pub(super) version: u32,
     pub(super) files: Vec<Named>,
 }
@@ -148,14 +148,14 @@ impl Journal {
     }
 
     /// The id and outline of each journal in the directory.
-    pub(super) fn list(dir: &Dir) -> io::Result<Vec<(String, Outline)>> {
+    pub(super) fn list(dir: &Dir) -> io::Result<Vec<(String, Summary)>> {
         let mut found = Vec::new();
         let entries = dir.entries()?;
         for (name, _) in &entries {
             let Some(id) = name.to_str().and_then(|name| name.strip_suffix(SUFFIX)) else { continue };
             let Some(bytes) = dir.read(name, LONGEST)? else { continue };
             match lines(&bytes).next().and_then(|header| serde_json::from_slice(header).ok()) {
-                Some(outline) => found.push((id.to_owned(), outline)),
+                Some(summary) => found.push((id.to_owned(), summary)),
                 // No file is touched before the header is complete. After an hour its writer is dead, so it can be
                 // removed.
                 None if is_old(dir, name) => {

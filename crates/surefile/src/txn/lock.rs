@@ -88,7 +88,7 @@ impl Locks {
         if keys.is_empty() {
             return Ok(Some(locks));
         }
-        let dir = context.state.part("locks")?;
+        let dir = context.state.subdir("locks")?;
         let unusable = |error| context.state.unusable(error);
         for &key in keys {
             let file = dir.open_or_create(OsStr::new(&key.file_name())).map_err(unusable)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Context;
-use super::journal::{self, Journal, Outline};
+use super::journal::{self, Journal, Summary};
 use super::lock::{Key, Locks};
 use super::rollback_files::rollback_loaded_save;
 use super::rollback_steps::rollback_steps;
@@ -22,33 +22,33 @@ pub(crate) fn lock(
     let wanted: BTreeSet<_> = paths.iter().copied().collect();
     loop {
         let locks = Locks::wait_for(context, &keys, first)?;
-        let dir = context.state.part(journal::DIR)?;
+        let dir = context.state.subdir(journal::DIR)?;
         let journals = Journal::list(&dir).map_err(|error| context.state.unusable(error))?;
-        let named = |outline: &Outline| {
-            outline.files.iter().find_map(|file| wanted.get(file.path.as_path()).copied())
+        let named = |summary: &Summary| {
+            summary.files.iter().find_map(|file| wanted.get(file.path.as_path()).copied())
         };
         let (ours, others): (Vec<_>, Vec<_>) =
-            journals.into_iter().partition(|(_, outline)| named(outline).is_some());
+            journals.into_iter().partition(|(_, summary)| named(summary).is_some());
 
         // A journal that names a file which we have locked is dead. Lock its other files too, starting over to keep the
         // order.
         let held = keys.len();
-        keys.extend(ours.iter().flat_map(|(_, outline)| keys_of(outline)));
+        keys.extend(ours.iter().flat_map(|(_, summary)| keys_of(summary)));
         if keys.len() > held {
             continue;
         }
-        for (id, outline) in &ours {
+        for (id, summary) in &ours {
             let journal = Journal::path_of(&dir, id);
-            if outline.version > journal::VERSION {
+            if summary.version > journal::VERSION {
                 return Err(Problem::NewerFormat {
                     path: &journal,
-                    found: outline.version,
+                    found: summary.version,
                     known: journal::VERSION,
                 }
                 .into());
             }
-            if !is_within_roots(context, outline) {
-                return Err(Problem::Unrecovered { path: named(outline).unwrap_or(first), journal }.into());
+            if !is_within_roots(context, summary) {
+                return Err(Problem::Unrecovered { path: named(summary).unwrap_or(first), journal }.into());
             }
             recover_journal(context, &dir, id, notes)?;
         }
@@ -59,7 +59,7 @@ pub(crate) fn lock(
 
 /// Rolls back every interrupted save under the roots. It waits for no lock and creates no state directory.
 pub(crate) fn recover(context: &Context<'_>, notes: &mut Vec<String>) {
-    let Some(dir) = context.state.existing_part(journal::DIR) else { return };
+    let Some(dir) = context.state.existing_subdir(journal::DIR) else { return };
     match Journal::list(&dir) {
         Ok(journals) => recover_abandoned(context, &dir, journals, None, notes),
         Err(error) => tracing::warn!(%error, "could not list the journals"),
@@ -71,15 +71,15 @@ pub(crate) fn recover(context: &Context<'_>, notes: &mut Vec<String>) {
 fn recover_abandoned(
     context: &Context<'_>,
     dir: &Dir,
-    journals: Vec<(String, Outline)>,
+    journals: Vec<(String, Summary)>,
     held: Option<&Locks>,
     notes: &mut Vec<String>,
 ) {
-    for (id, outline) in journals {
-        if outline.version > journal::VERSION || !is_within_roots(context, &outline) {
+    for (id, summary) in journals {
+        if summary.version > journal::VERSION || !is_within_roots(context, &summary) {
             continue;
         }
-        let missing = keys_of(&outline).filter(|key| held.is_none_or(|held| !held.holds(key))).collect();
+        let missing = keys_of(&summary).filter(|key| held.is_none_or(|held| !held.holds(key))).collect();
         if let Ok(Some(_won)) = Locks::try_for(context, &missing)
             && let Err(refusal) = recover_journal(context, dir, &id, notes)
         {
@@ -105,10 +105,10 @@ fn recover_journal(
     }
 }
 
-fn keys_of(outline: &Outline) -> impl Iterator<Item = Key> {
-    outline.files.iter().map(|file| Key::of_name(&file.path))
+fn keys_of(summary: &Summary) -> impl Iterator<Item = Key> {
+    summary.files.iter().map(|file| Key::of_name(&file.path))
 }
 
-fn is_within_roots(context: &Context<'_>, outline: &Outline) -> bool {
-    outline.files.iter().all(|file| context.roots.hold(&file.path))
+fn is_within_roots(context: &Context<'_>, summary: &Summary) -> bool {
+    summary.files.iter().all(|file| context.roots.contains(&file.path))
 }

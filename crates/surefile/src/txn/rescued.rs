@@ -23,7 +23,7 @@ pub(super) fn rescue(
     // The name is made from the bytes, so that a second try cannot overwrite what the first kept.
     let name = format!("{}-{}", journal.lasting_name(index), String::from(Fingerprint::of(bytes)));
     let write = |part: &str, bytes: &[u8]| {
-        let dir = context.state.part(part).map_err(io::Error::other)?;
+        let dir = context.state.subdir(part).map_err(io::Error::other)?;
         let file = dir.open_or_create(OsStr::new(&name))?;
         file.write_at(0, [bytes].into_iter())?;
         file.sync()?;

@@ -30,7 +30,7 @@ pub(super) fn rollback_files(
         };
         let cleared = dir_of(index).and_then(|dir| match dir {
             Some(dir) => {
-                Remains { context, journal: &journal, index, intent, dir }.clear_up(notes).map_err(failed)
+                Leftovers { context, journal: &journal, index, intent, dir }.clear_up(notes).map_err(failed)
             }
             None => Ok(()),
         });
@@ -75,11 +75,11 @@ pub(super) fn rollback_nested_saves(
     notes: &mut Vec<String>,
 ) -> Result<(), Refusal> {
     let unusable = |error| context.state.unusable(error);
-    let dir = context.state.part(journal::DIR)?;
+    let dir = context.state.subdir(journal::DIR)?;
     let paths: BTreeSet<_> = sequence.files.iter().map(|intent| &intent.path).collect();
-    for (id, outline) in Journal::list(&dir).map_err(unusable)? {
-        if outline.version <= journal::VERSION
-            && outline.files.iter().all(|file| paths.contains(&file.path))
+    for (id, summary) in Journal::list(&dir).map_err(unusable)? {
+        if summary.version <= journal::VERSION
+            && summary.files.iter().all(|file| paths.contains(&file.path))
             && let Some(save) =
                 Journal::load(&dir, &id).map_err(unusable)?.filter(|found| !found.is_sequence())
         {
@@ -99,7 +99,7 @@ fn may_roll_back(journal: &Journal, index: usize) -> bool {
 pub(super) fn remove_durably(context: &Context<'_>, journal: Journal) -> Result<(), Refusal> {
     let unusable = |error| context.state.unusable(error);
     journal.remove().map_err(unusable)?;
-    if context.settings.sync { context.state.part(journal::DIR)?.sync().map_err(unusable) } else { Ok(()) }
+    if context.settings.sync { context.state.subdir(journal::DIR)?.sync().map_err(unusable) } else { Ok(()) }
 }
 
 /// Removes up to `count` directories above a name, as far as they are empty.
@@ -145,7 +145,7 @@ pub(super) fn left_alone_with_copy(
 }
 
 /// One file of an interrupted save, with its temporary file.
-struct Remains<'a> {
+struct Leftovers<'a> {
     context: &'a Context<'a>,
     journal: &'a Journal,
     index: usize,
@@ -160,7 +160,7 @@ struct Held {
     fingerprint: Option<Fingerprint>,
 }
 
-impl Remains<'_> {
+impl Leftovers<'_> {
     fn clear_up(&self, notes: &mut Vec<String>) -> io::Result<()> {
         if may_roll_back(self.journal, self.index) {
             self.restore(notes)?;

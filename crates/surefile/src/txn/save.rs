@@ -67,7 +67,7 @@ pub(super) fn save(context: &Context<'_>, jobs: &[Job<'_>], role: Role) -> Resul
     let _inodes = Locks::wait_for(context, &inodes, first.file.path())?;
 
     let intents = jobs.iter().map(Job::intent).collect();
-    let journal = Journal::begin(context.state.part(journal::DIR)?, intents, Vec::new())
+    let journal = Journal::begin(context.state.subdir(journal::DIR)?, intents, Vec::new())
         .map_err(|error| context.state.unusable(error))?;
     let mut save = Save { context, jobs, journal, staged: Vec::new(), report: Report::default() };
     match save.run(role) {

@@ -13,8 +13,8 @@ use crate::change::step::{EntryKind, Step};
 
 /// Takes all of the steps or none. The locks of their paths must be held.
 pub(super) fn take_all(context: &Context<'_>, steps: &[Step], report: &mut Report) -> Result<(), Refusal> {
-    let (files, planned) = outline(steps);
-    let journal = Journal::begin(context.state.part(journal::DIR)?, files, planned)
+    let (files, planned) = summary(steps);
+    let journal = Journal::begin(context.state.subdir(journal::DIR)?, files, planned)
         .map_err(|error| context.state.unusable(error))?;
     let mut sequence = Sequence { context, journal, taken: 0 };
     let Err(refusal) = sequence.run(steps, report) else {
@@ -87,7 +87,7 @@ impl Sequence<'_> {
 }
 
 /// The steps as a journal stores them.
-fn outline(steps: &[Step]) -> (Vec<Intent>, Vec<Planned>) {
+fn summary(steps: &[Step]) -> (Vec<Intent>, Vec<Planned>) {
     let mut intents = Vec::new();
     let mut planned = Vec::new();
     for step in steps {

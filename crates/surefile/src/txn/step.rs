@@ -121,7 +121,7 @@ fn require_as_planned(
     location: &Location,
 ) -> Result<Option<Status>, Refusal> {
     let path = change.path();
-    let opened = location.open_unasked().or_else(|refusal| match find(context, path)?.status() {
+    let opened = location.open_without_approval().or_else(|refusal| match find(context, path)?.status() {
         Some(status) if status.kind != Kind::File => Err(Problem::ChangedWhileSaving { path }.into()),
         _ => Err(refusal),
     })?;

@@ -30,7 +30,7 @@ impl Roots {
             self.require_no_state(&entry.path)?;
         }
         entry.is_dir = is_dir.unwrap_or(entry.is_dir);
-        entry.need = self.clear(Act::Write, &entry.names())?;
+        entry.need = self.check_rules(Act::Write, &entry.names())?;
         if spelling::names_a_directory(asked) && !entry.is_dir && (entry.status.is_some() || is_dir.is_some())
         {
             return Err(Refusal::bad_path(
@@ -51,7 +51,7 @@ impl Roots {
         let mut entry = self.entry(asked, &absolute, walk::Lookup::Alike).ok()?;
         self.take_look_alike(&mut entry).ok()?;
         let is_link = entry.status?.kind == Kind::Symlink;
-        (is_link && self.clear(Act::Read, &entry.names()).is_ok()).then_some(entry.path)
+        (is_link && self.check_rules(Act::Read, &entry.names()).is_ok()).then_some(entry.path)
     }
 
     /// The resolved paths inside the roots that `asked` stands for: its own, and that of a link's target.
@@ -65,7 +65,7 @@ impl Roots {
         // A deleted file cannot be found in its directory's listing, so the escapes in its printed name are decoded.
         let unescaped = || Some(own()?.with_file_name(from_printable(absolute.file_name()?)?));
         let candidates = [own(), unescaped(), disk::real_path(&absolute).ok(), as_read];
-        let paths: Vec<_> = candidates.into_iter().flatten().filter(|path| self.hold(path)).collect();
+        let paths: Vec<_> = candidates.into_iter().flatten().filter(|path| self.contains(path)).collect();
         if paths.is_empty() { Err(self.outside(asked)) } else { Ok(paths) }
     }
 
@@ -85,7 +85,7 @@ impl Roots {
         };
         let mut entry = walk::resolve(self, asked, parent, lookup)?;
         if entry.status.is_some() {
-            self.clear(Act::Read, &entry.names())?;
+            self.check_rules(Act::Read, &entry.names())?;
             return Err(Problem::NotADirectory { path: &entry.path }.into());
         }
         let may_be_escaped = lookup == walk::Lookup::Alike && entry.rest.is_empty();

@@ -26,7 +26,7 @@ impl Roots {
             }
         }
         let of_dirs = Self::open_without_rules(&dirs, state, settings)?;
-        files.retain(|file| !of_dirs.hold(file));
+        files.retain(|file| !of_dirs.contains(file));
         if files.is_empty() {
             return Ok(of_dirs);
         }

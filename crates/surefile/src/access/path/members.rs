@@ -52,7 +52,7 @@ impl Roots {
     }
 
     fn check_member(&self, container: &Location, mut member: Location) -> Result<Location, Refusal> {
-        member.need = self.clear(Act::Read, &member.names())?.or_else(|| container.need.clone());
+        member.need = self.check_rules(Act::Read, &member.names())?.or_else(|| container.need.clone());
         member.asks_to_read = member.need.is_some();
         Ok(member)
     }

@@ -175,7 +175,7 @@ impl Roots {
     }
 
     /// The values that project settings files at and above the roots set, and the paths of the ignore files there.
-    pub(crate) fn brought(&self) -> (Vec<crate::config::settings::Given>, Vec<PathBuf>) {
+    pub(crate) fn project_settings(&self) -> (Vec<crate::config::settings::Given>, Vec<PathBuf>) {
         let folders = self.rules_of_roots().unwrap_or_default();
         let given = folders.iter().flat_map(|folder| folder.given.clone()).collect();
         let files = folders.iter().flat_map(|folder| &folder.files).map(|file| file.path.clone());
@@ -201,12 +201,12 @@ impl Roots {
         )?;
         // A missing name is also checked as a directory, so that the answer does not reveal what a hidden name is.
         if act == Act::Read && location.status.is_none() {
-            self.clear(act, &Names { is_dir: true, ..location.names() })?;
+            self.check_rules(act, &Names { is_dir: true, ..location.names() })?;
         }
-        location.need = self.clear(act, &location.names())?;
+        location.need = self.check_rules(act, &location.names())?;
         // A rule about reading covers every act. So if this act needs no approval, neither does a read.
         location.asks_to_read =
-            location.need.is_some() && self.clear(Act::Read, &location.names())?.is_some();
+            location.need.is_some() && self.check_rules(Act::Read, &location.names())?.is_some();
         if spelling::names_a_directory(asked) && location.status.is_some() {
             return Err(Problem::NotADirectory { path: &location.path }.into());
         }
@@ -242,7 +242,7 @@ impl Roots {
         Ok(identity(&now)? == identity(&file.dir)?)
     }
 
-    pub(crate) fn hold(&self, resolved: &Path) -> bool {
+    pub(crate) fn contains(&self, resolved: &Path) -> bool {
         self.roots.iter().any(|root| resolved.starts_with(&root.path)) && !self.is_beside_file_root(resolved)
     }
 
@@ -349,7 +349,7 @@ impl Location {
     /// agent.
     ///
     /// The file may have appeared since the walk, even with its directories.
-    pub(crate) fn open_unasked(&self) -> Result<Option<(disk::File, Status)>, Refusal> {
+    pub(crate) fn open_without_approval(&self) -> Result<Option<(disk::File, Status)>, Refusal> {
         self.require_no_other_kind()?;
         let open = || {
             let dir =
@@ -384,7 +384,7 @@ impl Readable {
 
     /// Opens the file, unless it is missing.
     pub(crate) fn open(&self) -> Result<Option<(disk::File, Status)>, Refusal> {
-        self.0.open_unasked()
+        self.0.open_without_approval()
     }
 }
 
@@ -399,7 +399,7 @@ impl Writable {
 
     /// Opens the file, unless it is missing.
     pub(crate) fn open(&self) -> Result<Option<(disk::File, Status)>, Refusal> {
-        self.location.open_unasked()
+        self.location.open_without_approval()
     }
 }
 

@@ -31,7 +31,7 @@ pub(crate) struct Names<'a> {
 
 impl Roots {
     /// Refuses `act` if the rules forbid it. Otherwise returns why it needs approval, if it does.
-    pub(crate) fn clear(&self, act: Act, names: &Names<'_>) -> Result<Option<ApprovalNeeded>, Refusal> {
+    pub(crate) fn check_rules(&self, act: Act, names: &Names<'_>) -> Result<Option<ApprovalNeeded>, Refusal> {
         let resolved = &names.all[0];
         if self.is_beside_file_root(resolved) {
             return Err(self.outside(names.all.get(1).unwrap_or(resolved)));

@@ -106,7 +106,7 @@ impl ProjectRules {
                 })
             })?);
         }
-        rules.restrictions.belong_to(dir);
+        rules.restrictions.set_folder(dir);
         Ok(FolderRules { files, ..rules })
     }
 }

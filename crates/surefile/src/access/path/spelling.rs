@@ -50,7 +50,7 @@ pub(super) fn is_foreign(roots: &Roots, path: &Path) -> bool {
         Some(Component::Prefix(share)) => {
             roots.roots.iter().any(|root| folded(&root.path).starts_with(folded(share.as_os_str().as_ref())))
         }
-        _ => roots.hold(path),
+        _ => roots.contains(path),
     };
     windows_names::is_remote(path) && !is_known()
 }
@@ -83,7 +83,7 @@ fn native_form(roots: &Roots, asked: &Path) -> PathBuf {
     let Some(text) = asked.to_str() else { return asked.into() };
     if !cfg!(windows) {
         let in_wsl = windows_names::in_wsl(text).map(PathBuf::from);
-        return in_wsl.filter(|path| roots.hold(path)).unwrap_or_else(|| asked.into());
+        return in_wsl.filter(|path| roots.contains(path)).unwrap_or_else(|| asked.into());
     }
     // Escapes are undone before the walk, which would take their backslashes for separators.
     let text = from_printable_windows(text);

@@ -103,7 +103,7 @@ impl Walk<'_> {
     /// Refuses a path that a rule hides. Any other error could reveal whether it is a file, a directory or missing.
     fn require_not_hidden(&self) -> Result<(), Refusal> {
         self.roots
-            .clear(Act::Read, &super::Names { all: std::slice::from_ref(&self.path), is_dir: true })
+            .check_rules(Act::Read, &super::Names { all: std::slice::from_ref(&self.path), is_dir: true })
             .map(drop)
     }
 

@@ -60,7 +60,7 @@ impl Roots {
 
     /// The shortest form of a path that a caller can send back. It is relative to the first root where that is
     /// possible.
-    pub(crate) fn abridged(&self, path: &Path) -> PathBuf {
+    pub(crate) fn shortest_path(&self, path: &Path) -> PathBuf {
         let first = self.roots.first().filter(|_| !self.settings.absolute_paths);
         match first.and_then(|root| path.strip_prefix(&root.path).ok()) {
             Some(relative) if relative.starts_with("~") => Path::new(".").join(relative),

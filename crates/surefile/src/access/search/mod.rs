@@ -78,7 +78,7 @@ enum RuleSource<'a> {
 
 /// How many entries a walk skipped, by reason.
 #[derive(Debug, Default)]
-pub(crate) struct Passed {
+pub(crate) struct SkipCounts {
     pub(crate) ignored: Tally,
     pub(crate) unreadable: Tally,
     /// Links that were not followed, and whose targets the search did not reach by another path.
@@ -93,7 +93,7 @@ struct Walk<'a> {
     starts: &'a [Location],
     skips: Skips,
     scope: &'a dyn Scope,
-    passed: Passed,
+    passed: SkipCounts,
     /// Set if the rules of a folder cannot be understood, which refuses the whole search.
     failure: OnceLock<Refusal>,
 }
@@ -152,9 +152,15 @@ impl Access<'_> {
         skips: Skips,
         scope: &dyn Scope,
         new_visitor: impl Fn() -> V + Sync,
-    ) -> Result<Passed, Refusal> {
-        let walk =
-            Walk { access: self, starts, skips, scope, passed: Passed::default(), failure: OnceLock::new() };
+    ) -> Result<SkipCounts, Refusal> {
+        let walk = Walk {
+            access: self,
+            starts,
+            skips,
+            scope,
+            passed: SkipCounts::default(),
+            failure: OnceLock::new(),
+        };
         let mut visitor = new_visitor();
         let mut jobs = Vec::new();
         for (index, start) in starts.iter().enumerate() {

@@ -12,7 +12,7 @@ const MOST_LISTED: usize = 12;
 impl Doubt {
     /// `place` names the file, or a cell of it.
     pub(crate) fn of(loss: &Loss, place: &str, tool_names: ToolNames) -> Self {
-        let (edit, _) = tool_names.changers();
+        let (edit, _) = tool_names.edit_and_write();
         let confirm = |loss, lines, remedy| Self { code: Code::Confirm, loss, lines, remedy };
         match loss {
             Loss::Placeholder(found) => Self::of_placeholder(found, place),

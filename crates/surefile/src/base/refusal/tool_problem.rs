@@ -116,7 +116,7 @@ impl ToolNames {
         let (old, new) = self.strings();
         let old = argument.unwrap_or(old);
         let edit = if argument.is_some() { "call" } else { "edit" };
-        let (_, write) = self.changers();
+        let (_, write) = self.edit_and_write();
         let is_native = self.dialect == Dialect::Native;
         let whole_lines = |span: &Range<Position>| {
             self.window(span.start.line, span.start.column, Some(last_line(span) - span.start.line + 1))

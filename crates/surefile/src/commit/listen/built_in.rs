@@ -32,7 +32,7 @@ impl Listeners {
         use surefile_check::SyntaxCheck;
 
         let check = std::sync::Mutex::new(SyntaxCheck::default());
-        let hear = move |notice: Notice| {
+        let callback = move |notice: Notice| {
             for event in notice.events() {
                 let found = texts_of(event).and_then(|(old, new)| {
                     crate::base::lock_ignoring_poison(&check).check(event.path(), &old, &new)
@@ -47,7 +47,7 @@ impl Listeners {
                 }
             }
         };
-        self.add(|path, _| SyntaxCheck::supports(path), Arc::new(hear));
+        self.add(|path, _| SyntaxCheck::supports(path), Arc::new(callback));
     }
 }
 
@@ -61,11 +61,11 @@ fn batch_of(notice: Notice) -> Batch {
         };
         FileChange { path: event.path().into(), kind, texts: texts_of(event) }
     };
-    let hearing = notice.hearing();
+    let delivery = notice.delivery();
     Batch {
         changes: notice.events().iter().map(change).collect(),
         roots: notice.roots().to_vec(),
-        warn: Arc::new(move |text| hearing.warn(text)),
+        warn: Arc::new(move |text| delivery.warn(text)),
         hold: Box::new(notice),
     }
 }

@@ -13,8 +13,8 @@ use std::time::{Duration, Instant};
 pub use event::Event;
 use lru::LruCache;
 pub use notice::Notice;
-use notice::{Hearing, Warnings};
-pub(crate) use worker::Hear;
+use notice::{Delivery, Warnings};
+pub(crate) use worker::Callback;
 use worker::Worker;
 
 use crate::access::Access;
@@ -55,11 +55,11 @@ impl Listeners {
         }
     }
 
-    pub(crate) fn add_for_patterns(&mut self, patterns: Patterns, hear: Arc<Hear>) {
+    pub(crate) fn add_for_patterns(&mut self, patterns: Patterns, callback: Arc<Callback>) {
         let cares_about = move |path: &Path, roots: &[PathBuf]| {
             roots.iter().filter_map(|root| path.strip_prefix(root).ok()).any(|path| patterns.matches(path))
         };
-        self.add(cares_about, hear);
+        self.add(cares_about, callback);
     }
 
     /// Tells each listener of the events that it cares about, and returns the warnings that arrive in time.
@@ -70,17 +70,18 @@ impl Listeners {
             return Vec::new();
         }
         let deadline = Instant::now() + REPLY_TIMEOUT;
-        let hearing = Hearing::new(&events, access.roots.paths(), ledger, self.late.clone());
+        let delivery = Delivery::new(&events, access.roots.paths(), ledger, self.late.clone());
         for listener in &self.all {
             let cares = |event: &&Event| {
-                event.is_directory() || event.paths().any(|path| (listener.cares_about)(path, &hearing.roots))
+                event.is_directory()
+                    || event.paths().any(|path| (listener.cares_about)(path, &delivery.roots))
             };
             let own: Vec<_> = events.iter().filter(cares).cloned().collect();
             if !own.is_empty() {
-                listener.worker.send(own, &hearing);
+                listener.worker.send(own, &delivery);
             }
         }
-        let (mut warnings, is_complete) = hearing.wait(deadline, access.cancel);
+        let (mut warnings, is_complete) = delivery.wait(deadline, access.cancel);
         if self.is_one_shot && !is_complete {
             warnings.push("this is saved, but not all of its checks ended within 1.5 s".into());
         }
@@ -90,9 +91,9 @@ impl Listeners {
     fn add(
         &mut self,
         cares_about: impl Fn(&Path, &[PathBuf]) -> bool + Send + Sync + 'static,
-        hear: Arc<Hear>,
+        callback: Arc<Callback>,
     ) {
-        self.all.push(Listener { cares_about: Box::new(cares_about), worker: Worker::new(hear) });
+        self.all.push(Listener { cares_about: Box::new(cares_about), worker: Worker::new(callback) });
     }
 
     fn any_cares_about(&self, path: &Path, roots: &[PathBuf]) -> bool {

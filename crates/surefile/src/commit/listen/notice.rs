@@ -26,7 +26,7 @@ pub struct Notice {
 }
 
 /// The state that all listeners share for one change: its warnings, and how many listeners the reply still waits for.
-pub(super) struct Hearing {
+pub(super) struct Delivery {
     pub(super) roots: Vec<PathBuf>,
     agent: String,
     owner: String,
@@ -40,7 +40,7 @@ pub(super) struct Hearing {
 
 /// Keeps the reply waiting while it lives, if `is_awaited`.
 pub(super) struct Hold {
-    pub(super) hearing: Arc<Hearing>,
+    pub(super) delivery: Arc<Delivery>,
     is_awaited: bool,
 }
 
@@ -65,19 +65,19 @@ impl Notice {
 
     /// The workspace's roots at the time.
     pub fn roots(&self) -> &[PathBuf] {
-        &self.hold.hearing.roots
+        &self.hold.delivery.roots
     }
 
     /// The name of the agent that made the change, which may be empty.
     pub fn agent(&self) -> &str {
-        &self.hold.hearing.agent
+        &self.hold.delivery.agent
     }
 
     /// Sends the agent a warning. It goes into the change's reply, or into the next one if that was already sent.
     ///
     /// The text becomes one line of at most 500 bytes, with secrets hidden. A reply carries 20, and counts the rest.
     pub fn warn(&self, text: impl AsRef<str>) {
-        self.hold.hearing.warn(text.as_ref());
+        self.hold.delivery.warn(text.as_ref());
     }
 
     pub(super) fn new(events: Vec<Event>, hold: Hold) -> Self {
@@ -85,12 +85,12 @@ impl Notice {
     }
 
     /// A handle for sending warnings, which does not keep the reply waiting.
-    pub(super) fn hearing(&self) -> Arc<Hearing> {
-        self.hold.hearing.clone()
+    pub(super) fn delivery(&self) -> Arc<Delivery> {
+        self.hold.delivery.clone()
     }
 }
 
-impl Hearing {
+impl Delivery {
     pub(super) fn new(
         events: &[Event],
         roots: Vec<PathBuf>,
@@ -114,7 +114,7 @@ impl Hearing {
 
     pub(super) fn hold(self: &Arc<Self>, is_awaited: bool) -> Hold {
         lock_ignoring_poison(&self.progress).holds += usize::from(is_awaited);
-        Hold { hearing: self.clone(), is_awaited }
+        Hold { delivery: self.clone(), is_awaited }
     }
 
     /// The bytes of text that it keeps alive.
@@ -166,10 +166,10 @@ impl Hearing {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        let mut progress = lock_ignoring_poison(&self.hearing.progress);
+        let mut progress = lock_ignoring_poison(&self.delivery.progress);
         progress.holds -= usize::from(self.is_awaited);
         if progress.holds == 0 {
-            self.hearing.released.notify_one();
+            self.delivery.released.notify_one();
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use super::notice::{Hearing, Hold};
+use super::notice::{Delivery, Hold};
 use super::{Event, Notice};
 use crate::base::lock_ignoring_poison;
 
@@ -17,11 +17,11 @@ const OVERDUE: Duration = Duration::from_secs(5);
 const MOST_QUEUED_BYTES: usize = 64 << 20;
 const MOST_QUEUED: usize = 4096;
 
-pub(crate) type Hear = dyn Fn(Notice) + Send + Sync;
+pub(crate) type Callback = dyn Fn(Notice) + Send + Sync;
 
 /// Runs one listener. Its thread starts with the first notice, and ends once this is dropped and the queue is empty.
 pub(super) struct Worker {
-    hear: Arc<Hear>,
+    callback: Arc<Callback>,
     thread: Mutex<Option<(Sender<Job>, ThreadId)>>,
     backlog: Arc<Mutex<Backlog>>,
 }
@@ -38,25 +38,25 @@ struct Backlog {
 }
 
 impl Worker {
-    pub(super) fn new(hear: Arc<Hear>) -> Self {
-        Self { hear, thread: Mutex::default(), backlog: Arc::default() }
+    pub(super) fn new(callback: Arc<Callback>) -> Self {
+        Self { callback, thread: Mutex::default(), backlog: Arc::default() }
     }
 
-    pub(super) fn send(&self, events: Vec<Event>, hearing: &Arc<Hearing>) {
+    pub(super) fn send(&self, events: Vec<Event>, delivery: &Arc<Delivery>) {
         let mut running = lock_ignoring_poison(&self.thread);
         let (sender, id) = match &*running {
             Some(running) => running,
             None => match self.start() {
                 Ok(started) => running.insert(started),
                 Err(error) => {
-                    return hearing.warn_in_own_words(format!("a listener could not be started: {error}"));
+                    return delivery.warn_in_own_words(format!("a listener could not be started: {error}"));
                 }
             },
         };
         let mut backlog = lock_ignoring_poison(&self.backlog);
         if backlog.bytes > MOST_QUEUED_BYTES || backlog.sent.len() >= MOST_QUEUED {
             if !std::mem::replace(&mut backlog.is_dropping, true) {
-                hearing.warn_in_own_words(
+                delivery.warn_in_own_words(
                     "a listener is far behind, and misses changes until it catches up".into(),
                 );
             }
@@ -65,9 +65,9 @@ impl Worker {
         let is_overdue = backlog.sent.front().is_some_and(|(since, _)| since.elapsed() > OVERDUE);
         // A listener that makes a change of its own would wait for itself.
         let is_awaited = !is_overdue && *id != thread::current().id();
-        backlog.sent.push_back((Instant::now(), hearing.size()));
-        backlog.bytes += hearing.size();
-        let job = (Notice::new(events, hearing.hold(is_awaited)), hearing.hold(is_awaited));
+        backlog.sent.push_back((Instant::now(), delivery.size()));
+        backlog.bytes += delivery.size();
+        let job = (Notice::new(events, delivery.hold(is_awaited)), delivery.hold(is_awaited));
         if sender.send(job).is_err() {
             tracing::warn!("a listener's thread has ended, so it misses this change");
         }
@@ -75,20 +75,20 @@ impl Worker {
 
     fn start(&self) -> std::io::Result<(Sender<Job>, ThreadId)> {
         let (sender, jobs) = mpsc::channel();
-        let (hear, backlog) = (self.hear.clone(), self.backlog.clone());
+        let (callback, backlog) = (self.callback.clone(), self.backlog.clone());
         let builder = thread::Builder::new().name("surefile listener".into());
-        Ok((sender, builder.spawn(move || run(&*hear, jobs, &backlog))?.thread().id()))
+        Ok((sender, builder.spawn(move || run(&*callback, jobs, &backlog))?.thread().id()))
     }
 }
 
-fn run(hear: &Hear, jobs: Receiver<Job>, backlog: &Mutex<Backlog>) {
+fn run(callback: &Callback, jobs: Receiver<Job>, backlog: &Mutex<Backlog>) {
     let mut has_panicked = false;
     for (notice, hold) in jobs {
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| hear(notice)))
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| callback(notice)))
             && !std::mem::replace(&mut has_panicked, true)
         {
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            hold.hearing
+            hold.delivery
                 .warn(&format!("the change is saved, but a listener failed: {}", cause.unwrap_or("a panic")));
         }
         let mut backlog = lock_ignoring_poison(backlog);

@@ -8,7 +8,7 @@ mod timeline;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-pub(crate) use record::{Before, Done, Record, What};
+pub(crate) use record::{Before, Done, Record, StepKind};
 use store::Moves;
 pub(crate) use store::{Author, Filter, Row, Store};
 use surefile_text::names::from_printable;
@@ -38,7 +38,9 @@ impl Visible<'_> {
     ) -> Result<Vec<Row>, Refusal> {
         let with_hidden = filter.with_hidden;
         let is_visible = |paths: &[PathBuf]| {
-            paths.iter().all(|path| self.roots.hold(path) && (with_hidden || !self.roots.hides(path, false)))
+            paths
+                .iter()
+                .all(|path| self.roots.contains(path) && (with_hidden || !self.roots.hides(path, false)))
         };
         // The name of a link stands for the link, which may have been moved, and for the file that it leads to.
         let link = path.and_then(|path| self.roots.readable_link(path));

@@ -30,12 +30,12 @@ pub(crate) struct Done {
     pub(crate) path: PathBuf,
     /// How many of the directories above it were made for it.
     pub(crate) new_dirs: usize,
-    pub(crate) what: What,
+    pub(crate) what: StepKind,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum What {
+pub(crate) enum StepKind {
     /// A file was created, changed or deleted. `None` stands for no file.
     Content {
         old: Option<(Fingerprint, u32)>,
@@ -118,7 +118,7 @@ impl Record {
             .collect();
         let (old, new) =
             (old.map(|old| (old.fingerprint, old.mode)), new.map(|(_, fingerprint)| fingerprint));
-        let what = What::Content {
+        let what = StepKind::Content {
             old,
             new,
             is_overwrite: file.action == Action::Overwrite,
@@ -156,23 +156,23 @@ impl Record {
 
 impl Done {
     pub(crate) fn source(&self) -> Option<&Path> {
-        if let What::Moved(source, _) = &self.what { Some(source) } else { None }
+        if let StepKind::Moved(source, _) = &self.what { Some(source) } else { None }
     }
 
     pub(crate) fn to_file(&self) -> ChangedFile {
         let (action, shown) = match &self.what {
-            What::Content { old: None, shown, .. } => (Action::Create, shown.as_slice()),
-            What::Content { new: None, shown, .. } => (Action::Delete, shown.as_slice()),
-            What::Content { is_overwrite, shown, .. } => {
+            StepKind::Content { old: None, shown, .. } => (Action::Create, shown.as_slice()),
+            StepKind::Content { new: None, shown, .. } => (Action::Delete, shown.as_slice()),
+            StepKind::Content { is_overwrite, shown, .. } => {
                 (if *is_overwrite { Action::Overwrite } else { Action::Edit }, shown.as_slice())
             }
-            What::Moved(..) => (Action::Move, &[][..]),
-            What::Directory { is_made, .. } | What::Link { is_made, .. } => {
+            StepKind::Moved(..) => (Action::Move, &[][..]),
+            StepKind::Directory { is_made, .. } | StepKind::Link { is_made, .. } => {
                 (if *is_made { Action::Create } else { Action::Delete }, &[][..])
             }
         };
         let executable = match self.what {
-            What::Content { new_mode, .. } => new_mode.map(is_executable),
+            StepKind::Content { new_mode, .. } => new_mode.map(is_executable),
             _ => None,
         };
         let passages = shown
@@ -182,7 +182,7 @@ impl Done {
         ChangedFile {
             source: self.source().map(Into::into),
             executable,
-            is_abridged: matches!(self.what, What::Content { is_abridged: true, .. }),
+            is_abridged: matches!(self.what, StepKind::Content { is_abridged: true, .. }),
             ..ChangedFile::new(action, &self.path, passages)
         }
     }

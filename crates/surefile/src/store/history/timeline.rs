@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use surefile_text::{Binary, Document};
 
-use super::{Done, Filter, Record, Row, UNDO, Visible, What};
+use super::{Done, Filter, Record, Row, StepKind, UNDO, Visible};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_FILE;
 use crate::base::names::moved_path;
@@ -60,7 +60,7 @@ impl<'a> Visible<'a> {
         let path = location.path();
         // A rewind can touch one name several times.
         let mut touches = record.steps.iter().enumerate().filter_map(|(index, done)| match &done.what {
-            What::Content { old, new, .. } if done.path == path => Some((index, *old, *new)),
+            StepKind::Content { old, new, .. } if done.path == path => Some((index, *old, *new)),
             _ => None,
         });
         let (next_step, wanted) = match side {
@@ -97,7 +97,7 @@ impl Timeline<'_> {
 
     /// The current path of the file that a step of the first change edited. For any other step, the step's own path.
     pub(crate) fn name_now(&self, done: &Done) -> Result<PathBuf, Refusal> {
-        let is_edit = matches!(done.what, What::Content { old: Some(_), new: Some(_), .. });
+        let is_edit = matches!(done.what, StepKind::Content { old: Some(_), new: Some(_), .. });
         // If the change itself moved files, taking it back brings them to their old names first.
         let moved = if is_edit && !self.first_has_moves { self.trail(&done.path, 1, 0)?.name } else { None };
         Ok(moved.unwrap_or_else(|| done.path.clone()))
@@ -120,7 +120,7 @@ impl Timeline<'_> {
                 break;
             }
             // A step that did not leave these bytes was never saved, or a person has reverted it.
-            if let What::Content { new, undo, .. } = &done.what
+            if let StepKind::Content { new, undo, .. } = &done.what
                 && new.is_none_or(|new| new == fingerprint)
                 && let Some(earlier) = record.restore(undo, &bytes)
             {
@@ -149,13 +149,13 @@ impl Timeline<'_> {
             for done in record.steps.iter().skip(if number == 0 { first_step } else { 0 }) {
                 match &done.what {
                     // Both are resolved paths, whose bytes are much quicker to compare than their components.
-                    What::Content { new, .. } if done.path.as_os_str() == name.as_os_str() => {
+                    StepKind::Content { new, .. } if done.path.as_os_str() == name.as_os_str() => {
                         steps.push((record, done));
                         if new.is_none() {
                             return Ok(Trail { steps, name: None });
                         }
                     }
-                    What::Moved(source, _) if let Some(moved) = moved_path(&name, source, &done.path) => {
+                    StepKind::Moved(source, _) if let Some(moved) = moved_path(&name, source, &done.path) => {
                         name = moved
                     }
                     _ => {}
@@ -166,7 +166,7 @@ impl Timeline<'_> {
     }
 
     fn bytes_now(&self, path: &Path) -> Option<Vec<u8>> {
-        let (file, status) = self.history.roots.find_again(path).ok()??.open_unasked().ok()??;
+        let (file, status) = self.history.roots.find_again(path).ok()??.open_without_approval().ok()??;
         file.read_all(status.len, LARGEST_FILE).ok()?
     }
 }

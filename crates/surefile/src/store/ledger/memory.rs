@@ -104,7 +104,7 @@ impl Store for Memory {
         self.with(agent, |files| files.marks.remove(&(mark, path.into())));
     }
 
-    fn enrol(&self, agent: &str) {
+    fn register(&self, agent: &str) {
         self.with(agent, |_| ());
     }
 }

@@ -127,7 +127,7 @@ trait Store: std::fmt::Debug + Send + Sync {
     fn set_mark(&self, agent: &str, mark: Mark, path: &Path);
     fn remove_mark(&self, agent: &str, mark: Mark, path: &Path);
     /// Makes the agent's ledger now if this is the first use of its name.
-    fn enrol(&self, agent: &str);
+    fn register(&self, agent: &str);
 }
 
 impl Ledger {
@@ -167,7 +167,7 @@ impl Ledger {
     }
 
     fn of_agent(&self, agent: String) -> Self {
-        self.store.enrol(&agent);
+        self.store.register(&agent);
         Self { agent, shared: false, ..self.clone() }
     }
 

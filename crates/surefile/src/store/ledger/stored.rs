@@ -88,7 +88,7 @@ impl Stored {
         mut work: impl FnMut(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Refusal> {
         let mut enrolled = |transaction: &Connection| {
-            enrol(transaction, agent, self.keeps_text())?;
+            register(transaction, agent, self.keeps_text())?;
             work(transaction)
         };
         match self.database.write(&self.state, &mut enrolled) {
@@ -206,13 +206,13 @@ impl Store for Stored {
         or_logged(result, path);
     }
 
-    fn enrol(&self, agent: &str) {
+    fn register(&self, agent: &str) {
         // Every later call tries this again, and reports a failure.
         or_logged(self.with(agent, |_| Ok(())), Path::new(""));
     }
 }
 
-fn enrol(transaction: &Connection, agent: &str, inherits_text: bool) -> rusqlite::Result<()> {
+fn register(transaction: &Connection, agent: &str, inherits_text: bool) -> rusqlite::Result<()> {
     let touch =
         |name: &str| transaction.execute("UPDATE agents SET used_at = unixepoch() WHERE name = ?1", [name]);
     if touch(agent)? > 0 {

@@ -70,7 +70,7 @@ enum StoredAction {
 }
 
 /// The watchers that are running. The files of dead ones are removed on the way.
-pub(super) fn living(state: &StateDir) -> Result<Vec<(WatcherFiles, Report)>, Refusal> {
+pub(super) fn live_watchers(state: &StateDir) -> Result<Vec<(WatcherFiles, Report)>, Refusal> {
     let unusable = |error| state.unusable(error);
     let Some(path) = state.path() else { return Ok(Vec::new()) };
     let Some(dir) = if_exists(Dir::at(&path.join(DIR))).map_err(unusable)? else { return Ok(Vec::new()) };
@@ -90,7 +90,7 @@ pub(super) fn living(state: &StateDir) -> Result<Vec<(WatcherFiles, Report)>, Re
 /// Removes the files of watchers that have died.
 pub(crate) fn remove_dead(state: &StateDir) {
     // A watcher from a newer release refuses a change, but does not matter here.
-    if let Err(refusal) = living(state) {
+    if let Err(refusal) = live_watchers(state) {
         tracing::debug!(code = %refusal.code(), "could not look at every watcher");
     }
 }

@@ -20,7 +20,7 @@ pub(crate) fn require_saved(state: &StateDir, roots: &Roots, files: &[ChangedFil
     if files.is_empty() {
         return Ok(());
     }
-    let watchers = board::living(state)?;
+    let watchers = board::live_watchers(state)?;
     let mut buffers = watchers.iter().flat_map(|(_, report)| &report.unsaved).peekable();
     if buffers.peek().is_none() {
         return Ok(());
@@ -47,7 +47,7 @@ pub(crate) fn announce(
     tool: &str,
     files: &[ChangedFile],
 ) -> Result<(), Refusal> {
-    let watchers = if files.is_empty() { Vec::new() } else { board::living(state)? };
+    let watchers = if files.is_empty() { Vec::new() } else { board::live_watchers(state)? };
     if watchers.is_empty() {
         return Ok(());
     }

@@ -30,7 +30,7 @@ struct Feed {
 
 impl Registration {
     pub(crate) fn new(state: &StateDir, unsaved: &[Name]) -> Result<Self, Refusal> {
-        Self::create(&state.part(DIR)?, unsaved).map_err(|error| state.unusable(error))
+        Self::create(&state.subdir(DIR)?, unsaved).map_err(|error| state.unusable(error))
     }
 
     fn create(dir: &Dir, unsaved: &[Name]) -> io::Result<Self> {

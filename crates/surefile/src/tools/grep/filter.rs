@@ -138,7 +138,7 @@ impl Filter {
     ) -> bool {
         test(entry.within)
             || self.has_paths
-                && (test(&roots.abridged(entry.listed_path)) || test(&unrooted(entry.listed_path)))
+                && (test(&roots.shortest_path(entry.listed_path)) || test(&unrooted(entry.listed_path)))
     }
 }
 

@@ -113,12 +113,12 @@ impl<'p> Finder<'p> {
 
     /// Counts the matching lines of a piece as it is stored, unless one of them may hold a secret.
     ///
-    /// `are_open` gets those lines and the offset at which the last one ends, and says whether they are free of
+    /// `have_no_secrets` gets those lines and the offset at which the last one ends, and says whether they are free of
     /// secrets. If this returns false, the piece must still be searched with its secrets hidden.
-    pub(super) fn count_if_open(
+    pub(super) fn count_if_no_secrets(
         &mut self,
         piece: &Piece<'_>,
-        are_open: impl FnOnce(&[u8], usize) -> bool,
+        have_no_secrets: impl FnOnce(&[u8], usize) -> bool,
     ) -> io::Result<bool> {
         let is_short =
             piece.text.len() <= self.pattern.step && !self.is_joined_to_others(piece.text, piece.is_last);
@@ -135,7 +135,7 @@ impl<'p> Finder<'p> {
             count < found.wanted.end
         });
         searcher.search_slice(&*matcher, piece.text, collect)?;
-        let is_counted = are_open(matching_lines, end);
+        let is_counted = have_no_secrets(matching_lines, end);
         if is_counted {
             found.count = count;
         }

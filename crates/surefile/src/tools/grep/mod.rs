@@ -23,7 +23,7 @@ use super::Reader;
 use super::listing::{PAGE, Summary, row_for, skips};
 use super::packed::Unpacker;
 use crate::access::path::Location;
-use crate::access::search::{Passed, WalkEntry};
+use crate::access::search::{SkipCounts, WalkEntry};
 use crate::base::content::{Content, Found, FoundFile, Next};
 use crate::base::refusal::{Refusal, counted};
 use crate::base::request::{GrepRequest, OutputMode};
@@ -112,7 +112,7 @@ impl Reader<'_> {
         filter: &Filter,
         results: &Results,
         new_scanner: impl Fn() -> Scanner<'p> + Sync,
-    ) -> Result<Passed, Refusal> {
+    ) -> Result<SkipCounts, Refusal> {
         let roots = self.access.roots;
         #[cfg(feature = "documents")]
         if let Some(path) = &request.path
@@ -120,7 +120,7 @@ impl Reader<'_> {
             && packed::PackedSearch::new(self, filter, results, &mut new_scanner()).search_named(path)?
         {
             self.access.cancel.check()?;
-            return Ok(Passed::default());
+            return Ok(SkipCounts::default());
         }
         let new_visitor = || {
             let mut scanner = new_scanner();

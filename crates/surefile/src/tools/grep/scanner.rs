@@ -253,7 +253,7 @@ fn search_piece(
     piece: Piece<'_>,
     cancel: &Cancel,
 ) -> io::Result<()> {
-    if finder.count_if_open(&piece, |lines, end| view.pass_if_open(&piece, lines, end))? {
+    if finder.count_if_no_secrets(&piece, |lines, end| view.skip_if_no_secrets(&piece, lines, end))? {
         return Ok(());
     }
     let Piece { text, is_last } = piece;

@@ -61,14 +61,14 @@ impl View {
 
     /// Passes over the next piece if none of `lines` can have a secret, and says whether it did. They are some of the
     /// piece's lines, of which the last ends at `end`.
-    pub(super) fn pass_if_open(&mut self, piece: &Piece<'_>, lines: &[u8], end: usize) -> bool {
+    pub(super) fn skip_if_no_secrets(&mut self, piece: &Piece<'_>, lines: &[u8], end: usize) -> bool {
         let Some(hider) = &self.hider else { return true };
-        let is_open =
+        let has_no_secrets =
             lines.is_empty() || self.context.is_empty() && !hider.may_hide_in(lines, &piece.text[..end]);
-        if is_open && !piece.is_last {
+        if has_no_secrets && !piece.is_last {
             self.context = Hider::context_after(piece.text).to_vec();
         }
-        is_open
+        has_no_secrets
     }
 
     /// The next piece with its secrets hidden, or `None` if nothing in it can match and `may_skip` is set.

@@ -10,7 +10,7 @@ use crate::base::request::ReadRequest;
 use crate::reply::Reading;
 use crate::tools::Reader;
 
-const PARTING: &str = "\n---\n";
+const SEPARATOR: &str = "\n---\n";
 /// The least room for one file. Less would not even hold the notice of how to read on.
 const LEAST_ROOM: usize = 250;
 const LEAST_TOKENS: u64 = 80;
@@ -32,15 +32,15 @@ pub(crate) fn read_multiple_files(reader: &Reader<'_>, paths: &[PathBuf]) -> Res
         let status = reader.access.roots.locate(path).ok().and_then(|file| file.status());
         (status.map_or(LEAST_ROOM as u64, |status| status.len).min(u32::MAX.into()) as usize)
             + path.as_os_str().len()
-            + 2 * PARTING.len()
+            + 2 * SEPARATOR.len()
     };
     let lens = Vec::from_iter(paths.iter().map(len_of));
     let (mut parts, mut room) =
-        (Vec::new(), reader.access.settings.budget().less(&left_out(paths.len())).less(PARTING));
+        (Vec::new(), reader.access.settings.budget().less(&left_out(paths.len())).less(SEPARATOR));
     for (index, path) in paths.iter().enumerate() {
         reader.access.cancel.check()?;
         let name = display_path(path);
-        let free = room.less(&name).less(":\n\n").less(PARTING);
+        let free = room.less(&name).less(":\n\n").less(SEPARATOR);
         if index > 0 && (free.bytes() < LEAST_ROOM.min(lens[index]) || free.tokens() < LEAST_TOKENS) {
             parts.push(left_out(paths.len() - index));
             break;
@@ -59,10 +59,10 @@ pub(crate) fn read_multiple_files(reader: &Reader<'_>, paths: &[PathBuf]) -> Res
             Ok(reading) => format!("{name}:\n{}\n", reading.text),
             Err(refusal) => format!("{name}: Error - {}", refusal.within(own.less("Error - "))),
         };
-        room = room.less(&part).less(PARTING);
+        room = room.less(&part).less(SEPARATOR);
         parts.push(part);
     }
-    let text = reader.access.settings.budget().prefix(&parts.join(PARTING)).to_owned();
+    let text = reader.access.settings.budget().prefix(&parts.join(SEPARATOR)).to_owned();
     let path = reader.access.roots.locate(first).map_or_else(|_| first.into(), |file| file.path().into());
     Ok(Reading { text, path, content: Content::Other, pictures: Vec::new(), warnings: Vec::new() })
 }
