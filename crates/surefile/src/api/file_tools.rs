@@ -21,8 +21,7 @@ use crate::base::request::{
 };
 use crate::change::Guard;
 use crate::config::settings::Settings;
-use crate::reply::Replies;
-use crate::reply::{Change, Reading, Reply};
+use crate::reply::{Change, Reading, Replies, Reply};
 use crate::store::ledger::Ledger;
 use crate::tools::{Editor, Reader};
 

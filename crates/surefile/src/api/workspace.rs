@@ -8,10 +8,9 @@ use std::sync::{Arc, Mutex};
 use surefile_text::MarkerKey;
 
 use super::file_tools::FileTools;
-use crate::access::Access;
 use crate::access::approval::Approver;
 use crate::access::path::Roots;
-use crate::access::secrets;
+use crate::access::{Access, secrets};
 use crate::base::cancel::Cancel;
 use crate::base::dialect::Dialect;
 use crate::base::lock_ignoring_poison;

@@ -6,9 +6,8 @@ use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use crate::base::refusal::{Code, Doubt, Refusal, display_path};
-use crate::change::ChangeSet;
-use crate::change::Plan;
 use crate::change::step::FileChange;
+use crate::change::{ChangeSet, Plan};
 use crate::config::settings::Settings;
 use crate::store::ledger::{Ledger, Mark};
 

@@ -7,9 +7,8 @@ use surefile_text::{Basis, RangeSet, detect_with_basis};
 use super::{Committed, documents};
 use crate::access::Access;
 use crate::base::limits::LARGEST_KEPT;
-use crate::change::ChangeSet;
-use crate::change::Plan;
 use crate::change::step::{FileChange, Step};
+use crate::change::{ChangeSet, Plan};
 use crate::format::Formats;
 use crate::store::ledger::{Entry, Ledger, or_logged};
 

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use gix_glob::Pattern;
 use gix_glob::pattern::{Case, Mode};
-use gix_glob::wildmatch;
+use gix_glob::{Pattern, wildmatch};
 
 use crate::disk::windows_names;
 

@@ -11,9 +11,9 @@ use super::file_tools::FileTools;
 use crate::base::cancel::CancelToken;
 use crate::base::names::folded;
 use crate::base::refusal::{Problem, Refusal};
-use crate::base::request::{Claim, DeleteRequest, MoveRequest, Request, UndoRequest};
 use crate::base::request::{
-    EditRequest, GlobRequest, GrepRequest, MultiEditRequest, NotebookEditRequest, ReadRequest, WriteRequest,
+    Claim, DeleteRequest, EditRequest, GlobRequest, GrepRequest, MoveRequest, MultiEditRequest,
+    NotebookEditRequest, ReadRequest, Request, UndoRequest, WriteRequest,
 };
 use crate::reply::{Change, Reading, Reply};
 

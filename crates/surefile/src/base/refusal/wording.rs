@@ -9,8 +9,7 @@ use surefile_text::patch::{Flaw, Malformed};
 
 use super::{Code, Problem, Refusal};
 use crate::base::STATE_VARIABLE;
-use crate::base::permission::Act;
-use crate::base::permission::ApprovalReason;
+use crate::base::permission::{Act, ApprovalReason};
 
 const LONGEST_QUOTE: usize = 400;
 

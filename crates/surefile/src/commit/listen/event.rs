@@ -11,10 +11,9 @@ use crate::access::path::Roots;
 use crate::base::changed_file::Action;
 use crate::base::limits::LARGEST_KEPT;
 use crate::base::serialize;
-use crate::change::ChangeSet;
-use crate::change::Saved;
 use crate::change::step::{FileChange, Step};
 use crate::change::version::decode;
+use crate::change::{ChangeSet, Saved};
 
 /// What happened to one file or directory. An undo comes as the edits, moves and so on that it made.
 ///
