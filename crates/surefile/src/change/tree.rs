@@ -33,7 +33,10 @@ impl Tree {
     /// Lists what is to be copied, and asks a person if a rule guards reading any of it.
     pub(crate) fn to_copy(rules: Rules<'_>, top: &Location) -> Result<Self, Refusal> {
         let tree = Self::list(rules.access, top)?;
-        tree.require_within(LARGEST_FILE, "copy")?;
+        let ((_, bytes), limit) = (tree.size(), LARGEST_FILE);
+        if bytes > limit {
+            return Err(TreeProblem::TooLargeToCopy { path: &tree.names[0], bytes, limit }.into());
+        }
         let need = tree.authorize(rules, Act::Read, &tree.names)?;
         rules.access.approval.approve_read(top.path(), need)?;
         Ok(tree)
@@ -44,7 +47,10 @@ impl Tree {
         let tree = Self::list(access, top)?;
         let history_bytes =
             if access.settings.history { access.settings.history_bytes as u64 } else { u64::MAX };
-        tree.require_within(history_bytes.min(LARGEST_FILE), "delete")?;
+        let ((_, bytes), limit) = (tree.size(), history_bytes.min(LARGEST_FILE));
+        if bytes > limit {
+            return Err(TreeProblem::TooLargeToDelete { path: &tree.names[0], bytes, limit }.into());
+        }
         Ok(tree)
     }
 
@@ -174,15 +180,6 @@ impl Tree {
             }
         }
         Ok(tree)
-    }
-
-    fn require_within(&self, limit: u64, doing: &'static str) -> Result<(), Refusal> {
-        let (_, bytes) = self.size();
-        if bytes > limit {
-            Err(TreeProblem::TooManyBytes { path: &self.names[0], doing, bytes, limit }.into())
-        } else {
-            Ok(())
-        }
     }
 
     /// Checks every member against the rules, as it would be named under `tops`.

@@ -10,7 +10,8 @@ const MOST_NAMED: usize = 200;
 
 pub(crate) enum TreeProblem<'a> {
     TooManyEntries { path: &'a Path },
-    TooManyBytes { path: &'a Path, doing: &'static str, bytes: u64, limit: u64 },
+    TooLargeToDelete { path: &'a Path, bytes: u64, limit: u64 },
+    TooLargeToCopy { path: &'a Path, bytes: u64, limit: u64 },
     IntoItself { path: &'a Path, doing: &'static str },
 }
 
@@ -47,11 +48,11 @@ impl From<TreeProblem<'_>> for Refusal {
             TreeProblem::TooManyEntries { path } => say!(TooLarge,
                 "{} holds over {MOST_TREE_ENTRIES} files and directories, the limit for one call.", display_path(path)
                 => "Do it in parts, or ask the user."),
-            TreeProblem::TooManyBytes { path, doing: "delete", bytes, limit } => say!(TooLarge,
+            TreeProblem::TooLargeToDelete { path, bytes, limit } => say!(TooLarge,
                 "{} holds {}, and history can keep only {} for an undo.", display_path(path), counted(bytes, "byte"), counted(limit, "byte")
                 => "Ask the user to delete it."),
-            TreeProblem::TooManyBytes { path, doing, bytes, limit } => say!(TooLarge,
-                "{} holds {}, and one call can {doing} only {}.", display_path(path), counted(bytes, "byte"), counted(limit, "byte")
+            TreeProblem::TooLargeToCopy { path, bytes, limit } => say!(TooLarge,
+                "{} holds {}, and one call can copy only {}.", display_path(path), counted(bytes, "byte"), counted(limit, "byte")
                 => "Do it in parts, or ask the user."),
             TreeProblem::IntoItself { path, doing } => say!(BadArguments,
                 "the path \"{}\" is inside what is to be {doing}.", display_path(path) => "Send one outside it."),
