@@ -47,15 +47,13 @@ fn every_way_to_a_later_layer_is_found() {
         assert_eq!(found("store/a.rs", source), 1, "{source}");
     }
     assert_eq!(found("store/mod.rs", "use super::api;"), 1);
+    assert_eq!(found("api/a.rs", "use crate::Workspace;"), 1);
 }
 
 /// The lines of a file that name a later layer, or that go through the crate's root, where any layer may be meant.
 fn forbidden_imports<'a>(file: &Path, source: &'a str) -> Vec<&'a str> {
     let folder = file.iter().next().unwrap();
     let layer = LAYERS.iter().position(|layer| folder == *layer).expect("every module belongs to a layer");
-    if layer == LAYERS.len() - 1 {
-        return Vec::new();
-    }
     let depth = file.iter().count() - usize::from(file.ends_with("mod.rs"));
     let to_root = "super::".repeat(depth);
     let is_forbidden = |line: &&str| {
