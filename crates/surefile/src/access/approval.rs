@@ -105,7 +105,7 @@ impl Question {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename = "Question")]
 struct SerializedQuestion<'a> {
-    /// The same whenever the files and their old and new bytes are.
+    /// An id that depends only on the files and on their old and new bytes.
     id: &'a str,
     /// The question in one line.
     headline: String,
