@@ -1,4 +1,4 @@
-//! Telling a Python listener of a change.
+//! Calling a Python listener after a change.
 
 use std::sync::{Arc, Mutex};
 
@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::objects::to_python;
 use crate::{lock_anyway, threads};
 
-/// Empty once the listener has returned: the reply waits for the notice, and Python may keep this for good.
+/// Emptied when the listener returns. The reply waits until the notice is dropped, and Python may keep this forever.
 #[pyclass(frozen, module = "_surefile.native")]
 pub(crate) struct Notice(Arc<Mutex<Option<surefile::Notice>>>);
 

@@ -20,7 +20,7 @@ pub(crate) fn call_back<T>(callback: impl FnOnce(Python<'_>) -> T) -> Option<T> 
     (!IS_EXITING.load(SeqCst)).then(|| Python::try_attach(callback)).flatten()
 }
 
-/// For `atexit`: lets no more begin, and waits so long for those that are running.
+/// For `atexit`: stops new callbacks from starting, and waits this long for the running ones.
 #[pyfunction]
 pub(crate) fn stop_callbacks(py: Python<'_>, seconds: f64) {
     IS_EXITING.store(true, SeqCst);

@@ -24,11 +24,11 @@ pub(crate) fn run(shell: Shell) -> Result<ExitCode, Usage> {
         })
     };
 
-    // Made anew, because the generators would offer a hidden command too.
+    // Build a new command, because the generators would offer hidden ones too.
     let whole = Cli::command();
     let shown = whole.get_subcommands().filter(|command| !command.is_hide_set()).cloned().map(with_words);
     let top = Command::new("surefile").version(env!("CARGO_PKG_VERSION")).args(whole.get_arguments());
-    // Into memory, because they panic on a closed pipe.
+    // Generate into memory, because the generators panic on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut with_words(top).subcommands(shown), "surefile", &mut script);
     output::bytes_to_stdout(&script)?;

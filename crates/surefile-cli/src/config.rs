@@ -57,7 +57,7 @@ fn sourced(line: &str, entry: &Value) -> String {
     format!("{line:COMMENT_COLUMN$} # {}", plain(&entry["path"]).unwrap_or(source.into()))
 }
 
-/// JSON's strings, numbers and booleans are TOML's too, but for the one control character that JSON lets pass.
+/// JSON's strings, numbers and booleans are valid TOML, except for one control character that JSON leaves unescaped.
 fn value_in_toml(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(value_in_toml)).join(", ")),

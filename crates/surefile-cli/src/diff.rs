@@ -6,7 +6,7 @@ use surefile::{Diff, FileDiff};
 
 use crate::output;
 
-/// Into a pipe or a file go the patch's own bytes. A terminal gets them as text, without the content of binary files.
+/// A pipe or a file gets the patch's exact bytes. A terminal gets text, without the content of binary files.
 pub(crate) fn print(diff: &Diff) -> io::Result<()> {
     for path in &diff.conflicts {
         let path = path.display();

@@ -74,7 +74,7 @@ fn id_in(argument: Option<&Path>) -> Result<Option<u64>, Usage> {
     }
 }
 
-/// Into a pipe or a file, not even a line break is added.
+/// Nothing is added for a pipe or a file, not even a line break.
 fn print_whole(text: &str) -> io::Result<()> {
     if io::stdout().is_terminal() {
         return output::to_stdout(text.strip_suffix('\n').unwrap_or(text));

@@ -52,9 +52,9 @@ fn skip_missing(dirs: &mut Vec<PathBuf>) {
 #[allow(clippy::disallowed_methods, reason = "no file is touched")]
 pub(crate) fn default_root() -> Option<PathBuf> {
     let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    // Resolved like the other, since Windows gives the two in different forms.
+    // Resolve both paths, since Windows gives them in different forms.
     let dir = std::env::current_dir().and_then(|dir| dir.canonicalize()).ok()?;
-    // There, a host that has no directory of its own starts a server in the system's.
+    // On Windows, a host with no working directory starts a server in the system directory.
     let system = std::env::var_os("SystemRoot").filter(|_| cfg!(windows));
     let system = system.and_then(|path| PathBuf::from(path).canonicalize().ok());
     let is_too_wide = dir.parent().is_none()

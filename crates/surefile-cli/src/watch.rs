@@ -55,7 +55,7 @@ pub(crate) fn run(common: Common) -> Result<ExitCode, Usage> {
     ending
 }
 
-/// If so, the end of the input means that the editor is gone. That of a file or of `/dev/null` means nothing.
+/// If so, the end of the input means that the editor is gone. The end of a file or of `/dev/null` does not.
 fn input_has_a_writer() -> bool {
     platform::is_pipe(&io::stdin()) || io::stdin().is_terminal()
 }
@@ -101,7 +101,7 @@ fn parse(line: &[u8]) -> Result<Map<String, Value>, String> {
     }
 }
 
-/// Does as much as makes sense, since one bad entry should not cost the other files their guard. Returns what did not.
+/// Applies the valid entries, so that a bad one does not leave the other files unguarded. Returns the problems.
 fn obey(mut fields: Map<String, Value>, watcher: &Shared) -> Vec<String> {
     let mut errors = Vec::new();
     match fields.remove("unsaved") {

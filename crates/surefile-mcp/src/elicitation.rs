@@ -34,11 +34,11 @@ struct Open {
 /// By the id of their question. A call that reads several files may ask in several rounds.
 type Answers = HashMap<String, Answer>;
 
-/// One call's way to the user.
+/// Puts one call's questions to the user.
 pub(crate) struct Line {
     questions: UnboundedReceiver<(Question, mpsc::Sender<Answer>)>,
     is_stateless: bool,
-    /// From this call's earlier rounds.
+    /// The answers from this call's earlier rounds.
     answered: Answers,
     /// The question that this round must end with.
     pending: Option<Question>,

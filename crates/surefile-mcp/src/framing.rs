@@ -1,4 +1,4 @@
-//! From lines of input to messages, or to the answers that malformed ones are owed.
+//! Turns lines of input into messages, or into error responses if they are malformed.
 
 use std::fmt;
 use std::io::{self, BufRead, Read};
@@ -16,7 +16,7 @@ const TOOL_CALL: &str = "tools/call";
 /// One line of input.
 #[derive(Debug)]
 pub struct Frame {
-    /// Each message, or the answer that it is owed.
+    /// Each message, or the error response for it.
     pub items: Vec<Result<ClientJsonRpcMessage, Rejection>>,
     /// Whether the items came as an array, and must be answered as one.
     pub(crate) is_batch: bool,
@@ -118,7 +118,7 @@ fn reject(json: impl Read, fault: &Fault) -> Frame {
         found.all = vec![Envelope::default()];
     }
     let item = |Envelope { id, method, is_response }| {
-        // Whoever awaits a response must hear that it came.
+        // The code that awaits this response must be told that it came.
         if is_response {
             let error = ErrorData::invalid_request("its answer could not be understood", None);
             return Some(Ok(ClientJsonRpcMessage::error(error, Some(serde_json::from_value(id?).ok()?))));
@@ -162,7 +162,7 @@ impl Fault {
     }
 }
 
-/// Whom to answer, gathered while the rest of a message is skipped. Some clients send the id last.
+/// What a response needs, collected while the rest of a message is skipped. Some clients send the id last.
 #[derive(Default)]
 struct Envelopes {
     all: Vec<Envelope>,

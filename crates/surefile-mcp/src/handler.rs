@@ -32,7 +32,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 pub(crate) struct Handler {
     workspace: Workspace,
     tools: FileTools,
-    /// The same tools under each set of terms that has come up, since making them copies the settings.
+    /// A cache of the tools for each set of terms, since making them copies the settings.
     tools_by_terms: Arc<Mutex<HashMap<HostTerms, FileTools>>>,
     definitions: Arc<[ToolDefinition]>,
     client_roots: Option<Arc<ClientRoots>>,

@@ -34,7 +34,7 @@ pub struct Host {
 /// A host's message for a failed call: the call's arguments and then the result, both as JSON, within one limit.
 #[derive(Clone, Copy, Debug)]
 pub struct Echo {
-    /// How many times the refusal stands in it.
+    /// How many times the refusal appears in it.
     pub copies: usize,
     /// If the message has more characters than this, the model gets only its start, without the refusal.
     pub hides_refusal_over: Option<usize>,
@@ -51,7 +51,7 @@ pub enum Pictures {
     Unchecked,
 }
 
-/// What a row says unless it says otherwise.
+/// The defaults for a row.
 const USUAL: Host = Host {
     name: "",
     client_names: &[],

@@ -82,7 +82,7 @@ fn media(reading: &Reading, caller: &Caller) -> impl Iterator<Item = ContentBloc
         }))
 }
 
-/// Whether the text tells something that the media do not.
+/// Whether the text adds anything to the media.
 fn says_more(reading: &Reading) -> bool {
     !reading.warnings().is_empty()
         || match (reading.content(), reading.pictures()) {

@@ -166,7 +166,7 @@ impl ClientRoots {
         let mut paths = Vec::from_iter(named.into_iter().flatten());
         let open = |paths: &[PathBuf]| RootSet::open(&self.workspace, paths);
         let roots = open(&paths).or_else(|_| {
-            // A root that is gone must not cost the others.
+            // A missing root must not stop the others from being used.
             paths.retain(|path| {
                 open(std::slice::from_ref(path)).inspect_err(|error| log(format_args!("{error}"))).is_ok()
             });

@@ -1,4 +1,4 @@
-//! Standard input and output, with an account of the answers that are owed.
+//! Standard input and output, with a record of the requests that are still unanswered.
 
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, Write};
@@ -134,7 +134,7 @@ impl Transport<RoleServer> for Stdio {
             let written = self.account().enter(frame);
             self.note_write(&written);
         }
-        // Told of the end now, `rmcp` would give the calls in progress only five seconds.
+        // If `rmcp` learned of the end now, it would give the calls in progress only five seconds.
         while !self.account().owed.is_empty() {
             // A call that waits for the user would wait for ever.
             if let Some(id) = self.account().asked.pop() {
@@ -173,7 +173,7 @@ impl Account {
         }
     }
 
-    /// Says whether the message is owed an answer.
+    /// Returns whether the message needs an answer.
     fn admit(&mut self, message: ClientJsonRpcMessage, batch: Option<u64>) -> Result<bool, Rejection> {
         let is_request = matches!(message, JsonRpcMessage::Request(_));
         if let JsonRpcMessage::Request(request) = &message {

@@ -29,7 +29,7 @@ struct Check {
     works: bool,
     user_file: Option<String>,
     state_dir: Option<String>,
-    /// Those that are not at their default, as `surefile config --json` has them. Rules are among them.
+    /// The settings and rules that differ from the defaults, as `surefile config --json` prints them.
     settings: Vec<Value>,
     ignore_files: Vec<Value>,
     budget: Option<Budget>,
@@ -198,7 +198,7 @@ impl Examiner<'_> {
         Ok(launch)
     }
 
-    /// `fields` are those of the entry that stand beside its command.
+    /// `fields` are the entry's fields other than its command.
     fn program(&self, launch: &Launch, fields: Option<&Value>) -> Program {
         let fields = fields.unwrap_or(&Value::Null);
         let variables = ["env", "environment"].iter().filter_map(|key| fields[key].as_object()).flatten();
@@ -251,7 +251,7 @@ impl Examiner<'_> {
         }
     }
 
-    /// What a variable chooses in this shell does not reach a host's server, unless the entry names it.
+    /// A variable that is set in this shell does not reach a host's server, unless the entry names it.
     fn compare_with_shell(&self, check: &mut Check, launch: &Launch, install: &str) {
         let (Some(shell), Some(state_dir)) = (&self.shell, check.state_dir.clone()) else { return };
         let is_same = |a: &str, b: &str| real_path(Path::new(a)) == real_path(Path::new(b));

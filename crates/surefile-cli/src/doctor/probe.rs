@@ -28,7 +28,7 @@ pub(super) struct Program {
 
 /// How a read and an edit went.
 pub(super) enum Trial {
-    /// Holds the size of the reply to the read, which had more to show than any host takes.
+    /// Holds the size of the read's reply. The file is larger than any host's limit, so this shows the budget.
     Works { reply_bytes: usize },
     /// The user's own rules cover the scratch file. Holds the refusal.
     Forbidden(String),
@@ -169,7 +169,7 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         drop(self.child.stdin.take());
-        // A server ends with its input, and its output closes then. It is given a moment to tidy up.
+        // A server exits when its input closes. Give it a moment to clean up.
         if self.lines.recv_timeout(Duration::from_secs(2)) == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
         {
             tracing::warn!("the server did not exit when its input ended");

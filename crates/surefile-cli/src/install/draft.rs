@@ -41,7 +41,7 @@ pub(super) enum Change {
     },
 }
 
-/// One step from an old list to a new one. The index holds once the steps before it are done.
+/// One step from an old list to a new one. Its index assumes that the earlier steps are done.
 pub(super) enum ListEdit<'a> {
     Insert(usize, &'a Value),
     Replace(usize, &'a Value),
@@ -248,7 +248,7 @@ pub(super) fn nested(keys: &[&str], value: &Value) -> Value {
     keys.iter().rev().fold(value.clone(), |inner, key| json!({*key: inner}))
 }
 
-/// Without its empty objects and lists, since TOML has no text for a table that only led to others.
+/// The value without its empty objects and lists. TOML does not write a table that only contains other tables.
 fn pruned(value: &Value) -> Value {
     let Value::Object(fields) = value else { return value.clone() };
     let fields = fields.iter().map(|(key, value)| (key.clone(), pruned(value)));

@@ -10,7 +10,7 @@ use super::{Outcome, files, program};
 use crate::args::Common;
 use crate::{serve, setup};
 
-/// Cursor and VS Code put the open folder in its place.
+/// Cursor and VS Code replace this with the open folder.
 pub(crate) const WORKSPACE_FOLDER: &str = "${workspaceFolder}";
 
 /// The command line with which a host starts the server.
@@ -86,7 +86,7 @@ impl Launch {
         Ok(())
     }
 
-    /// Names the project for the hosts that may not.
+    /// Adds the project's root, for hosts that may not send one.
     pub(crate) fn add_default_root(&mut self, host: Host, scope: &Scope) -> Outcome<()> {
         if self.arguments.iter().any(|word| word == "--root") {
             return Ok(());
@@ -127,7 +127,7 @@ impl Launch {
         self.arguments.splice(end..end, words);
     }
 
-    /// For a flag that may stand only once.
+    /// For a flag that may appear only once.
     fn set_flag(&mut self, flag: &str, value: String) {
         let joined = format!("{flag}=");
         match self.arguments.iter().rposition(|word| word == flag || word.starts_with(&joined)) {
@@ -139,7 +139,7 @@ impl Launch {
     }
 
     fn add_flag(&mut self, flag: &str, value: String) {
-        // Of two values for one key the later counts, so an equal one further up does not help.
+        // The last value for a key wins, so an equal earlier one does not help.
         let key = value.split_once('=').map(|(key, _)| format!("{key}=")).filter(|_| flag == "--set");
         let adds_up = ["allow=", "ask=", "deny=", "secrets.block="].map(String::from);
         let overridden = key.filter(|key| !adds_up.contains(key));

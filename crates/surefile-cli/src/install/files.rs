@@ -138,7 +138,7 @@ impl Saver {
     fn tools(&self, real: &Path) -> Result<FileTools, SetupError> {
         let mut settings =
             Settings::new().with_mode(Mode::Ask).set("history", &self.keeps_history.to_string())?;
-        // These catch an agent's slips, or add to its replies.
+        // These settings only catch an agent's mistakes or add to its replies.
         settings = settings.set("read_guard", "off")?;
         for key in ["confirm", "secrets.hide", "syntax_check", "skills"] {
             settings = settings.set(key, "false")?;

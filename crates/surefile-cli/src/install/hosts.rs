@@ -203,7 +203,7 @@ impl Host {
             || places.permissions.iter().any(has_folder)
     }
 
-    /// Sets all that the host needs beside the command. Returns a note for each wish that it has no setting for.
+    /// Sets everything that the host needs besides the command. Returns a note for each option that it cannot support.
     pub(super) fn configure(
         self,
         wishes: &Wishes<'_>,

@@ -42,7 +42,7 @@ pub(super) fn repairs(marred: &str, wanted: &str) -> Vec<Repair> {
     repairs
 }
 
-/// Applies each repair whose lines stand in one place. The caller must check that the text still means the same.
+/// Applies each repair whose lines occur exactly once. The caller must check that the text still means the same.
 pub(super) fn repaired(text: &str, repairs: &[Repair]) -> String {
     let mut text = text.to_owned();
     for repair in repairs {

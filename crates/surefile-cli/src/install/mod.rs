@@ -165,7 +165,7 @@ impl<'a> Job<'a> {
             if self.is_dry_run {
                 say("Dry run: nothing was saved.");
             } else {
-                // The record goes first: one that tells of a change that never happened does no harm.
+                // Save the record first. A record of a change that never happened does no harm.
                 records.save(self.common.state_dir.clone())?;
                 for (_, file) in &changed {
                     self.saver().save(&file.path, file.original.as_ref(), Some(&file.text))?;
@@ -177,7 +177,7 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// Makes sure that the program in the entry is there to stay.
+    /// Makes sure that the entry's program is not in a temporary cache.
     fn keep_program(&self) -> Outcome<()> {
         program::require_lasting()?;
         if !self.is_dry_run
@@ -191,7 +191,7 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// The command for the entry. One that is there keeps its arguments, and gets this program's path.
+    /// The command for the entry. An existing one keeps its arguments, and gets this program's path.
     fn launch(&self, servers: &Draft) -> Outcome<Launch> {
         let own = Launch::own()?;
         let not_ours = || {
@@ -256,7 +256,7 @@ impl<'a> Job<'a> {
             );
         }
 
-        // The host's own tools come back before surefile's go.
+        // Turn the host's own tools back on before removing surefile's.
         let mut files = Vec::from_iter(permissions);
         files.push((servers, servers_record.unwrap_or_default()));
         files.retain(|(file, _)| file.is_changed());
@@ -300,7 +300,7 @@ impl<'a> Job<'a> {
         let entry = self.host.entry_keys();
         servers.write(&entry, None)?;
 
-        // All that `install` can do, as done to empty files.
+        // Run a full `install` on empty files, to learn every change that it can make.
         let wishes = Wishes { trust: true, exclusive: true, is_first: true, scope: &self.scope, tools };
         let mut full = Draft::empty(&servers.path);
         let mut full_permissions = permissions.as_ref().map(|file| Draft::empty(&file.path));

@@ -14,7 +14,7 @@ use super::layout::{self, Repair};
 
 const VERSION: u64 = 1;
 
-/// The records of one host. They are not in the state directory, which may be another for each command.
+/// The records of one host. They are not in the state directory, which may differ between commands.
 pub(super) struct Records {
     path: PathBuf,
     original: Option<Original>,
@@ -28,7 +28,7 @@ pub(super) struct Record {
     /// The deepest first.
     pub(super) created_dirs: Vec<PathBuf>,
     pub(super) changes: Vec<Change>,
-    /// What gives the file its first layout, once the changes are taken back.
+    /// The repairs that restore the file's original layout after the changes are undone.
     pub(super) repairs: Vec<Repair>,
 }
 

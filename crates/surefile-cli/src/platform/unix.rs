@@ -7,7 +7,7 @@ pub(crate) use std::os::fd::AsFd as Stream;
 use rustix::fs::{FileType, OFlags};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// macOS starts a process with 256, and refuses more than this.
+/// The most open files that macOS allows. It starts a process with 256.
 const OPEN_FILES: u64 = 10_240;
 
 pub(crate) fn prepare_process() {
@@ -28,7 +28,7 @@ pub(crate) fn confine_process(most_memory: u64) {
     set_limit(Resource::Core, |_| 0);
 }
 
-/// That of standard error's terminal.
+/// The input of the terminal that standard error goes to.
 #[allow(clippy::disallowed_methods, reason = "it is no file of the user's")]
 pub(crate) fn keyboard() -> io::Result<Box<dyn Read>> {
     let is_readable = rustix::fs::fcntl_getfl(io::stderr()).is_ok_and(|flags| flags.contains(OFlags::RDWR));

@@ -88,7 +88,7 @@ impl FileTools {
         self.execute(request).into_reading()
     }
 
-    /// Moves or renames a file or directory, and never overwrites. A destination that is a directory means into it.
+    /// Moves or renames a file or directory, or moves it into an existing directory. It never overwrites.
     pub fn move_path(
         &self,
         source: impl AsRef<Path>,

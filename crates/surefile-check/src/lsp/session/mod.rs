@@ -1,8 +1,7 @@
 //! The conversation with one running server.
 //!
 //! The disk already has the new text when a change arrives here. So the server is first given the old text and asked
-//! for
-//! its errors. Then it gets the new text, and the two sets of errors are compared.
+//! for its errors. Then it gets the new text, and the two sets of errors are compared.
 
 mod changes;
 mod incoming;

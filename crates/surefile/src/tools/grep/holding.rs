@@ -66,7 +66,7 @@ impl Reader<'_> {
         Ok(Holding { files, warnings })
     }
 
-    /// A docx is packed as an archive is, but has text that can be edited. An archive counts as a binary file.
+    /// An archive counts as a binary file. A docx does not, since its text can be edited.
     fn count_unless_archive(&self, scanner: &mut Scanner<'_>, entry: &WalkEntry<'_>) -> Result<u64, Skipped> {
         match scanner.count(self, entry) {
             Err(Skipped::Packed) => {
