@@ -6,7 +6,6 @@ import random
 import re
 import struct
 import subprocess
-import time
 import zipfile
 from xml.etree import ElementTree
 
@@ -290,8 +289,7 @@ def test_a_tracked_edit_is_the_same_change_when_it_is_sent_again_later(site):
     read(server, "a.docx")
     edit = {"file_path": "a.docx", "old_string": "Bob", "new_string": "Ann"}
     assert "[confirm]" in server.call("edit", **edit)
-    # A tracked change records its time to the second.
-    time.sleep(1.1)
+    # A tracked change records its time to the millisecond, so the repeated call gives other bytes.
     server.call("edit", **edit)
     assert b"Ann" in members(path.read_bytes())["word/document.xml"]
     assert "[confirm]" in server.call("undo") and "[confirm]" in server.call("delete", file_path="a.docx")
@@ -305,8 +303,7 @@ def test_the_approval_prompt_has_a_diff_and_its_answer_fits_the_repeated_call(si
     edit = {"name": "edit", "arguments": {"file_path": "a.docx", "old_string": "Bob", "new_string": "Ann"}}
     question = server.request("tools/call", **edit)["result"]
     assert "Dear Bob" in str(question) and "Dear Ann" in str(question)
-    # A tracked change records its time to the second.
-    time.sleep(1.1)
+    # A tracked change records its time to the millisecond, so the repeated call gives other bytes.
     answer = {"approval": {"action": "accept", "content": {}}}
     server.request("tools/call", **edit, requestState=question["requestState"], inputResponses=answer)
     assert b"Ann" in members(path.read_bytes())["word/document.xml"]
@@ -328,6 +325,98 @@ def test_a_letter_is_started_from_a_blank_template(site):
     (site.root / "new.docx").unlink()
     applied = subprocess.run(["git", "apply"], input=patch, text=True, cwd=site.root, capture_output=True)
     assert "+Dear Bob" in patch and applied.returncode != 0 and sorted(site.tree()) == ["blank.docx"]
+
+
+def test_a_copy_of_a_template_is_a_document_that_needs_no_second_read(site):
+    parts = members(saved(letter("Dear NAME")))
+    types = parts["[Content_Types].xml"].replace(b"document.main", b"template.main")
+    template = site.file("letter.dotx", zipped({**parts, "[Content_Types].xml": types}))
+    server = site.serve()
+    read(server, "letter.dotx")
+    for name in ["offer.docx", "spare.dotx"]:
+        server.call("copy", source="letter.dotx", destination=name)
+    assert members((site.root / "offer.docx").read_bytes()) == parts
+    assert (site.root / "spare.dotx").read_bytes() == template.read_bytes()
+    server.call("edit", file_path="offer.docx", old_string="NAME", new_string="Bob")
+    assert docx.Document(site.root / "offer.docx").paragraphs[0].text == "Dear Bob"
+    for _ in range(3):
+        server.call("undo")
+    assert sorted(site.tree()) == ["letter.dotx"]
+
+
+def test_appended_and_moved_lines_go_to_the_end_of_the_body_and_not_into_the_footer(site):
+    document = letter("One", "Two")
+    document.sections[0].footer.paragraphs[0].text = "Acme"
+    path = site.file("a.docx", saved(document))
+    document.add_table(1, 1).cell(0, 0).text = "Total"
+    site.file("table.docx", saved(document))
+    server = site.serve()
+    read(server, "a.docx")
+    server.call("write", file_path="a.docx", content="Three\n", append=True)
+    server.call("move", source="a.docx", destination="a.docx", **{"from": "One", "until": "Two"})
+    result = docx.Document(path)
+    assert [one.text for one in result.paragraphs] == ["Three", "One", "Two"]
+    assert [one.text for one in result.sections[0].footer.paragraphs] == ["Acme"]
+    assert "[unsafe_edit]" in server.call("write", file_path="table.docx", content="Three\n", append=True)
+
+
+def test_moved_paragraphs_keep_their_xml(site):
+    document = letter("Start")
+    heading = document.add_heading("Terms", 1)
+    for name in ["w:bookmarkStart", "w:bookmarkEnd"]:
+        heading._p.append(OxmlElement(name, {docx.oxml.ns.qn("w:id"): "7"}))
+    document.add_paragraph("Pay ").add_run("now").bold = True
+    document.add_paragraph("Sign", "List Number")
+    for text in ["a", "b", "c", "d", "End"]:
+        document.add_paragraph(text)
+    path = site.file("a.docx", saved(document))
+
+    def paragraphs():
+        return re.findall(rb"<w:p>.*?</w:p>|<w:bookmark", members(path.read_bytes())["word/document.xml"])
+
+    old = paragraphs()
+    server = site.serve()
+    read(server, "a.docx")
+    block = {"from": "# Terms", "until": "1. Sign"}
+    server.call("move", source="a.docx", destination="a.docx", before="End", **block)
+    assert paragraphs() == [old[0], *old[4:8], *old[1:4], old[8]]
+    assert "without its formatting" in server.call("move", source="a.docx", destination="a.txt", **block)
+
+
+def test_a_document_with_a_scrambled_start_is_corrupt(site):
+    site.file("a.docx", bytes(40) + saved(letter("Dear Bob"))[40:])
+    site.file("~$a.docx", bytes(40) + b"Bob")
+    server = site.serve()
+    assert "[corrupt]" in server.call("read", file_path="a.docx")
+    assert "Could not search a.docx (corrupt)." in server.call("grep", pattern="Bob")
+
+
+def test_the_other_sets_of_tools_read_documents_and_members(site):
+    path = site.file("a.docx", saved(letter("Dear Bob")))
+    site.file("a.zip", zipped({"a.txt": "inside\n"}))
+    server = site.serve(".", "--tools", "filesystem,text-editor")
+    assert server.call("read_text_file", path="a.docx") == "Dear Bob\n"
+    server.call("edit_file", path="a.docx", edits=[{"oldText": "Bob", "newText": "Ann"}])
+    assert docx.Document(path).paragraphs[0].text == "Dear Ann"
+    assert "1\tinside" in server.call("str_replace_based_edit_tool", command="view", path="a.zip/a.txt")
+
+
+def test_changing_rtf_as_if_it_were_its_decoded_text_says_what_to_do(site):
+    site.file("a.rtf", "{\\rtf1 Dear Bob\\par}\n")
+    server = site.serve()
+    server.call("read", file_path="a.rtf")
+    assert "raw=true" in server.call("write", file_path="a.rtf", content="Dear Ann\n")
+    assert "no program shows it" in server.call("write", file_path="a.rtf", content="Bye\n", append=True)
+
+
+def test_a_text_file_does_not_become_a_document_by_its_name(site):
+    site.file("memo.md", "# Memo\n")
+    site.file("backup.old", saved(letter("Dear Bob")))
+    server = site.serve()
+    for tool, name in itertools.product(["copy", "move"], ["memo.docx", "memo.pdf"]):
+        assert "[wrong_tool]" in server.call(tool, source="memo.md", destination=name)
+    server.call("move", source="backup.old", destination="letter.docx")
+    assert sorted(site.tree()) == ["letter.docx", "memo.md"]
 
 
 def test_plain_text_is_never_stored_under_the_name_of_a_document(site):

@@ -53,6 +53,14 @@ def test_chosen_pages_come_with_their_text_and_pictures(site):
     assert server.call("write", file_path="paper", content="Apricot").startswith("error[binary]")
 
 
+def test_grep_says_that_a_scanned_page_was_not_searched(site):
+    site.file("a.pdf", pdf("Apricot", lambda canvas: canvas.rect(5, 5, 20, 20)))
+    server = site.serve(".")
+    remark = "Some pages of a.pdf are blank or scanned, and have no text to search."
+    assert server.call("grep", pattern="Banana") == f"[No matches. {remark}]"
+    assert server.call("grep", pattern="Apricot") == f"a.pdf\n[1 file. {remark}]"
+
+
 def test_grep_searches_pages_and_names_the_files_that_it_cannot(site):
     site.file("a.pdf", pdf("Apricot", "Banana", "Ripe banana"))
     site.file("cut.pdf", pdf("Banana")[:300])

@@ -87,6 +87,9 @@ impl From<ZipError> for Error {
             ZipError::CompressionMethodNotSupported(method) => {
                 Self::Unsupported(format!("ZIP compression method {method}"))
             }
+            ZipError::InvalidArchive(reason) if reason.contains("find EOCD") => {
+                Self::corrupt("it is cut off")
+            }
             error => Self::corrupt(error),
         }
     }

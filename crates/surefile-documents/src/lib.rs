@@ -21,14 +21,16 @@ mod office;
 pub mod package;
 mod rtf;
 mod sheet;
+mod template;
 pub mod xml;
 
 pub use content::{Content, Heading, Note};
 pub use error::{Error, Limit, Result};
 pub use kind::{Kind, identify, may_be_document};
-pub use office::{EditError, Obstacle, Reviser, edit};
+pub use office::{EditError, Obstacle, Reviser, edit, place_to_append};
 pub use sheet::{CellChange, CellError, CellValue, CellsSet, SheetRow, row_lines, set_cells};
 pub use surefile_text::Replacement;
+pub use template::retyped;
 
 /// The most bytes that a document, or one member of an archive, may unpack to.
 pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;

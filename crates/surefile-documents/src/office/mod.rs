@@ -10,7 +10,7 @@ mod map;
 mod output;
 mod pptx;
 
-pub use edit::{EditError, Obstacle, Reviser, edit};
+pub use edit::{EditError, Obstacle, Reviser, edit, place_to_append};
 use output::Output;
 
 use crate::package::{Package, PackageInMemory, Relationship};

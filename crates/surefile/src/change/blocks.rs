@@ -96,7 +96,7 @@ impl Draft<'_> {
         let text = self.document.text();
         let at = match before {
             Some(before) => self.find_before(before)?,
-            None => text.len(),
+            None => self.place_to_append(&lines.text),
         };
         if at >= range.start && at <= range.end {
             let problem = ToolProblem::BlockStays { is_inside: at > range.start && at < range.end };

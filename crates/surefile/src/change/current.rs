@@ -142,6 +142,17 @@ impl<'a> CurrentFile<'a> {
         self.tool_names().refuse(self.file.path(), problem)
     }
 
+    /// For a refusal that names lines to read. Those of mail and RTF are lines of the source.
+    pub(super) fn refuse_unseen(&self, problem: ToolProblem<'_>) -> Refusal {
+        let refusal = self.refuse(problem);
+        let Some(view) = self.view().filter(|view| view.container.is_none()) else { return refusal };
+        let bytes = view.document.bytes();
+        if self.formats.detect(self.file.path(), bytes, bytes.len() as u64).is_document() {
+            return refusal.and("Those are lines of its source, so read with raw=true.");
+        }
+        refusal
+    }
+
     pub(super) fn require_within_limit(&self, len: usize) -> Result<(), Refusal> {
         if len as u64 > LARGEST_FILE {
             return Err(Problem::FileTooLarge { path: self.file.path() }.into());
@@ -161,7 +172,7 @@ impl<'a> CurrentFile<'a> {
             return Err(self.stale(Purpose::Write));
         }
         let in_parts = format.unseen_parts(self.file.path(), document, &self.seen);
-        Err(in_parts.unwrap_or_else(|| self.refuse(ToolProblem::PartlySeen { gaps })).into())
+        Err(in_parts.unwrap_or_else(|| self.refuse_unseen(ToolProblem::PartlySeen { gaps })).into())
     }
 
     /// The refusal for a file that changed after it was read.

@@ -39,7 +39,14 @@ impl Draft<'_> {
         let new = self.document.as_text(new.strip_prefix('\u{FEFF}').unwrap_or(new));
         let needs_break = !text.ends_with('\n') && !new.is_empty() && !new.starts_with('\n');
         let new = if needs_break { format!("\n{new}").into() } else { new };
-        self.apply(vec![Replacement { range: text.len()..text.len(), text: new }]);
+        let at = self.place_to_append(&new);
+        self.apply(vec![Replacement { range: at..at, text: new }]);
+    }
+
+    /// The offset at which `new` goes if it is added to the end of the file.
+    pub(super) fn place_to_append(&self, new: &str) -> usize {
+        let text = self.document.text();
+        self.current.view().map_or(text.len(), |view| view.format.place_to_append(text, new))
     }
 
     /// Applies each section of a patch to the result of those before it.

@@ -130,7 +130,7 @@ impl CurrentFile<'_> {
         if span.start.column < 2000 {
             span.start.column = 1;
         }
-        self.refuse(ToolProblem::Unseen { span }).into()
+        self.refuse_unseen(ToolProblem::Unseen { span }).into()
     }
 }
 

@@ -34,6 +34,7 @@ mod write;
 pub(crate) use blocks::{Block, TakenLines};
 pub(crate) use guard::Guard;
 pub(crate) use miss::{Miss, ShownLines};
+pub(crate) use office_files::require_fitting_new_name;
 pub(crate) use operation::Operation;
 pub(crate) use plan::{OldFile, Outcome, Plan, Saved};
 pub(crate) use set::ChangeSet;

@@ -3,15 +3,13 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use surefile_text::{Detector, Hints};
+
 use super::Operation;
 use crate::access::path::{Location, Roots};
 use crate::base::refusal::{Code, Doubt, Problem, Refusal, display_path};
-use crate::format::extension_of;
-
-const PACKAGES: [&str; 20] = [
-    "docx", "docm", "dotx", "dotm", "xlsx", "xlsm", "xlsb", "xltx", "xltm", "pptx", "pptm", "ppsx", "potx",
-    "odt", "ods", "odp", "ott", "ots", "otp", "epub",
-];
+use crate::disk::Kind;
+use crate::format::{extension_of, names_a_package};
 
 /// Some text files have these extensions too, and Office opens RTF and HTML under them.
 const OLD_FORMATS: [&str; 3] = ["doc", "xls", "ppt"];
@@ -31,14 +29,44 @@ pub(super) fn require_fitting_name(file: &Location, operation: Operation<'_>) ->
     } else if has_extension(path, &["pdf"]) {
         !content.starts_with("%PDF-")
     } else {
-        has_extension(path, &PACKAGES)
+        names_a_package(extension_of(path))
     };
     if is_misnamed { Err(Problem::TextAsDocument { path }.into()) } else { Ok(()) }
 }
 
+/// The same for a text file that is copied or moved from another extension to such a name.
+pub(crate) fn require_fitting_new_name(from: &Location, to: &Location) -> Result<(), Refusal> {
+    let path = to.path();
+    let is_document = names_a_package(extension_of(path)) || has_extension(path, &["pdf"]);
+    let is_file = from.status().is_some_and(|status| status.kind == Kind::File);
+    if !is_document || !is_file || has_extension(from.path(), &[extension_of(path)]) {
+        return Ok(());
+    }
+    let Ok(Some((file, _))) = from.open_without_approval() else { return Ok(()) };
+    let mut buffer = [0; 1024];
+    let count = file.read_at(0, &mut buffer).map_err(|error| from.cannot_read(error))?;
+    let head = &buffer[..count];
+    let is_text = !head.is_empty() && Detector::new(head, Hints::default()).is_ok();
+    if is_text && memchr::memmem::find(head, b"%PDF-").is_none() {
+        return Err(Problem::TextAsDocument { path }.into());
+    }
+    Ok(())
+}
+
+/// An RTF document ends at the brace that closes its first one.
+pub(super) fn warning_about_appending(text: &str) -> Option<String> {
+    let count = |brace: &str| text.matches(brace).count() - text.matches(&format!("\\{brace}")).count();
+    let is_whole_rtf = text.starts_with("{\\rtf") && count("{") <= count("}");
+    is_whole_rtf.then(|| {
+        "the text is after the last } of this RTF document, where no program shows it. Undo, and add it before that with edit.".into()
+    })
+}
+
 /// The doubt about changing a document that has a lock file beside it.
 pub(super) fn doubt_about_lock(roots: &Roots, path: &Path) -> Option<Doubt> {
-    if !has_extension(path, &PACKAGES) && !has_extension(path, &OLD_FORMATS) && !has_extension(path, &["rtf"])
+    if !names_a_package(extension_of(path))
+        && !has_extension(path, &OLD_FORMATS)
+        && !has_extension(path, &["rtf"])
     {
         return None;
     }

@@ -208,7 +208,7 @@ impl Plan {
     }
 
     /// The new text, if the file is a document whose bytes are not its text.
-    pub(super) fn extracted(&self) -> Option<&str> {
+    pub(crate) fn extracted(&self) -> Option<&str> {
         self.outcome.extracted.as_deref()
     }
 

@@ -84,6 +84,8 @@ impl Tree {
                     let [old_names, new_names] = [&old, &new].map(|all| Names { all, is_dir: false });
                     rules.require_no_secret_is_shared(&version.bytes, &old_names, &new_names)?;
                     let hider = rules.access.hider(&old).or_else(|| rules.access.hider(&new));
+                    #[cfg(feature = "documents")]
+                    let version = with_fitting_type(version, &old[0], &new[0]);
                     let copy = Version { mode: Some(mode | 0o600), metadata: None, ..version };
                     files.push(
                         FileChange::between(&new[0], None, Some(copy), hider.as_ref()).copied(&old[0], made),
@@ -228,6 +230,16 @@ impl Member {
 
     fn paths_at(&self, tops: &[PathBuf]) -> Vec<PathBuf> {
         tops.iter().map(|top| self.path_at(top)).collect()
+    }
+}
+
+/// A copy of `Letter.dotx` as `Offer.docx` must say that it is a document, or Word will not open it.
+#[cfg(feature = "documents")]
+fn with_fitting_type(version: Version, from: &Path, to: &Path) -> Version {
+    let [from, to] = [from, to].map(crate::format::extension_of);
+    match surefile_documents::retyped(&version.bytes, from, to) {
+        Some(bytes) => version.with_bytes(bytes),
+        None => version,
     }
 }
 

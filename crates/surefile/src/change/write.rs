@@ -9,7 +9,7 @@ use surefile_text::{
 
 use super::current::{CurrentFile, Knowledge};
 use super::encoding::unencodable;
-use super::{Miss, Operation, Outcome, draft, losses, secrets};
+use super::{Miss, Operation, Outcome, draft, losses, office_files, secrets};
 use crate::base::refusal::{Problem, Refusal};
 use crate::format::View;
 
@@ -60,6 +60,7 @@ pub(super) fn append(current: &CurrentFile<'_>, text: &str, target: Target) -> R
             })?
         }
     };
+    outcome.warnings.extend(office_files::warning_about_appending(current.text()));
     outcome.is_whole = false;
     outcome.appended_lines = Some(count_lines(text));
     // Appending to an unread file does not make it count as read.

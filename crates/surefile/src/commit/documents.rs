@@ -40,6 +40,16 @@ pub(super) fn entry_after(file: &FileChange, entry: Option<&Entry>, formats: For
     Some(Entry::new(file.after()?, Encoding::Utf8, content, seen))
 }
 
+/// What the agent knows of a document that was copied from a template, which has other bytes but the same text.
+/// `original` is what it knows of the template.
+pub(super) fn entry_of_copy(file: &FileChange, original: &Entry, formats: Formats<'_>) -> Option<Entry> {
+    let known = original.content.as_ref().filter(|_| !original.needs_read)?;
+    let [_, text] = texts(file, formats)?;
+    let fingerprint = file.after()?;
+    (text.as_bytes() == known.as_slice())
+        .then(|| Entry::new(fingerprint, Encoding::Utf8, Some(text.into_bytes()), original.seen.clone()))
+}
+
 /// The text before and after, if the file is a document that can be read. It is empty where there is no file.
 fn texts(file: &FileChange, formats: Formats<'_>) -> Option<[String; 2]> {
     let text_of = |bytes: &[u8]| formats.readable_document_text(file.path(), bytes);

@@ -77,7 +77,7 @@ fn entry_after(
     let splices = file.splices();
     let seen = match (&entry, file.before()) {
         (Some(entry), _) if entry.fingerprint == fingerprint => return Some(entry.clone().inherited()),
-        _ if file.original().is_some() => return None,
+        _ if file.original().is_some() => return documents::entry_of_copy(file, entry.as_ref()?, formats),
         // An undo is no read: a file that was stale or unread stays so.
         (Some(entry), Some(before)) if entry.fingerprint != before.fingerprint => return Some(entry.clone()),
         (None, Some(_)) => return None,

@@ -169,7 +169,7 @@ impl Format for Document {
         let edit = DocumentEdit {
             kind,
             replacements: replacements.iter().map(|new| (new.range.clone(), new.text.to_string())).collect(),
-            time: format!("{:.0}", jiff::Timestamp::now()),
+            time: format!("{:.3}", jiff::Timestamp::now()),
         };
         let mut renderer = Renderer::start_for(*formats, path)?;
         let bytes = match renderer.ask(Request::EditDocument(container.to_vec(), edit))? {
@@ -184,6 +184,10 @@ impl Format for Document {
         };
         let text = formats.document_text(path, &bytes)?.ok_or_else(|| renderer.died())?;
         Ok(Repacked { bytes, text })
+    }
+
+    fn place_to_append(&self, text: &str, new: &str) -> usize {
+        surefile_documents::place_to_append(text, new)
     }
 
     fn is_document(&self) -> bool {
@@ -245,7 +249,7 @@ impl Formats<'_> {
     }
 }
 
-fn is_container(bytes: &[u8]) -> bool {
+pub(super) fn is_container(bytes: &[u8]) -> bool {
     bytes.starts_with(ZIP) || bytes.starts_with(COMPOUND_FILE)
 }
 

@@ -62,7 +62,17 @@ pub(crate) fn read_plain(
         is_cut = laid_out.page.as_ref().is_some_and(|page| pager.is_cut(page));
         Ok(laid_out)
     };
-    let shown = show(source, || TextScan::of_file(source, requested), request, lay_out)?;
+    let scan = || {
+        // A document has no text but its extracted one, and its edits quote that.
+        let format = source.format()?;
+        if format.is_document()
+            && let Some(section) = format.search(source)?.pop()
+        {
+            return Ok(section.text);
+        }
+        TextScan::of_file(source, requested)
+    };
+    let shown = show(source, scan, request, lay_out)?;
     Ok((shown, is_cut))
 }
 

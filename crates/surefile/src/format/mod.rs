@@ -4,6 +4,8 @@
 //! file and list it in [`FORMATS`].
 
 #[cfg(feature = "documents")]
+mod damaged;
+#[cfg(feature = "documents")]
 mod document;
 mod extracted;
 mod image;
@@ -53,6 +55,8 @@ const FORMATS: &[&dyn Format] = &[
     &notebook::Notebook,
     #[cfg(feature = "documents")]
     &document::Document::ReadOnly,
+    #[cfg(feature = "documents")]
+    &damaged::Damaged,
 ];
 
 /// One kind of file.
@@ -73,6 +77,11 @@ pub(crate) trait Format: std::fmt::Debug + Sync {
     /// How much work `grep` has with a file of this format.
     fn search_cost(&self) -> SearchCost {
         SearchCost::Decode
+    }
+
+    /// Whether a person may see words in this section that its text lacks, as on a scanned page.
+    fn is_missing_text(&self, _section: &Section<'_>) -> bool {
+        false
     }
 
     /// Refuses a kind of change that is meant for another kind of file.
@@ -106,6 +115,11 @@ pub(crate) trait Format: std::fmt::Debug + Sync {
         _cells: &[CellEdit],
     ) -> Result<ChangedCells, Refusal> {
         Err(Problem::NotAWorkbook { path }.into())
+    }
+
+    /// The offset in a view's `text` at which `new` goes if it is added to the end of the file.
+    fn place_to_append(&self, text: &str, _new: &str) -> usize {
+        text.len()
     }
 
     /// Whether `read` shows the view's lines with their numbers, so that a refusal can refer to them.
@@ -222,6 +236,15 @@ impl<'a> Formats<'a> {
     pub(crate) fn with_cells(self) -> Self {
         Self { tool_names: ToolNames { has_cells: true, ..self.tool_names }, ..self }
     }
+}
+
+/// Whether a file with this extension must be a ZIP package, as those of Office and OpenDocument are.
+pub(crate) fn names_a_package(extension: &str) -> bool {
+    const PACKAGES: [&str; 21] = [
+        "docx", "docm", "dotx", "dotm", "xlsx", "xlsm", "xlsb", "xltx", "xltm", "pptx", "pptm", "ppsx",
+        "potx", "potm", "odt", "ods", "odp", "ott", "ots", "otp", "epub",
+    ];
+    PACKAGES.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 pub(crate) fn extension_of(path: &Path) -> &str {

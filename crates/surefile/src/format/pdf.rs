@@ -52,6 +52,10 @@ impl Format for Pdf {
         Ok(pages.iter().zip(1..).map(section).collect())
     }
 
+    fn is_missing_text(&self, page: &Section<'_>) -> bool {
+        page.text.index.total_bytes() == 0
+    }
+
     fn view(&self, _: &Source<'_>, stored: Stored) -> Result<Contents, Refusal> {
         Ok(Contents::Opaque { bytes: stored.bytes, what: "a PDF", can_be_read: true })
     }
@@ -178,7 +182,10 @@ fn text_of(source: &Source<'_>) -> Result<Arc<Extracted>, Refusal> {
         let Response::Page(page) = renderer.ask(Request::Page(index, None))? else {
             return Err(renderer.died());
         };
-        text.extend([&page.text.replace(PAGE_END, " "), PAGE_END]);
+        if !page.text.trim().is_empty() {
+            text.push_str(&page.text.replace(PAGE_END, " "));
+        }
+        text.push_str(PAGE_END);
         if text.len() as u64 > LARGEST_MEDIA {
             return Err(Problem::MediaTooLarge { path: source.path() }.into());
         }

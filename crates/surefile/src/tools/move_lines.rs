@@ -42,6 +42,9 @@ impl Editor<'_> {
         let mut plans = vec![inodes.admit(self.guard.plan(source, operation).map_err(refuse)?)?];
         let lines = plans[0].take_lines().expect("a plan that cuts lines keeps them");
         if !is_within_file {
+            if plans[0].extracted().is_some() {
+                plans[0].warn("only the text was moved, without its formatting and links.".into());
+            }
             let plan = self.guard.plan(destination, paste(&lines.text, request.before)).map_err(refuse)?;
             plans.push(inodes.admit(plan)?);
         }

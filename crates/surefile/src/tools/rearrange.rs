@@ -8,8 +8,8 @@ use crate::access::path::{Location, names_a_directory};
 use crate::base::permission::Act;
 use crate::base::refusal::{Problem, Refusal, TreeProblem, counted, display_path};
 use crate::base::request::{CopyRequest, DeleteRequest, MoveRequest};
-use crate::change::entries;
 use crate::change::tree::Tree;
+use crate::change::{entries, require_fitting_new_name};
 use crate::disk::Kind;
 use crate::reply::Rearranged;
 
@@ -154,6 +154,7 @@ impl Editor<'_> {
         if to.path().starts_with(from.path()) {
             return Err(TreeProblem::IntoItself { path: destination, doing }.into());
         }
+        require_fitting_new_name(from, &to)?;
         Ok(to)
     }
 }

@@ -182,6 +182,11 @@ impl Editor<'_> {
             if !line.label.is_empty() && (line.label != host.label || host.is_slide_title()) {
                 return Err(Obstacle::Label);
             }
+            // A line below the body's last table must not land in the footnote or footer that is shown next.
+            let starts_story = !host.label.is_empty() && previous.is_none_or(|old| old.label() != host.label);
+            if !is_after && !replaces_next && line.label.is_empty() && starts_story {
+                return Err(Obstacle::NoPlace);
+            }
             // Once a line has gone to the next paragraph, the rest must follow it there to keep their order.
             is_past_previous |= !is_after;
             goes_before_next |= !is_after;
@@ -190,7 +195,9 @@ impl Editor<'_> {
             let inherits =
                 line.look == Look::Plain && (!self.is_word() || (continues_list && is_list(host.look)));
             let paragraph = if inherits { self.copy_of(host) } else { self.like(gap, line, host)? };
-            self.add_beside(host, is_after, NewParagraph { text: line.body.to_owned(), ..paragraph })?;
+            let text = line.body.to_owned();
+            let line = [line.label, line.marker, line.body].concat();
+            self.add_beside(host, is_after, NewParagraph { text, line, ..paragraph })?;
         }
         Ok(())
     }

@@ -13,18 +13,33 @@ use crate::office::map::{EMPTY_PLACEHOLDER, Look, Shown};
 const LIST_REACH: usize = 200;
 
 /// The labels that reading adds, which an edit cannot make.
-const LABELS: [&str; 10] = [
+const LABELS: [&str; 14] = [
     "[footnote ",
     "[endnote ",
     "[comment by ",
     "[comment] ",
     "[header] ",
     "[footer] ",
+    "[first-page header] ",
+    "[first-page footer] ",
+    "[even-page header] ",
+    "[even-page footer] ",
     "[notes] ",
     "[text box] ",
     "[chart] ",
     "[diagram] ",
 ];
+
+/// Where `new` goes if it is added to the end of a document's `text`: at the end of the body, above the notes, headers
+/// and footers that are shown after that. Lines that begin with a label themselves go to the very end.
+pub fn place_to_append(text: &str, new: &str) -> usize {
+    let has_label = |line: &str| LABELS.iter().any(|label| line.starts_with(label));
+    if has_label(new) {
+        return text.len();
+    }
+    let labelled = text.split_inclusive('\n').rev().take_while(|line| has_label(line));
+    text.len() - labelled.map(str::len).sum::<usize>()
+}
 
 /// A line of the new text.
 #[derive(Clone, Copy, Default)]

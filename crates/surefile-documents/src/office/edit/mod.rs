@@ -2,13 +2,14 @@
 //!
 //! 1. The replacements are widened to whole lines, and [`lines`] works out which old paragraph or row each new line
 //!    stands for. [`markers`] tells a line's label and marker from its text, and [`pairing`] compares the texts.
-//! 2. [`paragraphs`] and [`rows`] record the changes in the map.
+//! 2. [`paragraphs`] and [`rows`] record the changes in the map, and [`moves`] finds the paragraphs that only moved.
 //! 3. [`write`] turns what changed into XML. All other XML keeps its bytes.
 //! 4. The result is read again, and must have the intended text.
 
 mod error;
 mod lines;
 mod markers;
+mod moves;
 mod pairing;
 mod paragraphs;
 mod rows;
@@ -20,6 +21,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 pub use error::{EditError, Obstacle};
+pub use markers::place_to_append;
 use surefile_text::Replacement;
 use write::{Revisions, Splices};
 
@@ -44,6 +46,8 @@ struct Editor<'a> {
     map: Map<'a>,
     /// What happens to each paragraph that is touched, besides the changes to its tokens.
     changes: BTreeMap<usize, Change>,
+    /// The removed paragraphs that had text, by their part and their whole line, each with its own text.
+    removed: HashMap<(usize, String), Vec<(usize, String)>>,
     splices: Splices,
     revisions: Revisions<'a>,
     /// How many rows each table has left, by its part and its place.
@@ -63,6 +67,8 @@ struct Change {
     is_removed: bool,
     /// Whether its mark is deleted.
     joins_next: bool,
+    /// Whether it is removed here and added elsewhere, and its bookmarks go along.
+    moves_markers: bool,
 }
 
 #[derive(Clone, Default)]
@@ -72,6 +78,10 @@ struct NewParagraph {
     mark_format: String,
     run_properties: String,
     text: String,
+    /// The line that asked for it, with any label and marker.
+    line: String,
+    /// If it is an old paragraph that moved, its XML, which takes the place of all the above.
+    moved: Option<String>,
 }
 
 /// A line of the old text, or a paragraph of one of its cells.
@@ -150,6 +160,7 @@ fn edit_parts<'a>(
         revisions: Revisions::new(reviser, parts),
         map,
         changes: BTreeMap::new(),
+        removed: HashMap::new(),
         splices: Splices::default(),
         row_counts,
         expected: checksum_of_lines(&lines),
@@ -160,8 +171,10 @@ fn edit_parts<'a>(
         let result = editor.replace_lines(&old, range, &new, false);
         result.map_err(|obstacle| EditError::Refused { line: Some(editor.line as u64 + 1), obstacle })?;
     }
+    let vanishing = editor.settle_removals();
+    editor.keep_moved(&vanishing);
     let expected = editor.expected;
-    Ok((editor.write(), expected))
+    Ok((editor.write(&vanishing), expected))
 }
 
 /// The runs of whole lines that the replacements touch, as indexes, each with its new text. `None` if the

@@ -203,6 +203,11 @@ impl Editor<'_> {
         if shown.is_slide_title() || (is_in_note && paragraph.previous.is_none()) {
             return Err(Obstacle::Label);
         }
+        if shown.paragraphs.len() == 1 && !shown.body.is_empty() {
+            let line = [&*shown.label, &shown.marker, &shown.body].concat();
+            let alike = self.removed.entry((paragraph.part, line)).or_default();
+            alike.push((shown.paragraphs.start, shown.body.clone()));
+        }
         self.expect(&shown.body, "");
         for index in shown.paragraphs.clone() {
             self.empty(index)?;
@@ -279,7 +284,7 @@ impl Editor<'_> {
             mark_format: paragraph.properties.mark_format.clone(),
             run_properties: usual
                 .map_or_else(|| self.mark_run_properties(paragraph), |(usual, _)| usual.to_owned()),
-            text: String::new(),
+            ..NewParagraph::default()
         }
     }
 

@@ -130,8 +130,7 @@ impl<'a> Revisions<'a> {
 
 impl Editor<'_> {
     /// The new XML of each part that changes.
-    pub(super) fn write(mut self) -> Vec<(usize, String)> {
-        let vanishing = self.settle_removals();
+    pub(super) fn write(mut self, vanishing: &HashSet<usize>) -> Vec<(usize, String)> {
         enum Step {
             Paragraph(usize),
             Mirror(usize),
@@ -169,7 +168,7 @@ impl Editor<'_> {
 
     /// Decides how each removed paragraph goes. Returns those that leave the XML. The others stay as a tracked deletion,
     /// or as an empty paragraph if they hold something else or are the last one that their parent has.
-    fn settle_removals(&mut self) -> HashSet<usize> {
+    pub(super) fn settle_removals(&mut self) -> HashSet<usize> {
         let removed: Vec<usize> =
             self.changes.iter().filter(|(_, change)| change.is_removed).map(|(&at, _)| at).collect();
         let mut vanishing = HashSet::new();
@@ -229,19 +228,25 @@ impl Editor<'_> {
 
     /// The bookmarks and the like in a Word paragraph. They outlive it, since their other ends may lie elsewhere.
     pub(super) fn markers(&self, paragraph: &Paragraph) -> String {
+        self.each_marker(paragraph).collect()
+    }
+
+    pub(super) fn each_marker(&self, paragraph: &Paragraph) -> impl Iterator<Item = &str> {
         let source = &self.parts[paragraph.part].xml;
         let markers =
             paragraph.tokens.iter().filter(|token| token.kind == TokenKind::Marker && self.is_word());
         let xml = markers.map(|token| &source[token.xml.clone()]);
         // What lies between tokens can be an empty run, which cannot stand outside a paragraph.
-        xml.filter(|xml| xml.matches('<').count() == 1 && xml.contains(":id=")).collect()
+        xml.filter(|xml| xml.matches('<').count() == 1 && xml.contains(":id="))
     }
 
     fn paragraph(&self, paragraph: &Paragraph, change: &Change, vanishes: bool) -> String {
         let prefix = paragraph.prefix;
         let mut xml: String = change.before.iter().map(|new| self.new_paragraph(prefix, new)).collect();
         if vanishes {
-            xml.push_str(&self.markers(paragraph));
+            if !change.moves_markers {
+                xml.push_str(&self.markers(paragraph));
+            }
             xml.extend(change.after.iter().map(|new| self.new_paragraph(prefix, new)));
             return xml;
         }
@@ -286,6 +291,9 @@ impl Editor<'_> {
     }
 
     pub(super) fn new_paragraph(&self, prefix: &str, new: &NewParagraph) -> String {
+        if let Some(xml) = &new.moved {
+            return xml.clone();
+        }
         let properties = self.new_properties(prefix, &new.style, &new.mark_format);
         let mut content = RunWriter::new(self, prefix).write_new(new);
         if !self.is_word() && new.text.is_empty() {

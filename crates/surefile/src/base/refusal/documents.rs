@@ -30,7 +30,10 @@ impl Refusal {
                 "{} is too large to read: {limit}.", display_path(path) => "Unpack what you need with a shell command."),
             Error::Unsupported(form) => say!(Binary,
                 "{} is in a form that cannot be read: {}.", display_path(path), quoted(form) => "Unpack it with a shell command."),
-            Error::Corrupt(_) | Error::Encrypted => {
+            Error::Corrupt(cause) => say!(Corrupt,
+                "{} is damaged: {}.", display_path(path), quoted(cause.trim_end_matches('.'))
+                => "Get the file again, or recover its start with a shell command such as `zcat`."),
+            Error::Encrypted => {
                 return Self::of_document(path, DocumentProblem::Unreadable(error));
             }
         };

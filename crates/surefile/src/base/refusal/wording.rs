@@ -103,6 +103,11 @@ impl Problem<'_> {
                 "{} is {what}, not a regular file.", display_path(path) => "Name a regular file."),
             Self::Binary { path, what, len: crate::base::limits::UNKNOWN_LEN } => say!(Binary,
                 "{} is {what}, not text.", display_path(path) => "Decompress it with a shell command to look at it."),
+            Self::Binary { path, what: what @ ("a gzip archive" | "a ZIP archive" | "a PDF"), len } => {
+                say!(Binary,
+                "{} is {what} ({}), not text.", display_path(path), counted(len, "byte")
+                => "Use a shell command to change or convert it.")
+            }
             Self::Binary { path, what, len } => say!(Binary,
                 "{} is {what} ({}), not text.", display_path(path), counted(len, "byte")
                 => "Use a shell command on it instead, such as `file` or `xxd`."),

@@ -12,11 +12,12 @@ use crate::tools::listing::row_for;
 
 /// A native read, except that a directory is listed two levels deep.
 pub(crate) fn view(reader: &Reader<'_>, request: &ReadRequest) -> Result<Reading, Refusal> {
-    let location = reader.access.roots.locate(&request.path)?;
-    if location.is_directory() {
-        list_two_levels(reader, reader.access.approve_read(location)?.location(), request)
-    } else {
-        reader.read(request)
+    match reader.access.roots.locate(&request.path) {
+        Ok(location) if location.is_directory() => {
+            list_two_levels(reader, reader.access.approve_read(location)?.location(), request)
+        }
+        // A path that is not on disk may lead into an archive.
+        _ => reader.read(request),
     }
 }
 

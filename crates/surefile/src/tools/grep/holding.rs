@@ -39,8 +39,10 @@ impl Reader<'_> {
             match entry.kind {
                 Kind::File if is_wanted && entry.asks_to_read() => asking.add(),
                 Kind::File if is_wanted => match self.count_unless_archive(scanner, entry) {
-                    Ok(0) | Err(Skipped::Binary) => {}
-                    Ok(_) => lock_ignoring_poison(&files).extend([entry.path.to_owned()]),
+                    Ok(0) | Err(Skipped::Binary | Skipped::SomePages(0)) => {}
+                    Ok(_) | Err(Skipped::SomePages(_)) => {
+                        lock_ignoring_poison(&files).extend([entry.path.to_owned()])
+                    }
                     Err(_) => unreadable.add(),
                 },
                 _ => {}

@@ -37,6 +37,8 @@ pub(super) struct NotSearched {
     /// Each with the reason.
     failures: TopN<(PathBuf, &'static str)>,
     archives: TopN<PathBuf>,
+    /// The PDFs that have pages without text.
+    partly: TopN<PathBuf>,
 }
 
 impl Results {
@@ -47,6 +49,7 @@ impl Results {
             binary: Tally::default(),
             failures: TopN::new(0, MAX_NAMED_FAILURES),
             archives: TopN::new(0, MAX_NAMED_ARCHIVES),
+            partly: TopN::new(0, MAX_NAMED_FAILURES),
         };
         Self {
             mode,
@@ -66,6 +69,10 @@ impl Results {
                 self.all_lines.add_all(count);
                 let weight = if self.mode == OutputMode::Content { count } else { 1 };
                 self.finds.add((start, path.to_owned(), count), weight);
+            }
+            Err(Skipped::SomePages(count)) => {
+                self.not_searched.partly.add(path.to_owned(), 1);
+                self.record(start, path, Ok(count));
             }
             Err(Skipped::NeedsApproval) => self.not_searched.asking.add(),
             Err(Skipped::Binary) => self.not_searched.binary.add(),
@@ -92,6 +99,12 @@ impl NotSearched {
                 failures.finds.iter().map(|((path, why), _)| format!("{} ({why})", row_for(roots, path)));
             remarks
                 .push(format!("Could not search {}.", list(names, failures.total_finds, "file", &mut room)));
+        }
+        let partly = self.partly.ranked();
+        if partly.total_finds > 0 {
+            let names = partly.finds.iter().map(|(path, _)| row_for(roots, path));
+            let names = list(names, partly.total_finds, "file", &mut room);
+            remarks.push(format!("Some pages of {names} are blank or scanned, and have no text to search."));
         }
         let archives = self.archives.ranked();
         if archives.total_finds > 0 {

@@ -59,6 +59,8 @@ pub(super) enum Skipped {
     Unreadable,
     /// Its format has text, but that could not be had for this reason.
     Undecodable(&'static str),
+    /// Some of its pages have no text. The others were searched, and have this many matching lines.
+    SomePages(u64),
 }
 
 impl<'p> Scanner<'p> {
@@ -148,6 +150,7 @@ impl<'p> Scanner<'p> {
             }
             sections => sections?,
         };
+        let has_gaps = sections.iter().any(|section| format.is_missing_text(section));
         let mut count = 0;
         for section in sections {
             self.start_text(&section.text, self.enough..self.enough)
@@ -155,7 +158,7 @@ impl<'p> Scanner<'p> {
                 .map_err(|error| source.cannot_read(error))?;
             count += self.matching_lines();
         }
-        Ok(count)
+        if has_gaps { Err(Skipped::SomePages(count)) } else { Ok(count) }
     }
 
     /// Starts a search that counts matching lines up to the end of `wanted`, and describes those with these indices.
