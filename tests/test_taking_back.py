@@ -191,6 +191,27 @@ def test_the_diff_has_only_the_agents_lines_and_names_what_it_leaves_out(site):
     assert kept.read_text() == LINES.replace("line 18\n", "mine\n") and lost.read_text() == "mine\n"
 
 
+def test_the_diff_keeps_a_file_whose_changed_lines_were_formatted(site):
+    git(site.root, "init", "-q")
+    original = LINES + "\nx = f('a')\n\n" + LINES.replace("line", "row")
+    path, server = site.file("a.txt", original), site.serve(".")
+    edit(server, "a.txt", "x = f('a')", "x=g('a','b')")
+    by_hand(path, "x=g('a','b')", 'x = g(\n    "a",\n    "b",\n)')
+    edit(server, "a.txt", '"b"', '"c"')
+    assert json.loads(site.run("diff", "--json").stdout)["conflicts"] == []
+    git(site.root, "apply", "-R", patch=patch_of(site))
+    assert path.read_text() == original
+
+
+def test_empty_content_beside_executable_keeps_the_text(site):
+    path, server = site.file("run.sh", "true\n"), site.serve(".")
+    server.call("read", file_path="run.sh")
+    for name in "run.sh", "new.sh":
+        done(server, "write", file_path=name, content="", executable=True)
+        assert mode(site.root / name) & 0o100
+    assert path.read_text() == "true\n"
+
+
 def test_the_executable_bit_is_set_cleared_and_undone(site):
     path, server = site.file("tool", b"\x7fELF\0\0"), site.serve(".")
     path.chmod(0o640)

@@ -72,7 +72,7 @@ pub use ranges::RangeSet;
 pub use readings::Readings;
 pub use recode::recode;
 pub use replace::Replacement;
-pub use revert::{bytes_as_text, revert_lines, revert_passages, text_as_bytes};
+pub use revert::{bytes_as_text, revert_lines, revert_passages, revert_reformatted, text_as_bytes};
 pub use revision::Revision;
 pub use rewrite::{Target, encode_new};
 pub use secrets::{

@@ -1,10 +1,13 @@
 //! Taking back one change of a file that has been changed again since.
 //!
-//! Both functions return `None` for a conflict: a later change touched the same lines, or their place is uncertain.
+//! The functions return `None` for a conflict: a later change touched the same lines, or their place is uncertain.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
+use memchr::memmem::Finder;
+
+use crate::lines::{line_end, line_start};
 use crate::{Document, Passage, Replacement, changed_lines, marker};
 
 /// How many unchanged lines a passage has on each side of a change, unless the file ends there.
@@ -68,10 +71,7 @@ pub fn revert_passages(passages: &[Passage], current: &Document) -> Option<Vec<u
                 },
             };
             let old_lines = &old[block.old];
-            // A passage has no record of hidden secrets or of bytes that did not decode.
-            if old_lines.contains(char::REPLACEMENT_CHARACTER)
-                || marker::look_alikes(old_lines, false).next().is_some()
-            {
+            if is_incomplete(old_lines) {
                 return None;
             }
             let whole = Replacement { range: start..start + block.new.len(), text: old_lines.into() };
@@ -81,11 +81,38 @@ pub fn revert_passages(passages: &[Passage], current: &Document) -> Option<Vec<u
             replacements.extend(Replacement::minimal(&new[block.new], old_lines, [start]));
         }
     }
-    if passages.is_empty() || replacements.windows(2).any(|pair| pair[0].range.end > pair[1].range.start) {
-        return None;
+    if passages.is_empty() { None } else { replaced(current, &replacements) }
+}
+
+/// Like [`revert_passages`], after a formatter has run. Each passage must stand once in the file, layout aside.
+///
+/// The formatter's work within the passages is lost, so the result is fit for a diff but must not be saved.
+pub fn revert_reformatted(passages: &[Passage], current: &Document) -> Option<Vec<u8>> {
+    let text = current.text();
+    let (bare, offsets) = without_layout(text);
+    let mut replacements = Vec::new();
+    for passage in passages {
+        let (_, _, old, new) = passage.parts();
+        let (wanted, wanted_offsets) = without_layout(new);
+        // Lines of mere layout at the two ends cannot be located, so they are left as they are now.
+        let own = line_start(new, *wanted_offsets.first()?)..line_end(new, *wanted_offsets.last()?);
+        let old = old.strip_prefix(&new[..own.start])?;
+        let old = old.strip_suffix(&new[own.end..])?;
+
+        let finder = Finder::new(&wanted);
+        let first = finder.find(bare.as_bytes())?;
+        let lines = line_start(text, offsets[first])..line_end(text, offsets[first + wanted.len() - 1]);
+        let is_unique = finder.find(&bare.as_bytes()[first + 1..]).is_none();
+        if !is_unique || without_layout(&text[lines.clone()]).0 != wanted || is_incomplete(old) {
+            return None;
+        }
+        let whole = Replacement { range: lines.clone(), text: old.into() };
+        if joins_lines(text, &whole) {
+            return None;
+        }
+        replacements.extend(Replacement::minimal(&text[lines.clone()], old, [lines.start]));
     }
-    let splices = current.splices(&replacements).ok()?;
-    Some(Vec::from_iter(splices.pieces(current.bytes())).concat())
+    if passages.is_empty() { None } else { replaced(current, &replacements) }
 }
 
 /// Gives each byte the character of the same number, so that any content can be compared as lines of text.
@@ -96,6 +123,33 @@ pub fn bytes_as_text(bytes: &[u8]) -> String {
 /// The reverse of [`bytes_as_text`].
 pub fn text_as_bytes(text: &str) -> Vec<u8> {
     text.chars().map(|character| character as u8).collect()
+}
+
+/// The document's bytes after the replacements, unless they overlap or are out of order.
+fn replaced(document: &Document, replacements: &[Replacement<'_>]) -> Option<Vec<u8>> {
+    if replacements.windows(2).any(|pair| pair[0].range.end > pair[1].range.start) {
+        return None;
+    }
+    let splices = document.splices(replacements).ok()?;
+    Some(Vec::from_iter(splices.pieces(document.bytes())).concat())
+}
+
+/// A passage has no record of hidden secrets or of bytes that did not decode, so it cannot restore those.
+fn is_incomplete(lines: &str) -> bool {
+    lines.contains(char::REPLACEMENT_CHARACTER) || marker::look_alikes(lines, false).next().is_some()
+}
+
+/// The text without the characters that formatters add and remove. For each byte that is left, it also gives the offset
+/// of its character in `text`.
+fn without_layout(text: &str) -> (String, Vec<usize>) {
+    let (mut bare, mut offsets) = (String::new(), Vec::new());
+    for (offset, character) in text.char_indices() {
+        if !character.is_whitespace() && !matches!(character, ',' | ';' | '"' | '\'' | '(' | ')') {
+            bare.push(character);
+            offsets.resize(bare.len(), offset);
+        }
+    }
+    (bare, offsets)
 }
 
 /// Whether a replacement of whole lines would run two lines together, because a last line has no line break.

@@ -38,12 +38,12 @@ pub(super) fn dispatch(
         Request::Edit(ref request) if let Some(glob) = &request.glob => {
             reporter.edits(editor.edit_across(reader, request, glob)?).into()
         }
-        Request::Edit(request) => reporter.edits(editor.edit(&request.into_list())?).into(),
+        Request::Edit(request) => reporter.edits(editor.edit_file(request)?).into(),
         Request::MultiEdit(request) => reporter.edits(editor.edit(&request)?).into(),
         Request::Write(request) if request.content.is_empty() && names_a_directory(&request.path) => {
             reporter.rearranged(editor.make_directory("write", &request.path)?).into()
         }
-        Request::Write(request) if let Some(is_executable) = request.mode_only() => {
+        Request::Write(request) if let Some(is_executable) = editor.mode_only(&request) => {
             reporter.rearranged(editor.set_executable(&request.path, is_executable)?).into()
         }
         Request::Write(request) => reporter.write(editor.write(&request)?).into(),

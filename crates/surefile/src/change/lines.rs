@@ -1,7 +1,7 @@
 //! Planning changes that go by whole lines: an insertion, an addition at the end, and the chunks of a patch.
 
 use surefile_text::patch::{self, Chunk, Misfit};
-use surefile_text::{Replacement, count_lines, line_range, line_span};
+use surefile_text::{Endings, Replacement, count_lines, line_range, line_span};
 
 use super::Miss;
 use super::draft::Draft;
@@ -38,7 +38,11 @@ impl Draft<'_> {
         let text = self.document.text();
         let new = self.document.as_text(new.strip_prefix('\u{FEFF}').unwrap_or(new));
         let needs_break = !text.ends_with('\n') && !new.is_empty() && !new.starts_with('\n');
-        let new = if needs_break { format!("\n{new}").into() } else { new };
+        let mut new = if needs_break { format!("\n{new}").into() } else { new };
+        // Only a file that ends in a CR is taken to have CRs for line endings.
+        if self.document.endings() == Endings::Cr && !new.is_empty() && !new.ends_with('\n') {
+            new.to_mut().push('\n');
+        }
         let at = self.place_to_append(&new);
         self.apply(vec![Replacement { range: at..at, text: new }]);
     }

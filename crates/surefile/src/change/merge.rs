@@ -1,6 +1,6 @@
 //! Taking an edit out of a file that has been changed again since.
 
-use surefile_text::{Document, Hints, Passage, detect, revert_lines, revert_passages};
+use surefile_text::{Document, Hints, Passage, detect, revert_lines, revert_passages, revert_reformatted};
 
 use super::version::Version;
 use crate::base::fingerprint::Fingerprint;
@@ -49,7 +49,9 @@ pub(super) fn add(mismatches: &mut Vec<Mismatch>, earlier: Mismatch) {
 }
 
 /// The file without that change, or `None` for a conflict.
-pub(super) fn revert(current: &Version, change: &Mismatch) -> Option<Version> {
+///
+/// With `is_for_diff` the result is never saved, so it may also lack what a formatter has done to the change's lines.
+pub(super) fn revert(current: &Version, change: &Mismatch, is_for_diff: bool) -> Option<Version> {
     if current.bytes.len() > LARGEST_MERGED {
         return None;
     }
@@ -58,7 +60,11 @@ pub(super) fn revert(current: &Version, change: &Mismatch) -> Option<Version> {
     let bytes = match &change.known {
         Known::Versions { old, new } => revert_lines(old, new, &current.bytes)?,
         Known::Passages(passages) => {
-            revert_passages(passages, &Document::new(current.bytes.to_vec(), encoding))?
+            let document = Document::new(current.bytes.to_vec(), encoding);
+            match revert_passages(passages, &document) {
+                None if is_for_diff => revert_reformatted(passages, &document)?,
+                reverted => reverted?,
+            }
         }
         Known::Nothing => return None,
     };

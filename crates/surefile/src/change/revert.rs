@@ -31,7 +31,8 @@ pub(crate) enum Tolerance {
     Recorded,
     /// Anyone may have touched other lines, and later changes may have moved it.
     OtherLines,
-    /// A created file counts as new whatever it holds now. This is for a diff, which deletes nothing.
+    /// A created file counts as new whatever it holds now, and a formatter may have laid out the changed lines anew.
+    /// This is for a diff, which changes nothing.
     Report,
 }
 
@@ -337,12 +338,14 @@ impl<'a> Revert<'a> {
     fn merge(&mut self, path: &Path, mismatches: &[Mismatch]) -> Result<(), Refusal> {
         let Some(earliest) = mismatches.last() else { return Ok(()) };
         if let Node::File(before) = self.rehearsal.node(path)? {
-            if earliest.old.is_none() && self.tolerance == Tolerance::Report {
+            let is_for_diff = self.tolerance == Tolerance::Report;
+            if earliest.old.is_none() && is_for_diff {
                 self.rehearsal.push_file(path, Some(before), None, 0);
                 return Ok(());
             }
-            if let Some(after) =
-                mismatches.iter().try_fold(before.clone(), |now, change| merge::revert(&now, change))
+            if let Some(after) = mismatches
+                .iter()
+                .try_fold(before.clone(), |now, change| merge::revert(&now, change, is_for_diff))
             {
                 self.rehearsal.push_file(path, Some(before), Some(after), 0);
                 return Ok(());

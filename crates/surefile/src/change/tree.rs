@@ -3,11 +3,13 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use surefile_text::Hider;
+
 use super::ChangeSet;
 use super::entries::Rules;
 use super::simulation::{Node, Simulation};
 use super::step::{EntryKind, FileChange, Step};
-use super::version::Version;
+use super::version::{Version, decode};
 use crate::access::Access;
 use crate::access::path::{Location, Names};
 use crate::base::limits::{LARGEST_FILE, MOST_TREE_ENTRIES};
@@ -83,7 +85,11 @@ impl Tree {
                 Node::File(version) => {
                     let [old_names, new_names] = [&old, &new].map(|all| Names { all, is_dir: false });
                     rules.require_no_secret_is_shared(&version.bytes, &old_names, &new_names)?;
-                    let hider = rules.access.hider(&old).or_else(|| rules.access.hider(&new));
+                    let (old_hider, new_hider) = (rules.access.hider(&old), rules.access.hider(&new));
+                    if uncovers_secret(&version.bytes, old_hider.as_ref(), new_hider.as_ref()) {
+                        return Err(TreeProblem::UncoversSecret { source: &old[0], copy: &new[0] }.into());
+                    }
+                    let hider = old_hider.or(new_hider);
                     #[cfg(feature = "documents")]
                     let version = with_fitting_type(version, &old[0], &new[0]);
                     let copy = Version { mode: Some(mode | 0o600), metadata: None, ..version };
@@ -240,6 +246,19 @@ fn with_fitting_type(version: Version, from: &Path, to: &Path) -> Version {
     match surefile_documents::retyped(&version.bytes, from, to) {
         Some(bytes) => version.with_bytes(bytes),
         None => version,
+    }
+}
+
+/// Whether a read of the copy would show a value that a read of the original hides. What is hidden depends on the name.
+fn uncovers_secret(content: &[u8], original: Option<&Hider>, copy: Option<&Hider>) -> bool {
+    let Some(original) = original else { return false };
+    if copy.is_some_and(|copy| copy.is_credentials() || !original.is_credentials()) {
+        return false;
+    }
+    let Some(text) = decode(content) else { return false };
+    match copy {
+        Some(copy) => original.hide(&text) != copy.hide(&text),
+        None => original.hide(&text) != text,
     }
 }
 

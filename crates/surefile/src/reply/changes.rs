@@ -235,11 +235,10 @@ pub(super) fn name_step(file: &ChangedFile) -> String {
 }
 
 fn name_steps(writer: &mut Writer<'_>, files: &[ChangedFile]) {
-    for file in files.iter().take(MOST_FILES_SHOWN) {
-        writer.line(&name_step(file));
-    }
-    if files.len() > MOST_FILES_SHOWN {
-        writer.line(&format!("[and {} more]", files.len() - MOST_FILES_SHOWN));
+    let names = files.iter().take(MOST_FILES_SHOWN).map(name_step);
+    let shown = writer.rows(names, &format!("[and {} more]", files.len()));
+    if shown < files.len() {
+        writer.line(&format!("[and {} more]", files.len() - shown));
     }
 }
 

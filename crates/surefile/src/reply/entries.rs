@@ -32,14 +32,19 @@ impl Reporter<'_> {
     pub(crate) fn undone(&self, Undone { heading, committed }: Undone) -> Change {
         self.change(committed, |writer, _, files| {
             writer.line(&heading);
-            let shown = files.len().min(MOST_FILES_SHOWN);
-            for (index, file) in files[..shown].iter().enumerate() {
-                writer.line(&name_step(file));
+            // Names come before diffs, so room is set aside for them first.
+            let mut spare = writer.room().less(&format!("[and {} more]\n", files.len()));
+            let names = files.iter().take(MOST_FILES_SHOWN).map(name_step);
+            let names = Vec::from_iter(names.take_while(|name| spare.take(&format!("{name}\n{MORE}\n"))));
+            let shown = names.len();
+            for (index, (file, name)) in files.iter().zip(&names).enumerate() {
+                writer.line(name);
                 if file.action == Action::Edit {
-                    let mut room = writer.room().less(MORE).share(shown - index + 1).at_most(LONGEST_DIFF);
+                    let mut room = spare.share(shown - index + 1).at_most(LONGEST_DIFF);
                     let mut diff = String::new();
                     let is_whole =
                         file.passages.iter().all(|passage| passage.write_diff(&mut diff, 1, &mut room));
+                    spare = spare.less(&diff);
                     writer.push(&diff);
                     writer.line(if is_whole && !file.is_abridged { "" } else { MORE });
                 }

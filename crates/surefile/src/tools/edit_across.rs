@@ -15,6 +15,16 @@ use crate::reply::Edited;
 const MOST_NAMED: usize = 5;
 
 impl Editor<'_> {
+    /// An edit without `glob`. If it was meant for a whole directory, the refusal says what is missing.
+    pub(crate) fn edit_file(&self, request: EditRequest) -> Result<Edited, Refusal> {
+        let is_directory = || self.access.roots.locate(&request.path).is_ok_and(|found| found.is_directory());
+        if request.edit.replace_all && is_directory() {
+            let wanted = "sent, such as `*.go` or `*`, to replace in the files of a directory";
+            return Err(Problem::BadValue { name: "glob", wanted }.into());
+        }
+        self.edit(&request.into_list())
+    }
+
     /// Replaces every exact match in the files under the request's path that `glob` names. `reader` finds them.
     pub(crate) fn edit_across(
         &self,

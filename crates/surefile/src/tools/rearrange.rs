@@ -7,7 +7,7 @@ use super::Editor;
 use crate::access::path::{Location, names_a_directory};
 use crate::base::permission::Act;
 use crate::base::refusal::{Problem, Refusal, TreeProblem, counted, display_path};
-use crate::base::request::{CopyRequest, DeleteRequest, MoveRequest};
+use crate::base::request::{CopyRequest, DeleteRequest, MoveRequest, WriteRequest};
 use crate::change::tree::Tree;
 use crate::change::{entries, require_fitting_new_name};
 use crate::disk::Kind;
@@ -94,6 +94,15 @@ impl Editor<'_> {
             committed,
             near: entry,
         })
+    }
+
+    /// The executable bit, if that is all that a write changes.
+    ///
+    /// Some hosts make a model send every required argument. So empty content beside `executable` never empties a file.
+    pub(crate) fn mode_only(&self, request: &WriteRequest) -> Option<bool> {
+        let is_executable = request.executable?;
+        let exists = || self.access.roots.locate(&request.path).is_ok_and(|file| file.status().is_some());
+        (request.content.is_empty() && (request.append || exists())).then_some(is_executable)
     }
 
     /// Sets or clears the executable bits of a file, and leaves its content.

@@ -13,6 +13,7 @@ pub(crate) enum TreeProblem<'a> {
     TooLargeToDelete { path: &'a Path, bytes: u64, limit: u64 },
     TooLargeToCopy { path: &'a Path, bytes: u64, limit: u64 },
     IntoItself { path: &'a Path, doing: &'static str },
+    UncoversSecret { source: &'a Path, copy: &'a Path },
 }
 
 pub(crate) enum UndoProblem<'a> {
@@ -56,6 +57,9 @@ impl From<TreeProblem<'_>> for Refusal {
                 => "Do it in parts, or ask the user."),
             TreeProblem::IntoItself { path, doing } => say!(BadArguments,
                 "the path \"{}\" is inside what is to be {doing}.", display_path(path) => "Send one outside it."),
+            TreeProblem::UncoversSecret { source, copy } => say!(Secret,
+                "nothing was copied: {} holds secrets that would not be hidden in {}.", display_path(source), display_path(copy)
+                => "Use a name of the same kind, such as .env.backup for .env. For a template, write a new file without the values."),
         })
     }
 }

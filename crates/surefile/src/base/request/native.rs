@@ -283,11 +283,6 @@ impl WriteRequest {
     pub fn new(path: impl Into<PathBuf>, content: impl Into<String>) -> Self {
         Self { path: path.into(), content: content.into(), ..Self::blank() }
     }
-
-    /// The executable bit, if that is all that it changes.
-    pub(crate) fn mode_only(&self) -> Option<bool> {
-        if self.append && self.content.is_empty() { self.executable } else { None }
-    }
 }
 
 /// How lines end in a file.

@@ -37,11 +37,7 @@ impl Visible<'_> {
         most: usize,
     ) -> Result<Vec<Row>, Refusal> {
         let with_hidden = filter.with_hidden;
-        let is_visible = |paths: &[PathBuf]| {
-            paths
-                .iter()
-                .all(|path| self.roots.contains(path) && (with_hidden || !self.roots.hides(path, false)))
-        };
+        let is_visible = |paths: &[PathBuf]| self.shows(paths, with_hidden);
         // The name of a link stands for the link, which may have been moved, and for the file that it leads to.
         let link = path.and_then(|path| self.roots.readable_link(path));
         let file = match path.map(|path| self.roots.locate(path)).transpose() {
@@ -60,7 +56,7 @@ impl Visible<'_> {
         self.store.list(&Filter { path: Some(&path), ..filter }, most, is_visible)
     }
 
-    /// Like [`Visible::list`], in the form that callers of the library get.
+    /// Like [`Visible::list`], in the form that callers of the library get. A directory stands for all that it holds.
     pub(crate) fn past_changes(
         &self,
         path: Option<&Path>,
@@ -76,9 +72,22 @@ impl Visible<'_> {
             moves,
             is_undone: row.is_undone,
         };
-        let rows = self.list(path, filter, most)?;
+        let named = path.filter(|path| self.roots.readable_link(path).is_none());
+        let rows = match named.map(|path| self.roots.locate(path)) {
+            Some(Ok(dir)) if dir.is_directory() => {
+                self.store.list(&filter, most, |paths: &[PathBuf]| {
+                    paths.iter().any(|path| path.starts_with(dir.path()))
+                        && self.shows(paths, filter.with_hidden)
+                })?
+            }
+            _ => self.list(path, filter, most)?,
+        };
         let moves = self.store.moves(&rows)?;
         Ok(rows.into_iter().zip(moves).map(past).collect())
+    }
+
+    fn shows(&self, paths: &[PathBuf], with_hidden: bool) -> bool {
+        paths.iter().all(|path| self.roots.contains(path) && (with_hidden || !self.roots.hides(path, false)))
     }
 
     pub(crate) fn numbered(&self, id: u64) -> Result<Row, Refusal> {
