@@ -38,7 +38,7 @@ GUARDS = [
           "current.require_all_seen()?;", "", "model"),
     Guard("ledger: seen after an outside change", "store/ledger/mod.rs",
           "seen = carry_over(&self.seen, &old, &new, &blocks)", "seen = self.seen.clone()", "model"),
-    Guard("ledger: undo of a changed file", "change/revert.rs", "if now == *new {", "if true {", "model"),
+    Guard("ledger: undo of a changed file", "change/revert/mod.rs", "if now == *new {", "if true {", "model"),
     Guard("matching: one place", "../../surefile-text/src/patch/place.rs",
           "take(if alone { CANDIDATES } else { 1 })", "take(1)", SCENARIOS),
     Guard("path: links", "disk/unix/handle.rs", "FollowSymlinks::No", "FollowSymlinks::Yes", "confinement"),

@@ -247,3 +247,104 @@ def test_a_rewind_leaves_alone_what_was_deleted_and_brought_back(site):
     assert "a.txt" not in site.run("history").stdout
     assert site.run("rewind", "1").stdout == f"Rewound 1 change:\nDeleted {site.root / 'new.txt'}\n"
     assert kept.read_text() == "a\n"
+
+
+def as_json(site, *words):
+    return json.loads(site.run(*words, "--json").stdout)
+
+
+def test_a_review_counts_lines_and_gives_both_texts_of_a_moved_file(site):
+    site.file("dir/a.txt", LINES)
+    site.file("font.bin", bytes(range(256)) * 3)
+    site.file("run.sh", "true\n")
+    server = site.serve(".")
+    edit(server, "dir/a.txt", "line 3\n", "three\n+\n")
+    done(server, "move", source="dir", destination="moved")
+    done(server, "delete", file_path="font.bin")
+    done(server, "write", file_path="run.sh", executable=True)
+    by_hand(site.root / "moved/a.txt", "line 18\n", "mine\n")
+    assert [line.split() for line in site.run("diff", "--stat").stdout.splitlines()] == [
+        ["delete", "binary", "font.bin"],
+        ["move", "+2", "-1", "dir/a.txt", "->", "moved/a.txt"],
+        ["edit", "+0", "-0", "run.sh", "(executable)"],
+    ]
+    assert site.run("diff", "1", "--before", "moved/a.txt").stdout == LINES.replace("line 18\n", "mine\n")
+    assert site.run("diff", "1", "--after", "moved/a.txt").stdout == (site.root / "moved/a.txt").read_text()
+    assert "error[binary]" in site.run("diff", "--before", "font.bin").stderr
+    assert "error[" in site.run("diff", "--before", "moved/a.txt", "--set", "deny=FileRead(a.txt)").stderr
+
+
+def test_one_file_at_a_time_leads_back_to_the_start(site):
+    for name in ["dir/a.txt", "dir/b.txt", "gone/c.txt", "d.txt"]:
+        site.file(name, LINES)
+    (site.root / "link").symlink_to("d.txt")
+    first, server = as_git_sees(site.root), site.serve(".")
+    edit(server, "dir/a.txt", "line 3\n", "three\n")
+    done(server, "move", source="dir", destination="moved")
+    done(server, "delete", file_path="gone", recursive=True)
+    done(server, "delete", file_path="link")
+    done(server, "write", file_path="new/deep/e.txt", content="e\n")
+    edit(server, "d.txt", "line 3\n", "three\n")
+    left = [file["path"] for file in as_json(site, "diff", "--stat")["files"]]
+    assert len(left) == 6
+    while left:
+        assert site.run("rewind", "1", "--only", left.pop()).stderr == ""
+        assert [file["path"] for file in as_json(site, "diff", "--stat")["files"]] == left
+    assert as_git_sees(site.root) == first and not (site.root / "new").exists()
+    assert "error[nothing_to_undo]" in site.run("rewind", "1", "--only", "d.txt").stderr
+
+
+def test_a_dry_run_changes_nothing_and_its_plan_holds_only_while_the_files_do(site):
+    path, server = site.file("a.txt", LINES), site.serve(".")
+    edit(server, "a.txt", "line 3\n", "three\n")
+    done(server, "write", file_path="b.txt", content="token = ghp_" + "a1B2c3" * 6 + "\n")
+    before, preview = site.tree(), as_json(site, "rewind", "1", "--dry-run")
+    assert [file["action"] for file in preview["files"]] == ["edit", "delete"] and site.tree() == before
+    done(server, "write", file_path="late.txt", content="new\n")
+    assert "changed since the dry run" in site.run("rewind", "1", "--plan", preview["plan"]).stderr
+    by_hand(site.root / "late.txt", "new", "mine")
+    assert as_json(site, "rewind", "1", "--dry-run")["conflicts"] == [str(site.root / "late.txt")]
+    assert "error[stale]" in site.run("rewind", "1", "--only", "late.txt").stderr
+    assert site.run("rewind", "1", "--plan", preview["plan"], "--skip", "late.txt").stderr == ""
+    assert path.read_text() == LINES and (site.root / "late.txt").read_text() == "mine\n"
+
+
+def test_a_person_sees_and_rewinds_the_part_of_a_change_that_is_under_the_roots(site):
+    here, there = site.file("here/a.txt", "old\n"), site.file("there/b.txt", "old\n")
+    server = site.serve(".")
+    done(server, "write", file_path="here/earlier.txt", content="1\n")
+    for path in (here, there):
+        server.call("read", file_path=str(path))
+    edits = [{"file_path": str(path), "old_string": "old", "new_string": "new"} for path in (here, there)]
+    done(server, "multi_edit", edits=edits)
+    latest = as_json(site, "history", "--root=here")["changes"][0]
+    assert latest["is_partial"] and latest["paths"] == [str(here)]
+    for words in [("show", "2"), ("diff",), ("undo",)]:
+        assert "b.txt" not in site.run(*words, "--root=here", "--json").stdout
+    assert "error[outside_roots]" in site.run("undo", "--root=here").stderr
+    assert site.run("show", "2", "--before", str(here), "--root=here").stdout == "old\n"
+    assert "outside these folders" in site.run("rewind", "2", "--root=here").stdout
+    assert (here.read_text(), there.read_text()) == ("old\n", "new\n")
+    assert (site.root / "here/earlier.txt").exists()
+
+
+def test_a_person_is_pointed_to_a_move_and_never_told_to_ask_the_user(site):
+    server = site.serve(".")
+    done(server, "write", file_path="dir/a.txt", content="1\n")
+    done(server, "move", source="dir", destination="moved")
+    for chosen in ["1", "dir/a.txt", "moved/a.txt"]:
+        assert "change 2 has since moved" in site.run("undo", chosen).stderr
+    refusal = site.run("undo", "--set", "deny=FileEdit(a.txt)").stderr
+    assert refusal.startswith("error[denied]: a rule") and "user" not in refusal.replace(str(site.root), "")
+
+
+def test_history_tells_folders_links_and_modes_from_files(site):
+    site.file("dir/run.sh", "true\n")
+    (site.root / "dir/link").symlink_to("run.sh")
+    server = site.serve(".")
+    done(server, "write", file_path="dir/run.sh", executable=True)
+    done(server, "delete", file_path="dir", recursive=True)
+    deletion, chmod = as_json(site, "history")["changes"]
+    assert chmod["mode_changes"] == [str(site.root / "dir/run.sh")]
+    assert deletion["directories"] == [str(site.root / "dir")]
+    assert deletion["links"] == [str(site.root / "dir/link")]

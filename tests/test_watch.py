@@ -224,6 +224,20 @@ def test_a_stopped_watcher_holds_up_nothing_and_catches_up_in_order(site):
         assert feed.stat().st_size == 0
 
 
+def test_the_count_of_changes_tells_that_history_was_erased(site):
+    def count():
+        watch.changes()
+        watch.send({"ack": 1, "count": True})
+        return watch.receive()["count"]
+
+    watch = Watch(site)
+    assert count() == 0
+    site.run("write", "a.txt", input=OLD)
+    assert count() == 1
+    site.run("history", "--clear", check=True)
+    assert count() == 0
+
+
 def test_nothing_outside_its_roots_or_denied_is_named(site):
     agent = agent_that_read(site, "in/a.txt", "in/.env", "out/b.txt")
     watch = Watch(site, "--root", "in", "--set", 'deny=["FileRead(.env)"]')

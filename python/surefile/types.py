@@ -293,7 +293,17 @@ class PastChange:
     tool: str
     paths: list[Path]
     moves: list[Move]
+    directories: list[Path]
+    """Those of `paths` that are directories which it made or removed."""
+    links: list[Path]
+    """Those of `paths` that are symbolic links which it made or removed."""
+    mode_changes: list[Path]
+    """Those of `paths` whose executable bits it set or cleared."""
+    takes_back: list[int]
+    """For an undo or a rewind, the changes that it took back."""
     is_undone: bool
+    is_partial: bool
+    """Whether it also touched names outside the roots, which are left out here."""
 
 
 @dataclass(kw_only=True)
@@ -304,6 +314,12 @@ class FileDiff:
     action: Action
     source: Path | None
     """For a move, where it was."""
+    added: int
+    removed: int
+    """How many lines were added and removed. Both are 0 for a binary file."""
+    is_binary: bool
+    executable: bool | None
+    """Whether the file can be run now, if that has changed."""
     patch: bytes
     """Its part of the patch, in the file's own bytes. No secret is hidden."""
 

@@ -182,6 +182,15 @@ pub(crate) enum HistoryCommand {
     Diff {
         /// The first change to include, instead of all of history
         id: Option<u64>,
+        /// List the files with their counts of added and removed lines, instead
+        #[arg(long, conflicts_with_all = ["before", "after"])]
+        stat: bool,
+        /// Print all of this file's text as it was before the changes, instead
+        #[arg(long, value_name = "FILE", conflicts_with = "after")]
+        before: Option<PathBuf>,
+        /// The same as it is now
+        #[arg(long, value_name = "FILE")]
+        after: Option<PathBuf>,
         #[command(flatten)]
         flags: HistoryFlags,
     },
@@ -208,6 +217,15 @@ pub(crate) enum HistoryCommand {
         /// Leave this file or folder as it is; may be repeated
         #[arg(long, value_name = "FILE")]
         skip: Vec<PathBuf>,
+        /// Take back only this file
+        #[arg(long, value_name = "FILE", conflicts_with = "skip")]
+        only: Option<PathBuf>,
+        /// Show what would happen to each file, and change nothing
+        #[arg(long, conflicts_with = "plan")]
+        dry_run: bool,
+        /// Do not ask, but go on only if this is still the `plan` that --dry-run --json gave
+        #[arg(long)]
+        plan: Option<String>,
         /// Do not ask first, as it otherwise does on a terminal
         #[arg(long)]
         yes: bool,

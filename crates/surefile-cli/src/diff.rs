@@ -2,8 +2,11 @@
 
 use std::io::{self, IsTerminal};
 
+use serde_json::{Value, json};
 use surefile::{Diff, FileDiff};
+use surefile_text::names::escaped;
 
+use crate::history::short_name;
 use crate::output;
 
 /// A pipe or a file gets the patch's exact bytes. A terminal gets text, without the content of binary files.
@@ -23,6 +26,30 @@ pub(crate) fn print(diff: &Diff) -> io::Result<()> {
 /// The patch for reading, which `git apply` may not take.
 pub(crate) fn text_of(diff: &Diff) -> String {
     diff.files.iter().map(as_text).collect()
+}
+
+/// One line for each file, and the same as JSON, without the patches.
+pub(crate) fn stat(mut diff: Diff) -> (String, Value) {
+    let mut lines = Vec::from_iter(diff.files.iter().map(stat_line));
+    lines.extend(diff.conflicts.iter().map(|path| format!("{:<24}  {}", "conflict", short_name(path))));
+    if lines.is_empty() {
+        lines.push("No file differs.".into());
+    }
+    for file in &mut diff.files {
+        file.patch.clear();
+    }
+    (lines.iter().map(|line| escaped(line, &[]).into_owned() + "\n").collect(), json!(diff))
+}
+
+fn stat_line(file: &FileDiff) -> String {
+    let counts = if file.is_binary { "binary".into() } else { format!("+{} -{}", file.added, file.removed) };
+    let source = file.source.as_deref().map(|source| short_name(source) + " -> ").unwrap_or_default();
+    let mode = match file.executable {
+        Some(true) => "  (executable)",
+        Some(false) => "  (no longer executable)",
+        None => "",
+    };
+    format!("{:<8} {counts:>15}  {source}{}{mode}", file.action.as_str(), short_name(&file.path))
 }
 
 fn as_text(file: &FileDiff) -> String {

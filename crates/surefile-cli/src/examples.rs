@@ -83,7 +83,7 @@ Examples:
 
 pub(crate) const DIFF: &str = "\
 Examples:
-  surefile diff
+  surefile diff --stat
   surefile diff 1 > changes.patch";
 
 pub(crate) const UNDO: &str = "\

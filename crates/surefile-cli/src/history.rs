@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
-use surefile::{Change, History, PastChange, Refusal, Reply};
-use surefile_text::names::escaped;
+use surefile::{Answer, Change, History, PastChange, Question, Refusal, Reply};
+use surefile_text::names::{escaped, printable};
 
 use crate::args::{Common, HistoryCommand};
 use crate::{Usage, diff, output, setup, terminal};
@@ -22,6 +23,7 @@ pub(crate) fn run(mut command: HistoryCommand, common: Common) -> Result<ExitCod
         command,
         HistoryCommand::Show { .. }
             | HistoryCommand::Diff { .. }
+            | HistoryCommand::Rewind { dry_run: true, .. }
             | HistoryCommand::History { clear: false, .. }
     );
     if let HistoryCommand::Undo { file, id, .. } = &mut command
@@ -30,7 +32,7 @@ pub(crate) fn run(mut command: HistoryCommand, common: Common) -> Result<ExitCod
         *id = Some(number);
     }
     let workspace = setup::workspace(common.followed_by(flags.common), yes)?;
-    if let HistoryCommand::Diff { id, .. } = command
+    if let HistoryCommand::Diff { id, stat: false, before: None, after: None, .. } = command
         && !flags.json
     {
         return match workspace.history().diff(id) {
@@ -41,11 +43,15 @@ pub(crate) fn run(mut command: HistoryCommand, common: Common) -> Result<ExitCod
             }
         };
     }
-    let (printed, status) = match perform(&workspace.history(), command) {
+    let mut history = workspace.history();
+    if !yes && io::stderr().is_terminal() {
+        history = history.with_approver(terminal::confirm);
+    }
+    let (printed, status) = match perform(&history, command) {
         Ok((_, value)) if flags.json => (output::json_to_stdout(&value), ExitCode::SUCCESS),
         Ok((text, value)) if value["kind"] == "past_text" => (print_whole(&text), ExitCode::SUCCESS),
         Ok((text, _)) => (output::styled_to_stdout(text.trim_end()), ExitCode::SUCCESS),
-        Err(refusal) if flags.json => (output::json_to_stdout(&Reply::Refusal(refusal)), ExitCode::FAILURE),
+        Err(refusal) if flags.json => (output::json_to_stdout(&refused(refusal)), ExitCode::FAILURE),
         Err(refusal) => {
             output::to_stderr(refusal.text());
             (Ok(()), ExitCode::FAILURE)
@@ -58,6 +64,23 @@ pub(crate) fn run(mut command: HistoryCommand, common: Common) -> Result<ExitCod
         Ok(()) => {}
     }
     Ok(status)
+}
+
+/// The path from the current directory, if it lies below that.
+pub(crate) fn short_name(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).display().to_string()
+}
+
+/// A refusal as JSON, with the files that stand in the way of a rewind.
+fn refused(refusal: Refusal) -> Value {
+    let conflicts = json!(Vec::from_iter(refusal.conflicts().iter().map(|path| printable(path.as_os_str()))));
+    let has_conflicts = !refusal.conflicts().is_empty();
+    let mut value = json!(Reply::Refusal(refusal));
+    if has_conflicts {
+        value["conflicts"] = conflicts;
+    }
+    value
 }
 
 /// The ID that the argument of `undo` spells, unless it names a file.
@@ -119,14 +142,58 @@ fn perform(history: &History, command: HistoryCommand) -> Result<(String, Value)
             let files = history.show(id)?;
             done("past_change", terminal::diffs(&files, &io::stdout()), json!({"id": id, "files": files}))
         }
+        HistoryCommand::Diff { id, before: Some(file), .. } => {
+            done("past_text", history.diff_texts(id, &file)?.0, json!({"id": id}))
+        }
+        HistoryCommand::Diff { id, after: Some(file), .. } => {
+            done("past_text", history.diff_texts(id, &file)?.1, json!({"id": id}))
+        }
+        HistoryCommand::Diff { id, stat: true, .. } => {
+            let (text, details) = diff::stat(history.diff(id)?);
+            done("diff", text, details)
+        }
         HistoryCommand::Diff { id, .. } => {
             let diff = history.diff(id)?;
             done("diff", diff::text_of(&diff), json!(diff))
         }
         HistoryCommand::Undo { id: Some(id), .. } => changed(history.undo_change(id)?),
         HistoryCommand::Undo { file, .. } => changed(history.undo(file.as_deref())?),
-        HistoryCommand::Rewind { id, skip, .. } => changed(history.rewind_except(id, &skip)?),
+        HistoryCommand::Rewind { id, skip, only, dry_run, plan, .. } => {
+            let previewed = Arc::new(OnceLock::<Question>::new());
+            let history = match plan {
+                Some(plan) => {
+                    history.with_approver(move |question: &Question| yes_if_planned(question, &plan))
+                }
+                None if dry_run => {
+                    let previewed = previewed.clone();
+                    history.with_approver(move |question: &Question| {
+                        previewed.get_or_init(|| question.clone());
+                        Answer::No(None)
+                    })
+                }
+                None => history.clone(),
+            };
+            let result = match only {
+                Some(file) => history.rewind_file(id, &file),
+                None => history.rewind_except(id, &skip),
+            };
+            match previewed.get() {
+                Some(question) => {
+                    let details = json!({"plan": question.id(), "files": question.files()});
+                    done("rewind_plan", terminal::diffs(question.files(), &io::stdout()), details)
+                }
+                None => changed(result?),
+            }
+        }
     })
+}
+
+fn yes_if_planned(question: &Question, plan: &str) -> Answer {
+    if question.id() == plan {
+        Answer::Once
+    } else {
+        Answer::No(Some("the files have changed since the dry run".into()))
+    }
 }
 
 fn row(change: &PastChange) -> String {
@@ -141,6 +208,9 @@ fn row(change: &PastChange) -> String {
         let more = names.split_off(MOST_NAMES).len();
         names.push(format!("and {more} more"));
     }
+    if change.is_partial {
+        names.push("and more outside these roots".into());
+    }
     let agent = if change.agent.is_empty() { "-" } else { &change.agent };
     let line = format!(
         "{:<6} {age:>7} ago  {agent:<10} {:<13} {}{}",
@@ -154,8 +224,7 @@ fn row(change: &PastChange) -> String {
 
 /// Each move as `old -> new`, and then the other names. A directory stands for all that it holds.
 fn touched_names(change: &PastChange) -> Vec<String> {
-    let here = std::env::current_dir().unwrap_or_default();
-    let short = |path: &PathBuf| path.strip_prefix(&here).unwrap_or(path).display().to_string();
+    let short = |path: &PathBuf| short_name(path);
     let moved: HashSet<_> = change.moves.iter().flat_map(|(from, to)| [from, to]).collect();
     let moves = change.moves.iter().map(|(from, to)| format!("{} -> {}", short(from), short(to)));
     let all: HashSet<_> = change.paths.iter().map(PathBuf::as_path).collect();

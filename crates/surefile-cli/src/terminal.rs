@@ -32,10 +32,19 @@ pub(crate) fn text_diff(heading: &str, old: &str, new: &str, stream: &(impl Stre
 
 /// Asks on the terminal of standard error. Standard input may be the content of a `write`.
 pub(crate) fn ask(question: &Question) -> Answer {
-    converse(question).unwrap_or_else(|error| Answer::No(Some(format!("the terminal failed: {error}"))))
+    converse(question, true).unwrap_or_else(|error| failed(&error))
 }
 
-fn converse(question: &Question) -> io::Result<Answer> {
+/// Asks about the person's own rewind, where no agent waits for a reason.
+pub(crate) fn confirm(question: &Question) -> Answer {
+    converse(question, false).unwrap_or_else(|error| failed(&error))
+}
+
+fn failed(error: &io::Error) -> Answer {
+    Answer::No(Some(format!("the terminal failed: {error}")))
+}
+
+fn converse(question: &Question, is_for_agent: bool) -> io::Result<Answer> {
     let mut screen = io::stderr().lock();
     let mut keyboard = io::BufReader::new(platform::keyboard()?);
     let (diffs, style) = (diffs(question.files(), &screen), style_for(&screen));
@@ -56,6 +65,7 @@ fn converse(question: &Question) -> io::Result<Answer> {
         match choice.to_lowercase().as_str() {
             "y" | "yes" => return Ok(Answer::Once),
             "a" | "always" if question.offers_always() => return Ok(Answer::Always),
+            "n" | "no" if !is_for_agent => return Ok(Answer::No(None)),
             "n" | "no" => {
                 return Ok(Answer::No(
                     prompt("A reason for the agent, if any:")?.filter(|reason| !reason.is_empty()),

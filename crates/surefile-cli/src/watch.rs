@@ -67,6 +67,7 @@ fn read_input(watcher: &Shared, acks: &Sender<Value>) {
         if !matches!(input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line), Ok(1..)) {
             return;
         }
+        let mut wants_count = false;
         let (ack, errors) = if line.len() as u64 == LONGEST_LINE && !line.ends_with(b"\n") {
             if let Err(error) = input.skip_until(b'\n') {
                 tracing::warn!(%error, "could not skip the rest of an input line");
@@ -74,7 +75,10 @@ fn read_input(watcher: &Shared, acks: &Sender<Value>) {
             (None, vec!["it is over the limit of 16 MiB, and is ignored".into()])
         } else {
             match parse(&line) {
-                Ok(mut fields) => (fields.remove("ack"), obey(fields, watcher)),
+                Ok(mut fields) => {
+                    wants_count = fields.remove("count") == Some(Value::Bool(true));
+                    (fields.remove("ack"), obey(fields, watcher))
+                }
                 Err(error) => (None, vec![error]),
             }
         };
@@ -82,9 +86,16 @@ fn read_input(watcher: &Shared, acks: &Sender<Value>) {
         if let Some(error) = &error {
             output::to_stderr(&format!("surefile: warning: input line {number}: {error}"));
         }
-        if let Some(ack) = ack
-            && acks.send(json!({"ack": ack, "error": error})).is_err()
-        {
+        let Some(ack) = ack else { continue };
+        let mut answer = json!({"ack": ack, "error": error});
+        if wants_count {
+            let count = locked(watcher).as_ref().map(Watcher::history_count).transpose();
+            answer["count"] = json!(count.unwrap_or_else(|refusal| {
+                tracing::warn!(code = %refusal.code(), "could not count the changes in history");
+                None
+            }));
+        }
+        if acks.send(answer).is_err() {
             tracing::debug!("an acknowledgement was dropped: the output has closed");
         }
     }
@@ -118,7 +129,7 @@ fn obey(mut fields: Map<String, Value>, watcher: &Shared) -> Vec<String> {
     }
     errors.extend(fields.keys().next().map(|key| {
         let key = escaped(&key[..key.floor_char_boundary(100)], &[]);
-        format!("`{key}` is ignored. The known keys are `unsaved` and `ack`")
+        format!("`{key}` is ignored. The known keys are `unsaved`, `ack` and `count`")
     }));
     errors
 }

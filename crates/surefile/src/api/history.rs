@@ -38,12 +38,13 @@ impl Workspace {
 impl History {
     /// Up to `most` changes, of one file or of all, the latest first.
     pub fn list(&self, path: Option<&Path>, most: usize) -> Result<Vec<PastChange>, Refusal> {
-        self.run(|committer| committer.visible().past_changes(path, Filter::default(), most))
+        let filter = Filter { with_partial: true, ..Filter::default() };
+        self.run(|committer| committer.visible().past_changes(path, filter, most))
     }
 
     /// What a change did to each file. A very large change is [abridged](ChangedFile::is_abridged).
     pub fn show(&self, id: u64) -> Result<Vec<ChangedFile>, Refusal> {
-        self.run(|committer| committer.history.files(committer.visible().numbered(id)?.id))
+        self.run(|committer| committer.visible().files(id))
     }
 
     /// All of a file's text just before a change, as `read` would decode it; empty if the change created it.
@@ -78,6 +79,11 @@ impl History {
         self.run(|committer| committer.diff(since))
     }
 
+    /// One file's whole text on the two sides of [`History::diff`]: before the changes, and now.
+    pub fn diff_texts(&self, since: Option<u64>, path: &Path) -> Result<(String, String), Refusal> {
+        self.run(|committer| committer.diff_texts(since, path))
+    }
+
     /// Takes back this change and every later one, as one change that can itself be undone. The workspace's
     /// approver, if it has one, is asked first.
     ///
@@ -89,6 +95,11 @@ impl History {
     /// Like [`History::rewind`], but leaves these files and directories as they are.
     pub fn rewind_except(&self, id: u64, skipped: &[PathBuf]) -> Result<Change, Refusal> {
         self.take_back(|committer| committer.rewind(id, skipped))
+    }
+
+    /// Like [`History::rewind`], but for one file of [`History::diff`]. It gets its old name, content and mode.
+    pub fn rewind_file(&self, id: u64, path: &Path) -> Result<Change, Refusal> {
+        self.take_back(|committer| committer.rewind_file(id, path))
     }
 
     /// The same history, whose rewinds ask this approver instead of the workspace's.
@@ -134,7 +145,10 @@ impl History {
         let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
         let access = Access { roots: &roots, settings, marker_key: &workspace.marker_key, approval, cancel };
         let committer = workspace.committer(access, ledger);
-        roots.refresh().and_then(|()| work(&committer)).map_err(|refusal| refusal.within(settings.budget()))
+        roots
+            .refresh()
+            .and_then(|()| work(&committer))
+            .map_err(|refusal| refusal.for_person().within(settings.budget()))
     }
 }
 

@@ -79,6 +79,11 @@ impl Watcher {
         Ok(events.into_iter().filter_map(|event| as_visible(event, &roots)).collect())
     }
 
+    /// How many changes history holds, under any root. Erasing and expiry are not announced, but they show here.
+    pub fn history_count(&self) -> Result<u64, Refusal> {
+        self.workspace.0.history.count()
+    }
+
     fn renew(&mut self) -> Result<(), Refusal> {
         if !self.registration.is_intact().unwrap_or(false) {
             self.registration = Registration::new(&self.workspace.0.state, &self.unsaved)?;

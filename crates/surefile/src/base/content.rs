@@ -220,8 +220,21 @@ pub struct PastChange {
     #[serde(serialize_with = "serialize::moves")]
     #[cfg_attr(feature = "schema", schemars(with = "Vec<serialize::Move<'static>>"))]
     pub moves: Vec<(PathBuf, PathBuf)>,
+    /// Those of `paths` that are directories which it made or removed.
+    #[serde(serialize_with = "serialize::paths")]
+    pub directories: Vec<PathBuf>,
+    /// Those of `paths` that are symbolic links which it made or removed.
+    #[serde(serialize_with = "serialize::paths")]
+    pub links: Vec<PathBuf>,
+    /// Those of `paths` whose executable bits it set or cleared.
+    #[serde(serialize_with = "serialize::paths")]
+    pub mode_changes: Vec<PathBuf>,
+    /// For an undo or a rewind, the changes that it took back.
+    pub takes_back: Vec<u64>,
     /// Whether it has been taken back.
     pub is_undone: bool,
+    /// Whether it also touched names outside the roots, which are left out here.
+    pub is_partial: bool,
 }
 
 /// The bytes of a file that is neither text nor a picture.

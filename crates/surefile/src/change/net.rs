@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use surefile_text::{Passage, bytes_as_text, git_diff, text_as_bytes};
+use surefile_text::{Hints, Passage, bytes_as_text, detect, git_diff, text_as_bytes};
 
 use super::simulation::{Node, Simulation};
+use super::version::decode;
 use crate::access::path::Roots;
 use crate::base::changed_file::Action;
 use crate::base::names::moved_path;
-use crate::base::refusal::Refusal;
+use crate::base::refusal::{Problem, Refusal};
 use crate::base::serialize;
 use crate::config::git_repository::repository_top;
 use crate::disk::is_executable;
@@ -47,6 +48,14 @@ pub struct FileDiff {
     /// For a move, where it was.
     #[serde(serialize_with = "serialize::optional_path")]
     pub source: Option<PathBuf>,
+    /// How many lines were added. It is 0 for a binary file.
+    pub added: usize,
+    /// How many lines were removed. It is 0 for a binary file.
+    pub removed: usize,
+    /// Whether it is neither text nor a document, before or after.
+    pub is_binary: bool,
+    /// Whether the file can be run now, if that has changed.
+    pub executable: Option<bool>,
     /// Its part of the patch. It has the file's own bytes, so no secret is hidden and it need not be UTF-8. For
     /// an Office document it is a diff of the text, which is for reading and does not apply.
     #[serde(serialize_with = "serialize::bytes")]
@@ -69,6 +78,9 @@ pub(super) struct Past<'a> {
     pub(super) moves: Vec<(PathBuf, PathBuf)>,
 }
 
+/// The name of a file or a link in the past, and its name now. `None` stands for no file.
+pub(super) type Names = (Option<PathBuf>, Option<PathBuf>);
+
 impl Past<'_> {
     /// The current path of the file that had this path in the past.
     pub(super) fn name_now(&self, path: &Path) -> PathBuf {
@@ -78,13 +90,8 @@ impl Past<'_> {
         self.moves.iter().rev().fold(path.into(), follow)
     }
 
-    /// Compares the past with the disk.
-    pub(super) fn diff(
-        &self,
-        roots: &Roots,
-        formats: Formats<'_>,
-        conflicts: Vec<PathBuf>,
-    ) -> Result<Diff, Refusal> {
+    /// The files and links that may differ from the disk, by name.
+    fn pairs(&self, roots: &Roots, conflicts: &[PathBuf]) -> Result<Vec<Names>, Refusal> {
         let now = Simulation::new(roots);
         let is_wanted = |path: &Path| {
             let name_now = self.name_now(path);
@@ -106,8 +113,49 @@ impl Past<'_> {
         }
         pairs.extend(added.into_iter().map(|new| (None, Some(new))));
         pairs.sort_by_key(|(old, new)| new.clone().or(old.clone()));
+        Ok(pairs)
+    }
 
-        let base = base_of(roots, old_names.iter().chain(&new_names));
+    /// The names of the file that has this name now, or had it in the past. `None` if it was never touched.
+    pub(super) fn names_of(&self, roots: &Roots, path: &Path) -> Result<Option<Names>, Refusal> {
+        let has_name = |(old, new): &Names| [old, new].iter().any(|name| name.as_deref() == Some(path));
+        Ok(self.pairs(roots, &[])?.into_iter().find(has_name))
+    }
+
+    /// A file's text in the past and now. It is empty where there is no file, and a link's text is its target.
+    pub(super) fn texts(
+        &self,
+        roots: &Roots,
+        formats: Formats<'_>,
+        (old, new): &Names,
+    ) -> Result<(String, String), Refusal> {
+        let text_of = |files: &Simulation<'_>, path: Option<&Path>| -> Result<String, Refusal> {
+            let Some(path) = path else { return Ok(String::new()) };
+            Ok(match files.node(path)? {
+                Node::File(file) => match formats.document_text(path, &file.bytes)? {
+                    Some(text) => text,
+                    None => {
+                        let binary = Problem::Binary { path, what: "binary", len: file.bytes.len() as u64 };
+                        decode(&file.bytes).ok_or(binary)?.into_owned()
+                    }
+                },
+                Node::Link(target) => target.display().to_string(),
+                _ => String::new(),
+            })
+        };
+        Ok((text_of(&self.files, old.as_deref())?, text_of(&Simulation::new(roots), new.as_deref())?))
+    }
+
+    /// Compares the past with the disk.
+    pub(super) fn diff(
+        &self,
+        roots: &Roots,
+        formats: Formats<'_>,
+        conflicts: Vec<PathBuf>,
+    ) -> Result<Diff, Refusal> {
+        let now = Simulation::new(roots);
+        let pairs = self.pairs(roots, &conflicts)?;
+        let base = base_of(roots, pairs.iter().flat_map(|(old, new)| old.iter().chain(new)));
         let mut files = Vec::new();
         for (old, new) in &pairs {
             let old = old
@@ -142,6 +190,7 @@ struct Blob<'a> {
     content: String,
     /// The text of a document, which is shown in place of its bytes.
     document: Option<String>,
+    is_binary: bool,
 }
 
 impl<'a> Blob<'a> {
@@ -157,6 +206,8 @@ impl<'a> Blob<'a> {
             Node::File(file) => formats.readable_document_text(path, &file.bytes),
             _ => None,
         };
+        let is_binary = document.is_none()
+            && matches!(&node, Node::File(file) if detect(&file.bytes, Hints::default()).is_err());
         let (mode, content) = match node {
             Node::File(file) if cfg!(unix) && file.mode.is_some_and(is_executable) => {
                 (EXECUTABLE_MODE, bytes_as_text(&file.bytes))
@@ -166,7 +217,7 @@ impl<'a> Blob<'a> {
             _ => return Ok(None),
         };
         let parts = path.strip_prefix(base).unwrap_or(path).iter().map(|part| part.as_encoded_bytes());
-        Ok(Some(Self { path, name: Vec::from_iter(parts).join(&b'/'), mode, content, document }))
+        Ok(Some(Self { path, name: Vec::from_iter(parts).join(&b'/'), mode, content, document, is_binary }))
     }
 
     /// The name after a prefix, in quotes and with escapes if it needs them.
@@ -207,6 +258,7 @@ fn file_diff(old: Option<&Blob<'_>>, new: Option<&Blob<'_>>) -> Option<FileDiff>
         None => Cow::Borrowed(""),
     });
     let [old_text, new_text] = [&*old_text, &*new_text];
+    let mut hunks = String::new();
     if old_text == new_text && is_document && old.map(|old| &old.content) != new.map(|new| &new.content) {
         patch += &format!("Binary files {} and {} differ\n", first.label("a/"), last.label("b/"));
     } else if old_text != new_text {
@@ -216,10 +268,23 @@ fn file_diff(old: Option<&Blob<'_>>, new: Option<&Blob<'_>>) -> Option<FileDiff>
             // A tab tells where a name with spaces ends.
             patch += &format!("{sign} {label}{}\n", if label.contains(' ') { "\t" } else { "" });
         }
-        patch += &git_diff(old_text, &Passage::between(old_text, new_text), CONTEXT, usize::MAX);
+        hunks = git_diff(old_text, &Passage::between(old_text, new_text), CONTEXT, usize::MAX);
     }
+    patch += &hunks;
+    let is_binary = first.is_binary || last.is_binary;
+    let count =
+        |sign: char| if is_binary { 0 } else { hunks.lines().filter(|line| line.starts_with(sign)).count() };
     let source = (action == Action::Move).then(|| first.path.into());
-    Some(FileDiff { path: last.path.into(), action, source, patch: text_as_bytes(&patch) })
+    Some(FileDiff {
+        path: last.path.into(),
+        action,
+        source,
+        added: count('+'),
+        removed: count('-'),
+        is_binary,
+        executable: (first.mode != last.mode).then_some(last.mode == EXECUTABLE_MODE),
+        patch: text_as_bytes(&patch),
+    })
 }
 
 /// The directory that names start from. Git ignores a name that does not start from the top of its repository.

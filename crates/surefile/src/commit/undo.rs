@@ -5,10 +5,13 @@ use std::time::SystemTime;
 
 use super::{Committed, Committer};
 use crate::base::refusal::{Problem, Refusal, UndoProblem, counted};
+use crate::change::ChangeSet;
 use crate::change::entries::{Actor, Rules};
 use crate::change::net::Diff;
 use crate::change::revert::{Revert, Reverted, Tolerance};
-use crate::store::history::{Filter, Row, Timeline, UNDO, Visible};
+use crate::change::step::Step;
+use crate::store::history::{Filter, REWIND, Row, Timeline, UNDO, Visible};
+use crate::txn::Locks;
 
 /// In a shared ledger, an undo without a path reaches back this far. An older change may be another conversation's.
 const SHARED_REACH_SECONDS: i64 = 600;
@@ -35,6 +38,9 @@ impl Committer<'_> {
         let mut locks = self.lock(&[])?;
         loop {
             let row = self.choose(actor, path, id)?;
+            if row.is_partial {
+                return Err(UndoProblem::Partial { id: row.id }.into());
+            }
             let record = self.history.load(row.id)?;
             let timeline = self.visible().timeline(row.id)?;
             let mut names = row.paths.clone();
@@ -66,12 +72,15 @@ impl Committer<'_> {
             revert.add(row.id, &record, Some(&timeline))?;
             let mut changes = match revert.finish()? {
                 Reverted::Planned(changes) => changes,
-                Reverted::Conflicts(paths) if id.is_some() => {
-                    return Err(UndoProblem::Conflict { path: &paths[0], id: row.id }.into());
-                }
                 Reverted::Conflicts(paths) => {
-                    let is_person = matches!(actor, Actor::Person);
-                    return Err(UndoProblem::ChangedSince { path: &paths[0], id: row.id, is_person }.into());
+                    let path = &paths[0];
+                    if matches!(actor, Actor::Person) {
+                        self.refuse_if_moved(row.id + 1, |source, _| path.starts_with(source))?;
+                    }
+                    return Err(match id {
+                        Some(_) => UndoProblem::Conflict { path, id: row.id }.into(),
+                        None => UndoProblem::ChangedSince { path, id: row.id }.into(),
+                    });
                 }
             };
             if changes.is_empty() {
@@ -111,13 +120,49 @@ impl Committer<'_> {
             skipped.push(name.ok_or(UndoProblem::NotRewound { path: asked, id })?);
         }
         let locks = self.lock(&Vec::from_iter(rows.iter().flat_map(|row| &row.paths).map(AsRef::as_ref)))?;
-        let mut changes = match self.revert_all(&rows, Tolerance::OtherLines, skipped)?.finish()? {
+        let mut undone = match self.revert_all(&rows, Tolerance::OtherLines, skipped)?.finish()? {
             Reverted::Planned(changes) if changes.is_empty() => {
                 return Err(Problem::NothingToRewind { id }.into());
             }
-            Reverted::Planned(changes) => changes,
+            Reverted::Planned(changes) => self.commit_rewind(&rows, changes, locks)?,
             Reverted::Conflicts(paths) => return Err(UndoProblem::RewindConflicts { paths: &paths }.into()),
         };
+        for row in rows.iter().filter(|row| row.is_partial && !row.is_undone && row.tool != UNDO) {
+            let warning = format!("what change {} did outside these folders was not taken back.", row.id);
+            undone.committed.warnings.push(warning);
+        }
+        Ok(undone)
+    }
+
+    /// Takes back what a change and the later ones did to one file, for a person.
+    pub(crate) fn rewind_file(&self, id: u64, path: &Path) -> Result<Undone, Refusal> {
+        let rows = self.visible().since(self.visible().numbered(id)?.id)?;
+        let names = self.access.roots.resolve_unchecked(path)?;
+        let plan = || match self
+            .revert_all(&rows, Tolerance::OtherLines, Vec::new())?
+            .narrowed(&names, &rows)?
+            .finish()?
+        {
+            Reverted::Planned(changes) if changes.is_empty() => {
+                Err(Refusal::from(UndoProblem::NoNetChange { path: &names[0], id }))
+            }
+            Reverted::Planned(changes) => Ok(changes),
+            Reverted::Conflicts(paths) => Err(UndoProblem::FileConflict { path: &paths[0] }.into()),
+        };
+        // A file that moved with its folder has names that no row lists, so only the plan tells which to lock.
+        let mut locks = self.lock(&[])?;
+        loop {
+            let changes = plan()?;
+            let touched = Vec::from_iter(changes.steps().iter().flat_map(Step::paths));
+            if touched.iter().all(|name| locks.covers(name)) {
+                return self.commit_rewind(&rows, changes, locks);
+            }
+            drop(locks);
+            locks = self.lock(&touched)?;
+        }
+    }
+
+    fn commit_rewind(&self, rows: &[Row], mut changes: ChangeSet, locks: Locks) -> Result<Undone, Refusal> {
         changes.ask_anyway();
         // Changes that were already undone, and their undos, are not counted. `reverts` is sorted.
         let is_reverted = |row: &&Row| changes.reverts().binary_search(&row.id).is_ok();
@@ -126,17 +171,26 @@ impl Committer<'_> {
                 0 => "Rewound:".into(),
                 count => format!("Rewound {}:", counted(count, "change")),
             };
-        Ok(Undone { heading, committed: self.commit("rewind", changes, locks)? })
+        Ok(Undone { heading, committed: self.commit(REWIND, changes, locks)? })
     }
 
     /// The net effect of a change and every later one, or of all changes.
     pub(crate) fn diff(&self, id: Option<u64>) -> Result<Diff, Refusal> {
+        self.report(id)?.into_diff(self.formats)
+    }
+
+    /// The two sides of one file in [`Committer::diff`].
+    pub(crate) fn diff_texts(&self, id: Option<u64>, path: &Path) -> Result<(String, String), Refusal> {
+        let names = self.access.roots.resolve_unchecked(path)?;
+        self.report(id)?.into_texts(&names, id.unwrap_or(1), self.formats)
+    }
+
+    fn report(&self, id: Option<u64>) -> Result<Revert<'_>, Refusal> {
         let first_id = match id {
             Some(id) => self.visible().numbered(id)?.id,
             None => 0,
         };
-        self.revert_all(&self.visible().since(first_id)?, Tolerance::Report, Vec::new())?
-            .into_diff(self.formats)
+        self.revert_all(&self.visible().since(first_id)?, Tolerance::Report, Vec::new())
     }
 
     pub(crate) fn visible(&self) -> Visible<'_> {
@@ -150,6 +204,7 @@ impl Committer<'_> {
             owner: owner.as_deref(),
             only_undoable: id.is_none(),
             with_hidden: true,
+            with_partial: is_person,
             ..Filter::default()
         };
         if let Some(id) = id {
@@ -158,7 +213,13 @@ impl Committer<'_> {
         }
         let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
         let is_kept = self.access.settings.history;
-        Err(match (self.visible().list(path, filter, 1)?.pop(), id) {
+        let row = self.visible().list(path, filter, 1)?.pop();
+        // The changes of a file whose folder has moved are listed under its old name.
+        if let (None, Some(path), true) = (&row, path, is_person) {
+            let file = self.access.roots.locate(path)?;
+            self.refuse_if_moved(0, |_, destination| file.path().starts_with(destination))?;
+        }
+        Err(match (row, id) {
             (Some(row), Some(id)) if row.is_undone => UndoProblem::AlreadyUndone { id }.into(),
             (Some(row), Some(_)) => return Ok(row),
             (Some(row), None)
@@ -170,6 +231,23 @@ impl Committer<'_> {
             (None, Some(id)) if is_kept => UndoProblem::NotYours { id, has_path: path.is_some() }.into(),
             _ => Problem::NothingToUndo { is_person, has_path: path.is_some(), is_kept }.into(),
         })
+    }
+
+    /// Points to the latest move from `first_id` on that still stands, and whose old and new name `is_in_the_way` accepts.
+    fn refuse_if_moved(
+        &self,
+        first_id: i64,
+        is_in_the_way: impl Fn(&Path, &Path) -> bool,
+    ) -> Result<(), Refusal> {
+        let filter = Filter { first_id, only_undoable: true, ..Filter::default() };
+        for change in self.visible().past_changes(None, filter, usize::MAX)? {
+            if let Some((source, destination)) =
+                change.moves.iter().find(|(from, to)| is_in_the_way(from, to))
+            {
+                return Err(UndoProblem::MovedSince { source, destination, id: change.id }.into());
+            }
+        }
+        Ok(())
     }
 
     /// `rows` has the latest change first.

@@ -15,6 +15,7 @@ pub(crate) mod encoding;
 mod loss;
 mod matching;
 mod outline;
+mod person;
 mod problem;
 mod secrets;
 mod tool_problem;
@@ -22,6 +23,7 @@ mod tree;
 mod wording;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub(crate) use doubt::Doubt;
@@ -56,6 +58,9 @@ struct Parts {
     body: String,
     /// What to do next.
     next_step: String,
+    /// What a person is told instead of the cause and the next step.
+    for_person: Option<person::PersonWords>,
+    conflicts: Vec<PathBuf>,
     text: OnceLock<String>,
 }
 
@@ -159,9 +164,22 @@ impl Refusal {
         self.0.text.get_or_init(|| self.0.join())
     }
 
+    /// The files that stand in the way of a rewind. It is empty for any other refusal.
+    pub fn conflicts(&self) -> &[PathBuf] {
+        &self.0.conflicts
+    }
+
     fn new((code, cause, next_step): (Code, String, String)) -> Self {
-        let text = OnceLock::new();
-        Self(Box::new(Parts { code, heading: String::new(), cause, body: String::new(), next_step, text }))
+        Self(Box::new(Parts {
+            code,
+            heading: String::new(),
+            cause,
+            body: String::new(),
+            next_step,
+            for_person: None,
+            conflicts: Vec::new(),
+            text: OnceLock::new(),
+        }))
     }
 
     /// The room that is left for lines from a file.
@@ -231,7 +249,8 @@ impl Parts {
 
 impl From<Problem<'_>> for Refusal {
     fn from(problem: Problem<'_>) -> Self {
-        Self::new(problem.words())
+        let for_person = problem.person_words();
+        Self::new(problem.words()).with_person_words(for_person)
     }
 }
 

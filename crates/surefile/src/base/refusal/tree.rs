@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::person::PersonWords;
 use super::{Code, Doubt, Refusal, counted, display_path};
 use crate::base::limits::MOST_TREE_ENTRIES;
 
@@ -21,11 +22,28 @@ pub(crate) enum UndoProblem<'a> {
     ChangedSince {
         path: &'a Path,
         id: i64,
-        is_person: bool,
     },
     Conflict {
         path: &'a Path,
         id: i64,
+    },
+    /// The change `id` has moved a file of the change that is to be undone, or a folder above it.
+    MovedSince {
+        source: &'a Path,
+        destination: &'a Path,
+        id: u64,
+    },
+    /// Only a part of the change lies under the roots.
+    Partial {
+        id: i64,
+    },
+    /// The one file that is to be rewound has later work in it, or its old name is taken.
+    FileConflict {
+        path: &'a Path,
+    },
+    NoNetChange {
+        path: &'a Path,
+        id: u64,
     },
     RewindConflicts {
         paths: &'a [PathBuf],
@@ -67,19 +85,38 @@ impl From<TreeProblem<'_>> for Refusal {
 impl From<UndoProblem<'_>> for Refusal {
     fn from(problem: UndoProblem<'_>) -> Self {
         match problem {
-            UndoProblem::ChangedSince { path, id, is_person } => Self::new(say!(Stale,
+            UndoProblem::ChangedSince { path, id } => Self::new(say!(Stale,
                 "{} has been changed or removed since, so nothing was taken back.", display_path(path)
-                => "To take back only that change and keep the later work, {}; to undo another file's change, name that file.",
-                if is_person { format!("run `surefile undo {id}`") } else { format!("undo with id={id}") })),
+                => "To take back only that change and keep the later work, undo with id={id}; to undo another file's change, name that file."))
+            .with_person_words(Some(PersonWords(
+                format!("there is later work in {}, so nothing was taken back. `surefile undo {id}` keeps such work.", display_path(path)),
+                "To undo another file's change, name that file.",
+            ))),
             UndoProblem::Conflict { path, id } => Self::new(say!(Stale,
                 "what change {id} did to {} has been changed again since, so nothing was taken back.", display_path(path)
-                => "Undo the later change first, or edit the file instead.")),
+                => "Undo the later change first, or edit the file instead."))
+            .with_person_words(Some(PersonWords(
+                format!("later work overlaps change {id} in {}.", display_path(path)),
+                "Undo that work first, or change the file back by hand.",
+            ))),
+            UndoProblem::MovedSince { source, destination, id } => Self::new(say!(Stale,
+                "change {id} has since moved {} to {}.", display_path(source), display_path(destination)
+                => "Undo that move first.")),
+            UndoProblem::Partial { id } => Self::new(say!(OutsideRoots,
+                "a part of change {id} lies outside these folders, and an undo takes back all of it."
+                => "Add its other folder as a root, or rewind, which takes back the part that is here.")),
+            UndoProblem::FileConflict { path } => Self::new(say!(Stale,
+                "that would lose other work in {}, so nothing was taken back.", display_path(path) => "Change the file back by hand.")),
+            UndoProblem::NoNetChange { path, id } => Self::new(say!(NothingToUndo,
+                "no change from {id} on is left to take back in {}.", display_path(path) => "`surefile diff {id} --stat` lists the files that differ.")),
             UndoProblem::RewindConflicts { paths } => {
                 let names = paths.iter().take(MOST_NAMED).map(|path| format!("{}\n", display_path(path)));
-                Self::new(say!(Stale,
+                let mut refusal = Self::new(say!(Stale,
                     "nothing was taken back, since that would lose what another program has done to {}:", counted(paths.len(), "file")
                     => "To leave a file as it is and rewind the rest, add `--skip FILE` for each."))
-                .with_body(names.collect())
+                .with_body(names.collect());
+                refusal.parts_mut().conflicts = paths.to_vec();
+                refusal
             }
             UndoProblem::NotRewound { path, id } => Self::new(say!(NotFound,
                 "no change from {id} on has touched {}, so it cannot be skipped.", display_path(path) => "Check its name in `surefile history`.")),

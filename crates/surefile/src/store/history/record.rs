@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use surefile_text::{Passage, Splices};
 
+use crate::access::path::Roots;
 use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::ABRIDGED_DIFF;
@@ -157,6 +158,10 @@ impl Record {
 impl Done {
     pub(crate) fn source(&self) -> Option<&Path> {
         if let StepKind::Moved(source, _) = &self.what { Some(source) } else { None }
+    }
+
+    pub(crate) fn is_within(&self, roots: &Roots) -> bool {
+        roots.contains(&self.path) && self.source().is_none_or(|source| roots.contains(source))
     }
 
     pub(crate) fn to_file(&self) -> ChangedFile {

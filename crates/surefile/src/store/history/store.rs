@@ -87,6 +87,8 @@ pub(crate) struct Row {
     /// False if its process died before confirming it. Only the files can then tell whether it was saved.
     pub(crate) is_saved: bool,
     pub(crate) is_undone: bool,
+    /// Whether names outside the caller's roots have been left out of `paths`.
+    pub(crate) is_partial: bool,
     /// The names that it touched, in the order of their bytes.
     pub(crate) paths: Vec<PathBuf>,
 }
@@ -103,6 +105,8 @@ pub(crate) struct Filter<'a> {
     pub(crate) only_undoable: bool,
     /// Includes changes to files that a rule hides. An undo must be refused for such a change, and not skip it.
     pub(crate) with_hidden: bool,
+    /// Includes changes that also touched names outside the roots. A person must see those, and an agent must not.
+    pub(crate) with_partial: bool,
 }
 
 impl Row {
@@ -202,6 +206,34 @@ impl Store {
         self.read(|transaction| rows.iter().map(|row| moves_of(transaction, row.id, &row.paths)).collect())
     }
 
+    /// The steps of each change that does more than change the content of files. Any other change gets none, which
+    /// saves parsing it.
+    pub(super) fn unusual_steps(&self, rows: &[Row]) -> Result<Vec<Vec<Done>>, Refusal> {
+        self.read(|transaction| {
+            let mut query = transaction.prepare_cached(
+                r#"SELECT steps FROM changes WHERE id = ?1 AND (instr(steps, '"moved":') OR instr(steps, '"directory":')
+                   OR instr(steps, '"link":') OR instr(steps, '"new_mode":'))"#,
+            )?;
+            let mut all: Vec<Vec<Done>> = Vec::new();
+            for row in rows {
+                let steps: Option<String> = query.query_row([row.id], |found| found.get(0)).optional()?;
+                all.push(steps.and_then(|steps| serde_json::from_str(&steps).ok()).unwrap_or_default());
+            }
+            Ok(all)
+        })
+    }
+
+    /// How many changes there are, under any root. It does not create the database.
+    pub(crate) fn count(&self) -> Result<u64, Refusal> {
+        if !self.database.exists(&self.state) {
+            return Ok(0);
+        }
+        let count: i64 = self.read(|transaction| {
+            transaction.query_row("SELECT count(*) FROM changes", [], |row| row.get(0))
+        })?;
+        Ok(count.unsigned_abs())
+    }
+
     /// Lists changes, the latest first. It counts only those whose paths `is_wanted` accepts.
     pub(crate) fn list(
         &self,
@@ -219,7 +251,7 @@ impl Store {
             let rows = changes.query_map(bounds, |row| {
                 let (id, at, agent, tool, is_saved, is_undone) = row.try_into()?;
                 let paths = paths_of(transaction, id)?;
-                Ok(Row { id, at, agent, tool, is_saved, is_undone, paths })
+                Ok(Row { id, at, agent, tool, is_saved, is_undone, is_partial: false, paths })
             })?;
             rows.filter(|row| row.as_ref().map_or(true, |row| is_wanted(&row.paths))).take(most).collect()
         })

@@ -36,7 +36,11 @@ struct Trail<'a> {
 impl<'a> Visible<'a> {
     /// The timeline that begins with this change.
     pub(crate) fn timeline(self, first_id: i64) -> Result<Timeline<'a>, Refusal> {
-        let rows = self.list(None, Filter { first_id, ..Filter::default() }, usize::MAX)?;
+        self.timeline_of(Filter { first_id, ..Filter::default() })
+    }
+
+    fn timeline_of(self, filter: Filter<'_>) -> Result<Timeline<'a>, Refusal> {
+        let rows = self.list(None, filter, usize::MAX)?;
         let first = &rows[rows.len().saturating_sub(1)..];
         let first_has_moves = self.store.moves(first)?.iter().any(|moves| !moves.is_empty());
         Ok(Timeline {
@@ -69,8 +73,9 @@ impl<'a> Visible<'a> {
         }
         .ok_or(Problem::NotInChange { path, id })?;
         let Some(wanted) = wanted else { return Ok(String::new()) };
-        let bytes =
-            self.timeline(row.id)?.content(path, next_step, wanted)?.ok_or(Problem::TextGone { path, id })?;
+        let timeline =
+            self.timeline_of(Filter { first_id: row.id, with_partial: true, ..Filter::default() })?;
+        let bytes = timeline.content(path, next_step, wanted)?.ok_or(Problem::TextGone { path, id })?;
         if let Some(text) = formats.document_text(path, &bytes)? {
             return Ok(text);
         }

@@ -3,22 +3,24 @@
 //! Every step is first tried on a simulation of the files, so one that no longer fits stops them all before anything
 //! is touched. Only the net change counts: a file that is back as it was needs no step.
 
+mod one_file;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::ChangeSet;
-use super::entries::Rules;
-use super::merge::{self, Known, Mismatch};
-use super::net::Diff;
-use super::rehearsal::Rehearsal;
-use super::simulation::Node;
-use super::step::{EntryKind, Step};
-use super::version::Version;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_KEPT;
 use crate::base::names::moved_path;
 use crate::base::permission::{Act, ApprovalNeeded};
 use crate::base::refusal::{Problem, Refusal};
+use crate::change::ChangeSet;
+use crate::change::entries::Rules;
+use crate::change::merge::{self, Known, Mismatch};
+use crate::change::net::Diff;
+use crate::change::rehearsal::Rehearsal;
+use crate::change::simulation::Node;
+use crate::change::step::{EntryKind, Step};
+use crate::change::version::Version;
 use crate::format::Formats;
 use crate::store::history::{Done, Record, StepKind, Timeline};
 
@@ -103,6 +105,10 @@ impl<'a> Revert<'a> {
             self.tolerance > Tolerance::None && !timeline.is_some_and(Timeline::has_later_work);
         for (index, done) in record.steps.iter().enumerate().rev() {
             self.rules.access.cancel.check()?;
+            if !done.is_within(self.rules.access.roots) {
+                self.skip(id, done);
+                continue;
+            }
             let path = match timeline {
                 Some(timeline) if self.tolerance >= Tolerance::OtherLines => timeline.name_now(done)?,
                 _ => done.path.clone(),
