@@ -1,58 +1,60 @@
 // The list of changes.
 
-import { basename, dirname } from "node:path";
-
 import * as vscode from "vscode";
 
-import { canBeUndone, type ChangedFile, type PastChange } from "./cli";
-import type { Connection, State } from "./connection";
-import { details, few, messageOf, title, visible } from "./words";
+import { type ChangedFile, type Cli, hasRow, type PastChange, undoOf } from "./cli";
+import type { Connection } from "./connection";
+import { ago, clockTime, details, effect, kindOf, namesOf, title } from "./describe";
+import { Labels } from "./labels";
+import { type Fields, LiveView } from "./view";
+import { few, joined, visible } from "./words";
 
 const PAGE = 200;
 const UNRECORDED = "The latest change is not listed, because surefile's history is turned off.";
+const ICONS = new Map([
+  ["write", "new-file"],
+  ["copy", "copy"],
+  ["move", "arrow-right"],
+  ["delete", "trash"],
+  ["undo", "discard"],
+  ["rewind", "history"],
+]);
 
 export interface ChangeNode {
   kind: "change";
   change: PastChange;
-  /** No later change that still stands has touched its files. */
-  isUndoable: boolean;
+  /** Which buttons it gets, as `package.json` names them. */
+  context: "undoable" | "redoable" | "change";
 }
 
 type Node = ChangeNode | { kind: "file"; change: PastChange; file: ChangedFile } | { kind: "more" };
 
-type Fields = Partial<vscode.TreeItem>;
-
-export class ChangeList implements vscode.TreeDataProvider<Node> {
-  private readonly redraws = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.redraws.event;
-  private readonly view = vscode.window.createTreeView("surefile.changes", { treeDataProvider: this });
-  private nodes: Node[] = [];
+export class ChangeList extends LiveView<Node> {
   private limit = PAGE;
-  private isLoading = false;
-  private isOutdated = true;
+  private labels = new Labels([], this.connection.folders);
+  /** The changes whose rows are in sight, from the top. */
+  private shownIds: number[] = [];
+  private hasMoved = false;
 
-  constructor(
-    private readonly connection: Connection,
-    private readonly log: vscode.LogOutputChannel,
-  ) {
-    this.view.onDidChangeVisibility(() => void this.refresh());
+  constructor(connection: Connection) {
+    super("surefile.changes", connection);
+    this.view.onDidChangeSelection(({ selection }) => {
+      this.hasMoved &&= !selection.length;
+    });
+    this.view.onDidChangeVisibility(() => {
+      this.shownIds = [];
+      this.hasMoved = false;
+    });
   }
 
-  /** One load runs at a time, however fast changes come, and none while the list is out of sight. */
-  async refresh(): Promise<void> {
-    this.isOutdated = true;
-    if (this.isLoading) {
-      return;
-    }
-    this.isLoading = true;
-    while (this.isOutdated && this.view.visible) {
-      this.isOutdated = false;
-      const state = await this.load();
-      this.view.message = state === "ready" && this.connection.missesChanges ? UNRECORDED : undefined;
-      this.redraws.fire(undefined);
-      await vscode.commands.executeCommand("setContext", "surefile.state", state);
-    }
-    this.isLoading = false;
+  /**
+   * Whether rows have moved since the person last used the list, which they are doing now. If so, the row under the
+   * pointer may not be the one that they aimed at. The editor does not tell where the pointer is, or since when.
+   */
+  takeHasMoved(): boolean {
+    const { hasMoved } = this;
+    this.hasMoved = false;
+    return hasMoved;
   }
 
   async showMore(): Promise<void> {
@@ -60,7 +62,7 @@ export class ChangeList implements vscode.TreeDataProvider<Node> {
     await this.refresh();
   }
 
-  async getChildren(node?: Node): Promise<Node[]> {
+  override async getChildren(node?: Node): Promise<Node[]> {
     if (node?.kind !== "change") {
       return node ? [] : this.nodes;
     }
@@ -70,15 +72,28 @@ export class ChangeList implements vscode.TreeDataProvider<Node> {
     return [...byName.values()].map((file) => ({ kind: "file", change: node.change, file }));
   }
 
-  getTreeItem(node: Node): vscode.TreeItem {
-    return Object.assign(new vscode.TreeItem(""), this.fieldsOf(node));
+  protected async load(cli: Cli): Promise<Node[]> {
+    const all = await cli.history(this.limit + 1);
+    const changes = all.slice(0, this.limit).filter(hasRow);
+    this.hasMoved ||= this.shownIds.some((id, index) => changes[index]?.id !== id);
+    this.shownIds = changes.map((change) => change.id);
+    this.labels = new Labels(
+      changes.flatMap((change) => change.paths),
+      this.connection.folders,
+    );
+    const nodes = changes.map((change): Node => ({
+      kind: "change",
+      change,
+      context: contextOf(change, all),
+    }));
+    return all.length > this.limit ? [...nodes, { kind: "more" }] : nodes;
   }
 
-  dispose(): void {
-    vscode.Disposable.from(this.view, this.redraws).dispose();
+  protected message(): string | undefined {
+    return this.connection.missesChanges ? UNRECORDED : undefined;
   }
 
-  private fieldsOf(node: Node): Fields {
+  protected fieldsOf(node: Node): Fields {
     switch (node.kind) {
       case "change":
         return this.changeItem(node);
@@ -89,82 +104,51 @@ export class ChangeList implements vscode.TreeDataProvider<Node> {
     }
   }
 
-  private async load(): Promise<State> {
-    const { cli, state } = this.connection;
-    try {
-      const changes = cli && state === "ready" ? await cli.history(this.limit + 1) : [];
-      const more: Node[] = changes.length > this.limit ? [{ kind: "more" }] : [];
-      this.nodes = [...nodesOf(changes.slice(0, this.limit)), ...more];
-      return state;
-    } catch (error) {
-      this.log.error(messageOf(error));
-      this.nodes = [];
-      return "failed";
-    }
-  }
-
-  private changeItem({ change, isUndoable }: ChangeNode): Fields {
-    const names = change.paths.map((path) => this.connection.folders.shortName(path));
+  private changeItem({ change, context }: ChangeNode): Fields {
+    const names = namesOf(change, (path) => this.connection.folders.shortName(path));
     const only = change.paths.length === 1 ? change.paths[0] : undefined;
+    const colour = change.is_undone ? new vscode.ThemeColor("disabledForeground") : undefined;
+    const icon = change.is_undone ? "circle-slash" : (ICONS.get(change.tool) ?? "edit");
+    const spoken = [...few(names, 3), kindOf(change), change.agent && `by ${change.agent}`, ago(change.time)];
     return {
       id: `${change.id}`,
-      label: title(change),
-      description: details(change),
-      tooltip: [
-        `Change ${change.id}, ${new Date(change.time * 1000).toLocaleString()}`,
-        ...few(names, 10),
-      ].join("\n"),
-      iconPath: iconOf(change),
-      contextValue: isUndoable ? "undoable" : "change",
+      label: title(change, (path) => this.labels.of(path)),
+      description: joined(details(change), only && this.labels.folderOf(only)),
+      tooltip: [`Change ${change.id}, ${clockTime(change.time)}`, ...few(names, 10)].join("\n"),
+      accessibilityInformation: { label: visible(spoken.filter(Boolean).join(", ")) },
+      iconPath: new vscode.ThemeIcon(icon, colour),
+      contextValue: context,
       collapsibleState: vscode.TreeItemCollapsibleState[only ? "None" : "Collapsed"],
       command: only ? openDiff(change, only) : undefined,
     };
   }
 
-  private fileItem(change: PastChange, { path, source, action }: ChangedFile): Fields {
+  private fileItem(change: PastChange, file: ChangedFile): Fields {
+    const { path, source } = file;
     const { folders } = this.connection;
-    const [name, resourceUri] = [folders.shortName(path), folders.uriOf(path)];
-    const item = { resourceUri, iconPath: vscode.ThemeIcon.File, tooltip: visible(name) };
-    if (source) {
-      const command = { title: "Reveal", command: "revealInExplorer", arguments: [resourceUri] };
-      return {
-        ...item,
-        label: visible(name),
-        description: `from ${visible(folders.shortName(source))}`,
-        command,
-      };
-    }
-    const description = [dirname(name), action].filter((part) => part !== "." && part !== "edit").join(" · ");
+    const resourceUri = folders.uriOf(path);
+    const what = effect(file, folders);
     return {
-      ...item,
-      label: visible(basename(path)),
-      description: visible(description),
-      command: openDiff(change, path),
+      resourceUri,
+      label: visible(this.labels.of(path)),
+      description: joined(what, this.labels.folderOf(path)),
+      tooltip: visible(folders.shortName(path)),
+      accessibilityInformation: { label: visible(`${folders.shortName(path)}, ${what}`) },
+      iconPath: change.directories.includes(path)
+        ? new vscode.ThemeIcon("symbol-folder")
+        : vscode.ThemeIcon.File,
+      command: source
+        ? { title: "Reveal", command: "revealInExplorer", arguments: [resourceUri] }
+        : openDiff(change, path),
     };
   }
 }
 
-function nodesOf(changes: PastChange[]): ChangeNode[] {
-  const changedLater = new Set<string>();
-  return changes.map((change) => {
-    const isUndoable = canBeUndone(change) && !change.paths.some((path) => changedLater.has(path));
-    if (canBeUndone(change)) {
-      change.paths.forEach((path) => changedLater.add(path));
-    }
-    return { kind: "change", change, isUndoable };
-  });
-}
-
-function iconOf(change: PastChange): vscode.ThemeIcon {
-  const icons = new Map([
-    ["write", "new-file"],
-    ["move", "arrow-right"],
-    ["delete", "trash"],
-    ["undo", "discard"],
-    ["rewind", "history"],
-  ]);
-  const colour = change.is_undone ? new vscode.ThemeColor("disabledForeground") : undefined;
-  return new vscode.ThemeIcon(icons.get(change.tool) ?? "edit", colour);
+function contextOf(change: PastChange, all: PastChange[]): ChangeNode["context"] {
+  if (!change.is_undone) {
+    return "undoable";
+  }
+  return undoOf(change.id, all) ? "redoable" : "change";
 }
 
 function openDiff(change: PastChange, path: string): vscode.Command {

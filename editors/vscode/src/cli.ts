@@ -4,6 +4,8 @@ import { execFile } from "node:child_process";
 
 /** The diff editor does not compare files anywhere near this size. */
 const LONGEST_REPLY = 128 * 1024 * 1024;
+/** How many changes back a picker, a review and a search for an undo reach. */
+const REACH = 1000;
 
 export interface PastChange {
   id: number;
@@ -12,16 +14,37 @@ export interface PastChange {
   agent: string;
   tool: string;
   paths: string[];
-  /** Missing with an older program. */
-  moves?: { source: string; destination: string }[];
+  moves: { source: string; destination: string }[];
+  directories: string[];
+  links: string[];
+  mode_changes: string[];
+  takes_back: number[];
   is_undone: boolean;
+  /** It also touched a folder that is not open. */
+  is_partial: boolean;
 }
 
-export interface ChangedFile {
+interface FileAction {
   path: string;
   action: string;
   source: string | null;
+  /** Whether it can be run afterwards, if that changes. */
+  executable: boolean | null;
+}
+
+export interface ChangedFile extends FileAction {
   hunks: Hunk[];
+}
+
+export interface NetFile extends FileAction {
+  added: number;
+  removed: number;
+  is_binary: boolean;
+}
+
+export interface NetChange {
+  files: NetFile[];
+  conflicts: string[];
 }
 
 export interface Hunk {
@@ -31,13 +54,28 @@ export interface Hunk {
 
 export type Side = "before" | "after";
 
+export interface Rewind {
+  /** The first change to take back. */
+  id: number;
+  skip?: string[];
+  only?: string;
+}
+
+export interface RewindPlan {
+  /** Stands for exactly these steps on exactly these contents. */
+  plan: string;
+  files: ChangedFile[];
+}
+
 interface Reply {
   is_error: boolean;
   text: string;
   code?: string;
+  conflicts?: string[];
 }
 
-export interface Done extends Reply {
+export interface Done {
+  files: ChangedFile[];
   warnings: string[];
 }
 
@@ -46,12 +84,16 @@ export class Refusal extends Error {
   constructor(
     readonly code: string,
     text: string,
+    /** The files that stand in the way of a rewind. */
+    readonly conflicts: string[] = [],
   ) {
     super(text.replace(/^error\[\w+\]: /, ""));
   }
 }
 
 export class Cli {
+  private readonly queries = new AbortController();
+
   constructor(
     readonly program: string,
     private readonly roots: string[],
@@ -63,29 +105,48 @@ export class Cli {
   }
 
   /** The latest first. */
-  async history(limit: number, path?: string): Promise<PastChange[]> {
-    const words = ["history", `--limit=${limit}`, ...(path ? [path] : [])];
-    return ((await this.run(words)) as Reply & { changes: PastChange[] }).changes;
+  async history(limit = REACH): Promise<PastChange[]> {
+    return (await this.query<{ changes: PastChange[] }>("history", `--limit=${limit}`)).changes;
   }
 
   async show(id: number): Promise<ChangedFile[]> {
-    return ((await this.run(["show", `${id}`])) as Reply & { files: ChangedFile[] }).files;
+    return (await this.query<{ files: ChangedFile[] }>("show", `${id}`)).files;
   }
 
-  async text(id: number, path: string, side: Side): Promise<string> {
-    return (await this.run(["show", `${id}`, `--${side}=${path}`])).text;
+  /** The net change from `id` on. */
+  diff(id: number): Promise<NetChange> {
+    return this.query("diff", `${id}`, "--stat");
   }
 
-  async undo(path?: string): Promise<Done> {
-    return (await this.run(["undo", ...(path ? [path] : [])])) as Done;
+  /** One side of a file, around one change (`show`) or around all from that one on (`diff`). */
+  async text(command: "show" | "diff", id: number, path: string, side: Side): Promise<string> {
+    return (await this.query<Reply>(command, `${id}`, `--${side}=${path}`)).text;
   }
 
-  async rewind(id: number): Promise<Done> {
-    return (await this.run(["rewind", `${id}`, "--yes"])) as Done;
+  planRewind(rewind: Rewind): Promise<RewindPlan> {
+    return this.query(...rewindWords(rewind), "--dry-run");
   }
 
-  private run(words: string[]): Promise<Reply> {
-    const options = { maxBuffer: LONGEST_REPLY, windowsHide: true };
+  /** It is `rejected` if the files have changed since the plan was made. */
+  rewind(rewind: Rewind, plan: string): Promise<Done> {
+    return this.run([...rewindWords(rewind), `--plan=${plan}`]);
+  }
+
+  undo(id: number): Promise<Done> {
+    return this.run(["undo", `--id=${id}`]);
+  }
+
+  /** Ends the commands that change nothing, so that a hung program holds up no view. */
+  dispose(): void {
+    this.queries.abort();
+  }
+
+  private query<T>(...words: string[]): Promise<T> {
+    return this.run(words, this.queries.signal);
+  }
+
+  private run<T>(words: string[], signal?: AbortSignal): Promise<T> {
+    const options = { maxBuffer: LONGEST_REPLY, windowsHide: true, signal };
     return new Promise((resolve, reject) => {
       execFile(this.program, this.arguments(...words, "--json"), options, (error, stdout, stderr) => {
         const reply = parseObject(stdout) as Partial<Reply> | undefined;
@@ -96,9 +157,9 @@ export class Cli {
             new Error(stderr.trim() || error?.message || `${this.program} did not answer as surefile does.`),
           );
         } else if (reply.is_error) {
-          reject(new Refusal(reply.code ?? "", reply.text));
+          reject(new Refusal(reply.code ?? "", reply.text, reply.conflicts));
         } else {
-          resolve(reply as Reply);
+          resolve(reply as T);
         }
       });
     });
@@ -114,7 +175,16 @@ export function parseObject(line: string): Record<string, unknown> | undefined {
   }
 }
 
-/** `undo` passes over what was undone, and over the undoing itself. */
-export function canBeUndone(change: PastChange): boolean {
-  return !change.is_undone && change.tool !== "undo";
+/** An undo is shown on the change that it took back, so that undoing moves no row. */
+export function hasRow(change: PastChange): boolean {
+  return change.tool !== "undo" || !change.takes_back.length;
+}
+
+/** The undo that keeps a change undone. To undo that is to redo the change. */
+export function undoOf(id: number, changes: PastChange[]): PastChange | undefined {
+  return changes.find((later) => !hasRow(later) && !later.is_undone && later.takes_back.includes(id));
+}
+
+function rewindWords({ id, skip = [], only }: Rewind): string[] {
+  return ["rewind", `${id}`, ...skip.map((path) => `--skip=${path}`), ...(only ? [`--only=${only}`] : [])];
 }

@@ -4,17 +4,15 @@ import * as vscode from "vscode";
 
 import { Cli } from "./cli";
 import { Folders } from "./folders";
-import { findProgram } from "./program";
+import { chosenPath, findProgram } from "./program";
 import { unsavedPaths } from "./unsaved";
 import { Watch, type WatchListener } from "./watch";
-import { counted, few, withoutLinks } from "./words";
+import { counted, few, sentence } from "./words";
 
 /** `package.json` has a text for each but the first. */
-export type State = "starting" | "ready" | "noFolder" | "missing" | "failed";
+export type State = "starting" | "ready" | "noFolder" | "missing" | "wrongPath" | "failed";
 
-/** One failure is mended by the next start before anyone could act on it. */
-const FAILURES_BEFORE_TELLING = 2;
-const INSTALL = "cargo install --locked --path crates/surefile-cli";
+const MISSING = "the surefile program was not found.";
 
 export class Connection {
   state: State = "starting";
@@ -42,12 +40,10 @@ export class Connection {
 
   restart(): void {
     this.watch?.dispose();
+    this.cli?.dispose();
     this.watch = this.cli = undefined;
     this.folders = new Folders();
-    this.status.hide();
-    const setting = vscode.workspace.getConfiguration("surefile").get<unknown>("path");
-    const chosen = typeof setting === "string" ? setting.trim() : "";
-    const program = findProgram(chosen);
+    const program = findProgram(this.ownDirectory);
     if (program) {
       const { roots } = this.folders;
       // Files that are open without a folder need their guard too, and `watch` needs some root.
@@ -55,10 +51,12 @@ export class Connection {
       this.log.info(`Running ${program}`);
       this.cli = roots.length ? cli : undefined;
       this.watch = new Watch(cli, unsavedPaths(), this.listener());
+      this.showGuard([], unsavedPaths().length ? "surefile is starting." : undefined);
       this.enter("starting");
     } else {
-      this.enter("missing");
-      void tellOfMissing(chosen);
+      // A notification could not be taken away again once the program is found.
+      this.showGuard([], MISSING);
+      this.enter(chosenPath() ? "wrongPath" : "missing");
     }
     this.restarts.fire();
   }
@@ -72,16 +70,13 @@ export class Connection {
     if (this.cli) {
       return this.cli;
     }
-    throw new Error(
-      this.state === "missing"
-        ? `the program was not found. Run "${INSTALL}" in a checkout of its repository.`
-        : "open a folder first.",
-    );
+    throw new Error(this.folders.roots.length ? MISSING : "open a folder first.");
   }
 
   dispose(): void {
     vscode.Disposable.from(this.status, this.updates, this.restarts).dispose();
     this.watch?.dispose();
+    this.cli?.dispose();
   }
 
   private listener(): WatchListener {
@@ -96,15 +91,13 @@ export class Connection {
         this.missesChanges = !isRecorded;
         this.updates.fire();
       },
-      stopped: (why, timesInARow) => {
-        this.log.error(`surefile watch stopped: ${why}`);
+      recounted: () => {
+        this.updates.fire();
+      },
+      failed: (why) => {
+        this.log.error(why);
         this.showGuard([], why);
         this.enter("failed");
-        if (timesInARow === FAILURES_BEFORE_TELLING) {
-          void vscode.window.showErrorMessage(
-            withoutLinks(`Unsaved files are not guarded, because surefile keeps stopping: ${why}`),
-          );
-        }
       },
       warned: (line) => {
         this.log.warn(line);
@@ -115,9 +108,13 @@ export class Connection {
   private showGuard(paths: string[], error?: string): void {
     const names = paths.map((path) => this.folders.shortName(path));
     this.status.text = error ? "$(warning) Not guarded" : `$(lock) ${counted(paths.length, "file")} guarded`;
-    this.status.tooltip =
-      error ?? ["Until you save, surefile lets no agent change:", ...few(names, 10)].join("\n");
-    this.status.command = error ? "surefile.showLog" : undefined;
+    this.status.tooltip = error
+      ? sentence(error, this.folders.roots)
+      : ["Until you save, surefile lets no agent change:", ...few(names, 10)].join("\n");
+    this.status.backgroundColor = error
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+    this.status.command = error ? "surefile.changes.focus" : undefined;
     if (error || paths.length) {
       this.status.show();
     } else {
@@ -127,22 +124,7 @@ export class Connection {
 
   private enter(state: State): void {
     this.state = state;
+    void vscode.commands.executeCommand("setContext", "surefile.state", state);
     this.updates.fire();
-  }
-}
-
-async function tellOfMissing(setting: string): Promise<void> {
-  const text = setting
-    ? `The setting surefile.path is "${setting}", which is not the absolute path of a program.`
-    : `The surefile program was not found. To install it, run "${INSTALL}" in a checkout of its repository.`;
-  const commands = new Map([
-    ["Set Path", "surefile.openSettings"],
-    ["Look Again", "surefile.restart"],
-  ]);
-  const command = commands.get(
-    (await vscode.window.showWarningMessage(withoutLinks(text), ...commands.keys())) ?? "",
-  );
-  if (command) {
-    await vscode.commands.executeCommand(command);
   }
 }

@@ -7,29 +7,68 @@ import type { PastChange } from "./cli";
 import { Connection } from "./connection";
 import { Diffs, SCHEME } from "./diff";
 import { offerServer } from "./mcp";
-import { rewind, undoChange, undoLatest } from "./revert";
+import { askForPath } from "./program";
+import { type FileNode, Review } from "./review";
+import { pickChange, rewind } from "./rewind";
+import { redo, undoLatest, undoRow } from "./undo";
 import { onUnsavedChange } from "./unsaved";
-import { messageOf, withoutLinks } from "./words";
+import { sentence, withoutLinks } from "./words";
+
+type Run = (...values: never[]) => unknown;
+
+const running = new Set<string>();
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("surefile", { log: true });
   const connection = new Connection(log, context.extensionPath);
-  const list = new ChangeList(connection, log);
   const diffs = new Diffs(connection);
+  const list = new ChangeList(connection);
+  const review = new Review(connection, diffs, context.workspaceState);
+  const refresh = (): Promise<unknown> => Promise.all([list.refresh(), review.refresh()]);
   const restart = (): void => {
     connection.restart();
   };
   restart();
 
+  const commands: Record<string, Run> = {
+    openDiff: (change: PastChange, path: string) => diffs.openChange(change, path),
+    openReviewDiff: ({ first, file }: FileNode) => diffs.openNet(first, file),
+    undo: () => once("undo", () => undoLatest(connection)),
+    undoChange: ({ change }: ChangeNode) =>
+      once(`undo ${change.id}`, () => undoRow(connection, change, list.takeHasMoved())),
+    redoChange: ({ change }: ChangeNode) => once(`redo ${change.id}`, () => redo(connection, change)),
+    rewindChange: ({ change }: ChangeNode) => once("rewind", () => rewind(connection, change)),
+    takeBackFile: ({ first, file }: FileNode) => once("rewind", () => rewind(connection, first, file.path)),
+    rewind: async () => {
+      const first = await pickChange(connection, "The first change to take back. All later ones go with it");
+      return first && rewind(connection, first);
+    },
+    reviewSince: async () => {
+      const first = await pickChange(connection, "The first change to review");
+      return first && review.startAt(first);
+    },
+    reviewFromChange: ({ change }: ChangeNode) => review.startAt(change),
+    markReviewed: () => review.markReviewed(),
+    refresh,
+    showMore: () => list.showMore(),
+    restart,
+    showLog: () => {
+      log.show();
+    },
+    setPath: () => askForPath(),
+  };
+
   context.subscriptions.push(
     connection,
     list,
+    review,
     log,
     offerServer(connection),
-    connection.onDidUpdate(() => void list.refresh()),
+    connection.onDidUpdate(refresh),
     onUnsavedChange((paths) => {
       connection.setUnsaved(paths);
     }),
+    vscode.workspace.onDidSaveTextDocument(() => review.refresh()),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, diffs),
     vscode.workspace.onDidChangeWorkspaceFolders(restart),
     vscode.workspace.onDidChangeConfiguration((event) => {
@@ -37,33 +76,27 @@ export function activate(context: vscode.ExtensionContext): void {
         restart();
       }
     }),
-    command("openDiff", (change: PastChange, path: string) => diffs.open(change, path)),
-    command("undo", () => undoLatest(connection)),
-    command("undoChange", (node: ChangeNode) => undoChange(connection, node.change)),
-    command("rewind", () => rewind(connection)),
-    command("rewindChange", (node: ChangeNode) => rewind(connection, node.change)),
-    command("refresh", () => list.refresh()),
-    command("showMore", () => list.showMore()),
-    command("restart", restart),
-    command("showLog", () => {
-      log.show();
-    }),
-    command("openSettings", () =>
-      vscode.commands.executeCommand("workbench.action.openSettings", "surefile.path"),
-    ),
+    ...Object.entries(commands).map(([name, run]) => register(connection, name, run)),
   );
-  void list.refresh();
+  void refresh();
 }
 
 /** Whatever the command throws is shown to the person. */
-function command(name: string, run: (...values: never[]) => unknown): vscode.Disposable {
+function register(connection: Connection, name: string, run: Run): vscode.Disposable {
   return vscode.commands.registerCommand(`surefile.${name}`, async (...values: never[]) => {
     try {
       await run(...values);
     } catch (error) {
-      void vscode.window.showErrorMessage(
-        withoutLinks(`surefile: ${messageOf(error).replace(/^surefile: /, "")}`),
-      );
+      void vscode.window.showErrorMessage(withoutLinks(sentence(error, connection.folders.roots)));
     }
   });
+}
+
+/** While a command runs, another with the same key does nothing. That is the second click of a double click. */
+function once(key: string, run: () => Promise<void>): Promise<void> | undefined {
+  if (running.has(key)) {
+    return undefined;
+  }
+  running.add(key);
+  return run().finally(() => running.delete(key));
 }

@@ -7,6 +7,11 @@ import { type Cli, parseObject } from "./cli";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
+/** How often the process is asked for a sign of life. Silence is counted in these beats, which stop in a laptop's sleep. */
+const BEAT_MS = 1500;
+const BEATS_BEFORE_WARNING = 2;
+const BEATS_BEFORE_KILLING = 20;
+const PULSE = "pulse";
 
 export interface WatchListener {
   /** A process has begun to answer. Changes before this were not heard. */
@@ -14,16 +19,26 @@ export interface WatchListener {
   /** The latest list is in force, as far as `error` does not say otherwise. */
   guarded(paths: string[], error?: string): void;
   changed(isRecorded: boolean): void;
-  /** The guard is gone until `started` comes again. */
-  stopped(why: string, timesInARow: number): void;
+  /** The number of changes in history is another. Nothing else tells that some were erased. */
+  recounted(): void;
+  /** The process has ended or hangs, so there is no guard until `started` comes again. */
+  failed(why: string): void;
   warned(line: string): void;
 }
 
 export class Watch {
   private child?: ChildProcessWithoutNullStreams;
   private timer?: NodeJS.Timeout;
+  private readonly heart = setInterval(() => {
+    this.beat();
+  }, BEAT_MS);
   private failures = 0;
   private listNumber = 0;
+  private isAnswering = false;
+  /** The beats since a pulse was sent. Undefined once it is answered. */
+  private silence?: number;
+  /** The number of changes in history at the last pulse. */
+  private count: unknown;
 
   constructor(
     private readonly cli: Cli,
@@ -35,36 +50,70 @@ export class Watch {
 
   setUnsaved(paths: string[]): void {
     this.unsaved = paths;
-    this.child?.stdin.write(`${JSON.stringify({ unsaved: paths, ack: ++this.listNumber })}\n`);
+    this.send({ unsaved: paths, ack: ++this.listNumber });
   }
 
   dispose(): void {
     clearTimeout(this.timer);
+    clearInterval(this.heart);
     // The end of its input ends it, and lets it clear up.
     this.child?.stdin.end();
+    if (!this.isAnswering) {
+      this.child?.kill("SIGKILL");
+    }
     this.child = undefined;
+  }
+
+  private send(line: object): void {
+    this.child?.stdin.write(`${JSON.stringify(line)}\n`);
+  }
+
+  private beat(): void {
+    if (!this.child) {
+      return;
+    }
+    if (this.silence === undefined) {
+      this.silence = 0;
+      this.send({ ack: PULSE, count: true });
+    } else if (++this.silence === BEATS_BEFORE_WARNING) {
+      this.isAnswering = false;
+      this.listener.failed("`surefile watch` does not answer.");
+    } else if (this.silence === BEATS_BEFORE_KILLING) {
+      this.child.kill("SIGKILL");
+    }
+  }
+
+  private hear(line: Record<string, unknown>): void {
+    if (line.ack === PULSE) {
+      this.silence = undefined;
+      if (!this.isAnswering) {
+        this.isAnswering = true;
+        this.listener.started();
+        // The answer to this takes a warning off the status bar.
+        this.setUnsaved(this.unsaved);
+      } else if (line.count !== this.count) {
+        this.listener.recounted();
+      }
+      this.count = line.count;
+    } else if ("path" in line) {
+      this.listener.changed(line.id !== null);
+    } else if (line.ack === this.listNumber && this.isAnswering) {
+      this.listener.guarded(this.unsaved, typeof line.error === "string" ? line.error : undefined);
+    }
   }
 
   private start(): void {
     const child = spawn(this.cli.program, this.cli.arguments("watch"), { windowsHide: true });
     const startedAt = Date.now();
-    let hasAnswered = false;
     let complaint = "";
     this.child = child;
+    this.isAnswering = false;
+    this.silence = undefined;
 
     createInterface(child.stdout).on("line", (text) => {
       const line = parseObject(text);
-      if (this.child !== child || !line) {
-        return;
-      }
-      if (!hasAnswered) {
-        hasAnswered = true;
-        this.listener.started();
-      }
-      if ("path" in line) {
-        this.listener.changed(line.id !== null);
-      } else if (line.ack === this.listNumber) {
-        this.listener.guarded(this.unsaved, typeof line.error === "string" ? line.error : undefined);
+      if (this.child === child && line) {
+        this.hear(line);
       }
     });
     createInterface(child.stderr).on("line", (text) => {
@@ -86,11 +135,11 @@ export class Watch {
       this.timer = setTimeout(() => {
         this.start();
       }, pause);
-      this.listener.stopped(
-        complaint.trim() || `it ended with ${signal ?? status ?? "no status"}.`,
-        this.failures,
+      this.listener.failed(
+        complaint.trim() || `\`surefile watch\` ended with ${signal ?? status ?? "no status"}.`,
       );
     });
     this.setUnsaved(this.unsaved);
+    this.beat();
   }
 }

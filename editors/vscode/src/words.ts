@@ -1,8 +1,6 @@
 // Wording. The names of files and agents come from others, so they must stay text.
 
-import { basename } from "node:path";
-
-import type { PastChange } from "./cli";
+import { basename, sep } from "node:path";
 
 /** With control and direction characters escaped. */
 export function visible(text: string): string {
@@ -30,25 +28,17 @@ export function few(names: string[], most: number): string[] {
   return names.length > most ? [...shown, `and ${names.length - most} more`] : shown;
 }
 
-export function title(change: PastChange): string {
-  const [move] = change.moves ?? [];
-  if (move && change.paths.length === 2) {
-    const names = new Set([basename(move.source), basename(move.destination)]);
-    return [...names].map(visible).join(" → ");
+/** The parts that are there, as a row's description shows them. */
+export function joined(...parts: (string | false | undefined)[]): string {
+  return visible(parts.filter(Boolean).join(" · "));
+}
+
+/** An error or a warning as a sentence, with its paths from the open folders so that it fits a notification. */
+export function sentence(problem: unknown, roots: string[]): string {
+  let text = (problem instanceof Error ? problem.message : String(problem)).replace(/^surefile: /, "");
+  for (const root of roots) {
+    text = text.replaceAll(root + sep, roots.length > 1 ? basename(root) + sep : "");
   }
-  return few([...new Set(change.paths.map((path) => basename(path)))], 2).join(", ");
-}
-
-export function details(change: PastChange): string {
-  const time = new Date(change.time * 1000);
-  const when =
-    time.toDateString() === new Date().toDateString()
-      ? time.toLocaleTimeString(undefined, { timeStyle: "short" })
-      : time.toLocaleDateString(undefined, { month: "short", day: "numeric" });
-  const what = change.is_undone ? `${change.tool}, undone` : change.tool;
-  return [what, visible(change.agent), when].filter(Boolean).join(" · ");
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  // A file's name at the start keeps its case.
+  return text.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
 }

@@ -4,50 +4,13 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, before } from "node:test";
 
 import { BINARY, Editor, eventually } from "./editor.mjs";
 import { stageSession } from "./session.mjs";
 
 const editor = new Editor();
-let hasFailed = false;
-
-/** After a failure the editor is in no known state, and each later test would only wait out its patience. */
-function step(name, run) {
-  test(name, async (context) => {
-    if (hasFailed) return context.skip("an earlier test failed");
-    try {
-      await run(editor.page);
-    } catch (error) {
-      hasFailed = true;
-      await editor.page.screenshot({ path: join(import.meta.dirname, "../out/failure.png") });
-      throw error;
-    }
-  });
-}
-
-function showsDiff(original, modified) {
-  return eventually(async () => {
-    assert.deepEqual(
-      [await editor.diffLines("original"), await editor.diffLines("modified")],
-      [original, modified],
-    );
-  });
-}
-
-function holds(name, content) {
-  return eventually(() => assert.equal(editor.get(name), content));
-}
-
-/** The ids of the processes that guard this file. */
-function guardsOf(file) {
-  const notices = fs
-    .readdirSync(join(editor.base, "state/watchers"))
-    .filter((name) => name.endsWith(".json"));
-  return notices
-    .filter((name) => editor.get(`../state/watchers/${name}`)?.includes(file))
-    .map(Number.parseFloat);
-}
+const step = editor.step.bind(editor);
 
 before(async () => {
   const decoy = editor.put("tools/surefile", `#!/bin/sh\ntouch ${editor.root}/decoy-ran\n`, 0o755);
@@ -61,7 +24,7 @@ step("without the program it says how to get it, and an untrusted workspace cann
   await editor.status("Restricted Mode").waitFor();
   await editor.page.locator(".activitybar").getByRole("tab", { name: "surefile" }).click();
   await editor.list.getByText("cargo install --locked --path crates/surefile-cli").waitFor();
-  await editor.notified("The surefile program was not found");
+  await editor.status("Not guarded").waitFor();
   assert.equal(editor.get("decoy-ran"), null);
 });
 
@@ -70,12 +33,13 @@ step("it finds the program once Cargo has installed it", async () => {
   fs.symlinkSync(BINARY, join(editor.base, ".cargo/bin/surefile"));
   await editor.list.getByRole("button", { name: "Look Again" }).click();
   await editor.list.getByText("No agent has changed a file here").waitFor();
+  await editor.status("Not guarded").waitFor({ state: "hidden" });
 });
 
 step("a session, as the manual pictures it", async (page) => {
   await stageSession(editor);
   assert.ok(!(await page.locator("body").innerText()).includes(editor.base));
-  await page.screenshot({ path: join(import.meta.dirname, "../out/editor.png") });
+  await editor.screenshot("editor");
   await editor.command("File: Save All Files");
   await editor.status("guarded").waitFor({ state: "hidden" });
   await editor.command("View: Close All Editors");
@@ -89,18 +53,20 @@ step("a change appears, and its diff opens, also after a later one", async (page
   await editor.row(/a\.txt.*write · coder/).waitFor();
   await editor.row(/a\.txt.*edit · coder/).click();
   await page.getByRole("tab", { name: /a\.txt \(change \d+\)/ }).waitFor();
-  await showsDiff(["one", "two", ""], ["one", "deux", ""]);
+  await editor.showsDiff(["one", "two", ""], ["one", "deux", ""]);
 });
 
 step("undo takes back the latest change, or the chosen one", async () => {
-  await editor.command("surefile: Undo Latest Change");
-  await holds("a.txt", "one\ndeux\n");
-  await editor.row("write, undone").waitFor();
+  await editor.command("surefile: Undo Latest Change...");
+  await editor.answer(["Undo the write of a.txt?"], "Undo");
+  await editor.holds("a.txt", "one\ndeux\n");
+  await editor.row(/a\.txt.*undone write/).waitFor();
 
   assert.equal(editor.agentEdits("b.txt", "one", "eins"), "done");
   await editor.row("b.txt").waitFor();
   await editor.pressInRow(/a\.txt.*edit · coder/, "Undo This Change");
-  await holds("a.txt", "one\ntwo\n");
+  await editor.answer(["Undo the edit of a.txt?"], "Undo");
+  await editor.holds("a.txt", "one\ntwo\n");
   assert.equal(editor.get("b.txt"), "eins\ntwo\n");
 });
 
@@ -109,12 +75,12 @@ step("an unsaved buffer stops an edit and an undo, until it is saved", async (pa
   await editor.typeIn("draft.txt", "mine");
   await editor.status("1 file guarded").waitFor();
   assert.equal(editor.agentEdits("draft.txt", "two", "dos"), "unsaved");
-  await editor.command("surefile: Undo Latest Change");
-  await editor.notified(
-    "draft.txt has unsaved changes; nothing was written. Save or revert it, then try again.",
-  );
+  await editor.command("surefile: Undo Latest Change...");
+  await editor.answer(["draft.txt"], "Undo");
+  await editor.notified("There are unsaved changes in draft.txt. Save or revert it, then try again.");
   assert.equal(editor.get("draft.txt"), "uno\ntwo\n");
 
+  await editor.textOf("draft.txt").click();
   await page.keyboard.press("Control+s");
   await editor.status("guarded").waitFor({ state: "hidden" });
   assert.equal(editor.agentEdits("draft.txt", "two", "dos"), "done");
@@ -125,20 +91,20 @@ step("a change that the person has built on shows its changed lines", async (pag
   editor.put("b.txt", "eins\nzwei\n");
   await editor.row("b.txt").click();
   await page.getByRole("tab", { name: "changed lines only" }).waitFor();
-  await showsDiff(["... line 1", "one", "two", ""], ["... line 1", "eins", "two", ""]);
+  await editor.showsDiff(["... line 1", "one", "two", ""], ["... line 1", "eins", "two", ""]);
 });
 
-step("rewind asks, and asks again if an agent went on meanwhile", async (page) => {
+step("rewind asks, and asks again if an agent went on meanwhile", async () => {
   assert.equal(editor.agent("write", { file_path: "first.txt", content: "1\n" }), "done");
   assert.equal(editor.agent("move", { source: "a.txt", destination: "old/a.txt" }), "done");
   await editor.row("move · coder").click();
   await editor.row(/old\/a\.txt.*from a\.txt/).waitFor();
   await editor.pressInRow("first.txt", "Rewind to Before This Change");
-  const dialog = page.locator(".monaco-dialog-box");
-  await dialog.getByText("Take back 2 changes to 3 files?").waitFor();
+  const { dialog } = editor;
+  await dialog.getByText("Rewind 2 files to before the write of first.txt?").waitFor();
   assert.equal(editor.agent("write", { file_path: "late.txt", content: "2\n" }), "done");
   await dialog.getByRole("button", { name: "Rewind" }).click();
-  await dialog.getByText("Take back 3 changes to 4 files?").waitFor();
+  await dialog.getByText("Delete late.txt").waitFor();
   assert.equal(editor.get("first.txt"), "1\n");
   await dialog.getByRole("button", { name: "Rewind" }).click();
   await editor.row("rewind").waitFor();
@@ -151,24 +117,25 @@ step("a file's name stays text", async () => {
   assert.equal(editor.agent("write", { file_path: name, content: "1\n" }), "done");
   editor.put(name, "2\n");
   await editor.pressInRow("[x](command:surefile.showLog)\\u202e.txt", "Undo This Change");
-  assert.deepEqual(await editor.notified("removed since, so nothing was taken back"), { links: 0 });
+  await editor.answer(["Undo the write of"], "Undo");
+  assert.deepEqual(await editor.notified("Later work overlaps"), { links: 0 });
 });
 
 step("the guard comes back after its process is killed, and after the window is reloaded", async (page) => {
   await editor.typeIn("notes.txt", "mine");
   await editor.status("1 file guarded").waitFor();
-  const [killed] = guardsOf("notes.txt");
+  const [killed] = editor.guardsOf("notes.txt");
   process.kill(killed, "SIGKILL");
-  await eventually(() => assert.ok(guardsOf("notes.txt").some((pid) => pid !== killed)));
+  await eventually(() => assert.ok(editor.guardsOf("notes.txt").some((pid) => pid !== killed)));
   assert.equal(editor.agentEdits("notes.txt", "one", "1"), "unsaved");
 
   // So that the unsaved file comes back as a tab in the background.
   await page.getByRole("tab", { name: "draft.txt" }).click();
   await eventually(() => assert.ok(editor.hasBackupOf("notes.txt")));
-  const earlier = guardsOf("notes.txt");
+  const earlier = editor.guardsOf("notes.txt");
   await Promise.all([page.waitForEvent("load"), editor.command("Developer: Reload Window")]);
   await editor.status("1 file guarded").waitFor();
-  assert.ok(guardsOf("notes.txt").some((pid) => !earlier.includes(pid)));
+  assert.ok(editor.guardsOf("notes.txt").some((pid) => !earlier.includes(pid)));
   await editor.command("File: Save All Files");
   await editor.status("guarded").waitFor({ state: "hidden" });
 });
@@ -197,10 +164,47 @@ step("it warns while surefile cannot start, and recovers by itself", async () =>
   const rules = editor.put(".surefile.toml", "deny = [");
   await editor.command("surefile: Restart");
   await editor.status("Not guarded").waitFor();
-  await editor.notified(/Unsaved files are not guarded.*\.surefile\.toml/);
+  await editor.list.getByText("surefile has failed").waitFor();
+  await eventually(async () =>
+    assert.match(await editor.status("Not guarded").first().getAttribute("aria-label"), /\.surefile\.toml/),
+  );
   fs.rmSync(rules);
   await editor.status("guarded").waitFor({ state: "hidden" });
   await editor.row("draft.txt").waitFor();
+});
+
+step("it warns while the guard's process hangs", async () => {
+  await editor.typeIn("b.txt", "more");
+  await editor.status("1 file guarded").waitFor();
+  const [pid] = editor.guardsOf("b.txt");
+  process.kill(pid, "SIGSTOP");
+  await editor.status("Not guarded").waitFor();
+  // It is killed and replaced.
+  await editor.status("1 file guarded").waitFor();
+  assert.ok(!editor.guardsOf("b.txt").includes(pid));
+  await editor.command("File: Save All Files");
+  await editor.status("guarded").waitFor({ state: "hidden" });
+});
+
+step("a path can be set in a remote window, and its warning goes once it is right", async (page) => {
+  const setPath = async (path) => {
+    await page.locator(".quick-input-title", { hasText: "The path of the surefile" }).waitFor();
+    await page.locator(".quick-input-box input").fill(path);
+    await page.locator(".quick-input-box input").press("Enter");
+  };
+  const hung = editor.put("../hung", "#!/bin/sh\nexec sleep 1000\n", 0o755);
+  await editor.command("surefile: Set Path...");
+  await setPath(hung);
+  await editor.list.getByText("does not answer").waitFor();
+  await editor.status("Not guarded").waitFor();
+  fs.rmSync(hung);
+  await editor.list.getByRole("button", { name: "Restart" }).click();
+  await editor.list.getByText("surefile.path names no program").waitFor();
+  await editor.list.getByRole("button", { name: "Set Path" }).click();
+  await setPath(BINARY);
+  await editor.row("draft.txt").waitFor();
+  await editor.status("guarded").waitFor({ state: "hidden" });
+  assert.equal(await page.getByText("surefile.path").filter({ visible: true }).count(), 0);
 });
 
 step("it says when a change is not recorded", async () => {
@@ -233,7 +237,6 @@ step("an open file shows each save, undo and rewind, and typing then loses none"
   const path = editor.put("cfg.txt", "port = 8080\n");
   const lines = page.locator('.monaco-editor[data-uri$="/shop/cfg.txt"] .view-lines');
   const shows = (port) => lines.getByText(port).waitFor();
-  const person = (...words) => execFileSync(BINARY, words, { cwd: editor.root, env: editor.env });
   await editor.quickOpen(path, "cfg.txt");
   await shows("8080");
   // The editor starts its watcher in its own time. Plain writes tell when it runs.
@@ -244,19 +247,19 @@ step("an open file shows each save, undo and rewind, and typing then loses none"
 
   assert.equal(editor.agentEdits("cfg.txt", "8081", "9090"), "done");
   await shows("9090");
-  const [first] = JSON.parse(person("history", "--json")).changes;
+  const [first] = JSON.parse(editor.person("history", "--json")).changes;
   assert.equal(editor.agent("write", { file_path: "cfg.txt", content: "port = 7070\n" }), "done");
   await shows("7070");
-  person("undo");
+  editor.person("undo");
   await shows("9090");
   assert.equal(editor.agentEdits("cfg.txt", "9090", "6060", "--set=in_place=cfg.txt"), "done");
   await shows("6060");
-  person("rewind", String(first.id));
+  editor.person("rewind", String(first.id));
   await shows("8081");
 
   assert.equal(editor.agentEdits("cfg.txt", "8081", "5050"), "done");
   await shows("5050");
   await editor.typeIn("cfg.txt", "mine");
   await page.keyboard.press("Control+s");
-  await holds("cfg.txt", "port = 5050\nmine");
+  await editor.holds("cfg.txt", "port = 5050\nmine");
 });

@@ -56,6 +56,7 @@ export async function stageSession(editor) {
   await editor.typeIn("README.md", "Totals are in whole cents.");
   await editor.status("1 file guarded").waitFor();
   await editor.row("test_cart.py").waitFor();
+  await editor.reviewRow("test_cart.py").waitFor();
   await editor.row("multi_edit").click();
   await eventually(async () =>
     assert.equal((await editor.diffLines("modified"))[0], "from shop.money import cents"),
