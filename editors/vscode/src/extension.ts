@@ -34,11 +34,14 @@ export function activate(context: vscode.ExtensionContext): void {
     openDiff: (change: PastChange, path: string) => diffs.openChange(change, path),
     openReviewDiff: ({ first, file }: FileNode) => diffs.openNet(first, file),
     undo: () => once("undo", () => undoLatest(connection)),
-    undoChange: ({ change }: ChangeNode) =>
+    undoChange: onRow(({ change }: ChangeNode) =>
       once(`undo ${change.id}`, () => undoRow(connection, change, list.takeHasMoved())),
-    redoChange: ({ change }: ChangeNode) => once(`redo ${change.id}`, () => redo(connection, change)),
-    rewindChange: ({ change }: ChangeNode) => once("rewind", () => rewind(connection, change)),
-    takeBackFile: ({ first, file }: FileNode) => once("rewind", () => rewind(connection, first, file.path)),
+    ),
+    redoChange: onRow(({ change }: ChangeNode) => once(`redo ${change.id}`, () => redo(connection, change))),
+    rewindChange: onRow(({ change }: ChangeNode) => once("rewind", () => rewind(connection, change))),
+    takeBackFile: onRow(({ first, file }: FileNode) =>
+      once("rewind", () => rewind(connection, first, file.path)),
+    ),
     rewind: async () => {
       const first = await pickChange(connection, "The first change to take back. All later ones go with it");
       return first && rewind(connection, first);
@@ -47,7 +50,7 @@ export function activate(context: vscode.ExtensionContext): void {
       const first = await pickChange(connection, "The first change to review");
       return first && review.startAt(first);
     },
-    reviewFromChange: ({ change }: ChangeNode) => review.startAt(change),
+    reviewFromChange: onRow(({ change }: ChangeNode) => review.startAt(change)),
     markReviewed: () => review.markReviewed(),
     refresh,
     showMore: () => list.showMore(),
@@ -90,6 +93,16 @@ function register(connection: Connection, name: string, run: Run): vscode.Dispos
       void vscode.window.showErrorMessage(withoutLinks(sentence(error, connection.folders.roots)));
     }
   });
+}
+
+/** The editor passes no row for a click that comes while it draws the list again. */
+function onRow(run: (row: never) => unknown): Run {
+  return (...rows) => {
+    if (!(rows as unknown[])[0]) {
+      throw new Error("the list changed just as you clicked, so nothing was done. Try again.");
+    }
+    return run(rows[0] as never);
+  };
 }
 
 /** While a command runs, another with the same key does nothing. That is the second click of a double click. */

@@ -37,7 +37,7 @@ export async function rewind(connection: Connection, first: PastChange, only?: s
     const lines = outcomes(files, folders);
     const what = only ? folders.shortName(only) : counted(lines.length, "file");
     const question = only ? `Take back ${what}?` : `Rewind ${what} to before ${phrase(first, folders)}?`;
-    const skipped = skip.map((path) => `Skip ${folders.shortName(path)}: that would lose other work in it`);
+    const skipped = skip.map((path) => `Skip ${folders.shortName(path)}, to keep other work that overlaps`);
     const detail = [
       ...few(skipped, MOST_LINES),
       ...few(lines, MOST_LINES),

@@ -12,13 +12,16 @@ const REDRAW_MS = 60_000;
 export type Fields = Partial<vscode.TreeItem>;
 
 export abstract class LiveView<Node> implements vscode.TreeDataProvider<Node> {
-  private readonly redraws = new vscode.EventEmitter<undefined>();
+  private readonly redraws = new vscode.EventEmitter<Node[] | undefined>();
   readonly onDidChangeTreeData = this.redraws.event;
   protected readonly view: vscode.TreeView<Node>;
   protected nodes: Node[] = [];
   private readonly clock = setInterval(() => {
-    this.redraws.fire(undefined);
+    if (this.nodes.length) {
+      this.redraws.fire(this.nodes);
+    }
   }, REDRAW_MS);
+  private shown = "";
   private isLoading = false;
   private isOutdated = true;
 
@@ -67,9 +70,14 @@ export abstract class LiveView<Node> implements vscode.TreeDataProvider<Node> {
   }
 
   private async show(nodes: Node[], message: string | undefined, isLoaded: boolean): Promise<void> {
-    this.nodes = nodes;
+    // The editor loses a click that comes while it draws the whole tree again, so that is not done needlessly.
+    const shown = JSON.stringify([nodes, this.connection.folders.roots]);
+    if (shown !== this.shown) {
+      this.shown = shown;
+      this.nodes = nodes;
+      this.redraws.fire(undefined);
+    }
     this.view.message = message;
-    this.redraws.fire(undefined);
     await vscode.commands.executeCommand("setContext", `${this.id}.isLoaded`, isLoaded);
   }
 

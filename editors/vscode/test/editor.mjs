@@ -302,6 +302,17 @@ export class Editor {
     await this.textOf(name).click();
   }
 
+  /** The editor starts its file watcher in its own time. Plain writes tell when it runs. */
+  async watchesFiles() {
+    this.put("probe.txt", "start");
+    await this.open("probe.txt");
+    await eventually(async () => {
+      const text = randomUUID();
+      this.put("probe.txt", text);
+      await this.textOf("probe.txt").getByText(text).waitFor({ timeout: 5_000 });
+    });
+  }
+
   async setAutoSave(isOn) {
     if (this.autoSave === isOn) return;
     await this.command("File: Toggle Auto Save");

@@ -234,16 +234,11 @@ step("a trusted workspace gets the MCP server, and still cannot choose the progr
 });
 
 step("an open file shows each save, undo and rewind, and typing then loses none", async (page) => {
-  const path = editor.put("cfg.txt", "port = 8080\n");
-  const lines = page.locator('.monaco-editor[data-uri$="/shop/cfg.txt"] .view-lines');
-  const shows = (port) => lines.getByText(port).waitFor();
-  await editor.quickOpen(path, "cfg.txt");
-  await shows("8080");
-  // The editor starts its watcher in its own time. Plain writes tell when it runs.
-  await eventually(async () => {
-    editor.put("cfg.txt", "port = 8081\n");
-    await lines.getByText("8081").waitFor({ timeout: 2_000 });
-  });
+  const shows = (port) => editor.textOf("cfg.txt").getByText(port).waitFor();
+  await editor.watchesFiles();
+  editor.put("cfg.txt", "port = 8081\n");
+  await editor.open("cfg.txt");
+  await shows("8081");
 
   assert.equal(editor.agentEdits("cfg.txt", "8081", "9090"), "done");
   await shows("9090");
