@@ -146,7 +146,7 @@ request! {
     pub struct EditRequest {
         required path as "file_path": PathBuf,
         flattened edit: TextEdit,
-        /// To rename across files in one call: such as `*.go`, with replace_all and a directory as file_path. Needs no read or grep.
+        /// To rename across files in one call: such as `*.go`, with replace_all and a directory as file_path. Also matches inside words. Needs no read or grep.
         optional glob: Option<String>,
         /// Show the diff and save nothing.
         optional dry_run: bool,
@@ -163,7 +163,7 @@ request! {
         required new as "new_string": String = Text,
         /// Replace every match.
         optional replace_all: bool,
-        /// To replace a long block without quoting it: its last line, with its first as old_string. A } means the matching one.
+        /// To replace a long block without quoting it, send its first line as old_string and its last line here. A } means the one that closes the block.
         optional until: Option<String> = Text,
         /// Line number that picks one of equal matches.
         optional line: u64,
@@ -273,7 +273,7 @@ request! {
         optional line_ending: Option<LineEnding>,
         /// Only to convert the file, such as to utf-8.
         optional encoding: Option<String>,
-        /// Set or clear the executable bit. To change only that, append an empty content.
+        /// Set or clear the executable bit. For that alone, send append and an empty content.
         optional executable: Option<bool>,
     }
 }
@@ -393,7 +393,7 @@ impl CellType {
 }
 
 const SHEET_EDIT: Tool =
-    Tool::of::<SheetEditRequest>("sheet_edit", Effect::Changes, "Set cells of an xlsx. Their styles stay.");
+    Tool::of::<SheetEditRequest>("sheet_edit", Effect::Changes, "Set cells of an xlsx that you read. Their styles stay.");
 
 request! {
     /// Sets cells of an Excel workbook: all of them, or none.
@@ -558,9 +558,9 @@ request! {
         required source: PathBuf,
         /// Its new path, or a directory to put it in.
         required destination: PathBuf,
-        /// To move lines you have seen, such as a function, without retyping them: the text of the first.
+        /// To move lines you have seen, such as a function, without retyping them: the text of the first line.
         optional from: Option<String> = Text,
-        /// The text of the last. A } means the matching one.
+        /// The text of the last line. A } means the one that closes the block.
         optional until: Option<String> = Text,
         /// Text of the line in destination to put them above. Default: its end.
         optional before: Option<String> = Text,
@@ -613,9 +613,9 @@ request! {
         required source: PathBuf,
         /// The copy's path, or a directory to put it in.
         required destination: PathBuf,
-        /// To copy only lines: the text of the first.
+        /// To copy only lines: the text of the first line.
         optional from: Option<String> = Text,
-        /// The text of the last. A } means the matching one.
+        /// The text of the last line. A } means the one that closes the block.
         optional until: Option<String> = Text,
         /// Text of the line in destination to put them above. Default: its end.
         optional before: Option<String> = Text,
