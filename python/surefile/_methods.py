@@ -81,11 +81,11 @@ class Methods:
             old_string: Text to replace, without line numbers. Just enough to match once.
             new_string: Text to put there.
             replace_all: Replace every match.
-            until: To replace a long block without quoting it: its last line, with its first as
-                old_string. A } means the matching one.
+            until: To replace a long block without quoting it, send its first line as old_string and its
+                last line here. A } means the one that closes the block.
             line: Line number that picks one of equal matches.
             glob: To rename across files in one call: such as `*.go`, with replace_all and a directory as
-                file_path. Needs no read or grep.
+                file_path. Also matches inside words. Needs no read or grep.
             dry_run: Show the diff and save nothing.
         """
         request = Request.typed(
@@ -121,7 +121,7 @@ class Methods:
             append: Add at the end instead. Needs no read.
             line_ending: Only to convert the file's line endings.
             encoding: Only to convert the file, such as to utf-8.
-            executable: Set or clear the executable bit. To change only that, append an empty content.
+            executable: Set or clear the executable bit. For that alone, send append and an empty content.
         """
         request = Request.typed(
             "write",
@@ -177,7 +177,7 @@ class Methods:
         return expect(Change, self._run(request))
 
     def sheet_edit(self, file_path: StrPath, cells: Iterable[dict[str, Any]]) -> Change:
-        """Set cells of an xlsx. Their styles stay.
+        """Set cells of an xlsx that you read. Their styles stay.
 
         Args:
             cells: Each with one value, or with none to clear it.
@@ -269,8 +269,8 @@ class Methods:
             source: The file or directory.
             destination: Its new path, or a directory to put it in.
             from_: To move lines you have seen, such as a function, without retyping them: the text of the
-                first.
-            until: The text of the last. A } means the matching one.
+                first line.
+            until: The text of the last line. A } means the one that closes the block.
             before: Text of the line in destination to put them above. Default: its end.
         """
         request = Request.typed(
@@ -293,8 +293,8 @@ class Methods:
         Args:
             source: The file or directory.
             destination: The copy's path, or a directory to put it in.
-            from_: To copy only lines: the text of the first.
-            until: The text of the last. A } means the matching one.
+            from_: To copy only lines: the text of the first line.
+            until: The text of the last line. A } means the one that closes the block.
             before: Text of the line in destination to put them above. Default: its end.
         """
         request = Request.typed(
@@ -404,11 +404,11 @@ class AsyncMethods:
             old_string: Text to replace, without line numbers. Just enough to match once.
             new_string: Text to put there.
             replace_all: Replace every match.
-            until: To replace a long block without quoting it: its last line, with its first as
-                old_string. A } means the matching one.
+            until: To replace a long block without quoting it, send its first line as old_string and its
+                last line here. A } means the one that closes the block.
             line: Line number that picks one of equal matches.
             glob: To rename across files in one call: such as `*.go`, with replace_all and a directory as
-                file_path. Needs no read or grep.
+                file_path. Also matches inside words. Needs no read or grep.
             dry_run: Show the diff and save nothing.
         """
         request = Request.typed(
@@ -444,7 +444,7 @@ class AsyncMethods:
             append: Add at the end instead. Needs no read.
             line_ending: Only to convert the file's line endings.
             encoding: Only to convert the file, such as to utf-8.
-            executable: Set or clear the executable bit. To change only that, append an empty content.
+            executable: Set or clear the executable bit. For that alone, send append and an empty content.
         """
         request = Request.typed(
             "write",
@@ -500,7 +500,7 @@ class AsyncMethods:
         return expect(Change, await self._run(request))
 
     async def sheet_edit(self, file_path: StrPath, cells: Iterable[dict[str, Any]]) -> Change:
-        """Set cells of an xlsx. Their styles stay.
+        """Set cells of an xlsx that you read. Their styles stay.
 
         Args:
             cells: Each with one value, or with none to clear it.
@@ -592,8 +592,8 @@ class AsyncMethods:
             source: The file or directory.
             destination: Its new path, or a directory to put it in.
             from_: To move lines you have seen, such as a function, without retyping them: the text of the
-                first.
-            until: The text of the last. A } means the matching one.
+                first line.
+            until: The text of the last line. A } means the one that closes the block.
             before: Text of the line in destination to put them above. Default: its end.
         """
         request = Request.typed(
@@ -616,8 +616,8 @@ class AsyncMethods:
         Args:
             source: The file or directory.
             destination: The copy's path, or a directory to put it in.
-            from_: To copy only lines: the text of the first.
-            until: The text of the last. A } means the matching one.
+            from_: To copy only lines: the text of the first line.
+            until: The text of the last line. A } means the one that closes the block.
             before: Text of the line in destination to put them above. Default: its end.
         """
         request = Request.typed(

@@ -102,7 +102,7 @@ class ImageInfo:
     width: int
     height: int
     is_animated: bool
-    next: Next | None
+    next: Next | None = None
 
 
 @dataclass(kw_only=True)
