@@ -52,8 +52,7 @@ fn essence(text: &str) -> Vec<String> {
     let text = text
         .replace("[empty placeholder]", "")
         .replace("# Slide 1:", "")
-        .replace('¶', "\n")
-        .replace('|', "\n");
+        .replace(['¶', '|'], "\n");
     let is_marker = |sign: char| matches!(sign, '#' | '-' | '.' | '0'..='9' | ' ');
     let lines = text.lines().map(|line| line.trim_start_matches(is_marker).trim_end().to_owned());
     lines.filter(|line| !line.is_empty()).collect()
