@@ -146,8 +146,9 @@ impl<'a> CurrentFile<'a> {
     pub(super) fn refuse_unseen(&self, problem: ToolProblem<'_>) -> Refusal {
         let refusal = self.refuse(problem);
         let Some(view) = self.view().filter(|view| view.container.is_none()) else { return refusal };
-        let bytes = view.document.bytes();
-        if self.formats.detect(self.file.path(), bytes, bytes.len() as u64).is_document() {
+        // The text will do to tell the format. Asking a CRLF document for its bytes would copy it.
+        let text = view.document.text().as_bytes();
+        if self.formats.detect(self.file.path(), text, text.len() as u64).is_document() {
             return refusal.and("Those are lines of its source, so read with raw=true.");
         }
         refusal
