@@ -246,14 +246,13 @@ mod windows {
     fn a_short_name_meets_the_rules_of_the_long_one() {
         let project = Project::denying(|_| "FileRead(credentials.json)".into());
         fs::write(project.root.join("credentials.json"), "secret").unwrap();
-        let mut shell = Command::new("cmd");
-        let output =
-            shell.current_dir(&project.root).args(["/c", "for %f in (credentials.json) do @echo %~sf"]);
-        let short = String::from_utf8(output.output().unwrap().stdout).unwrap();
-        let short = short.trim().rsplit('\\').next().unwrap();
-        if !short.contains('~') {
+        let listing = Command::new("cmd").current_dir(&project.root).args(["/c", "dir", "/x"]).output();
+        let listing = String::from_utf8_lossy(&listing.unwrap().stdout).into_owned();
+        let Some(short) =
+            listing.split_whitespace().find(|word| word.contains('~') && word.ends_with(".JSO"))
+        else {
             return skip("this volume has no short names");
-        }
+        };
         project.refuses("read", json!({"file_path": short}), "denied");
         project.refuses("move", json!({"source": short, "destination": "b"}), "denied");
     }
@@ -261,7 +260,7 @@ mod windows {
     #[test]
     fn a_rule_with_backslashes_is_an_error() {
         let error = Settings::new().set("deny", r"FileRead(secrets\*)").unwrap_err();
-        assert!(error.to_string().contains("separate names with /"), "{error}");
+        assert!(error.to_string().contains("use /, as in secrets/*"), "{error}");
     }
 
     #[test]

@@ -26,6 +26,7 @@ mod script;
 mod world;
 
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use drivers::Face;
 
@@ -41,10 +42,13 @@ fn run_all(face: Face) {
             }
             count += 1;
             let mut world = world::World::new(face);
-            let failed = scenario
-                .steps
-                .iter()
-                .find_map(|step| world.run(&step.source).err().map(|error| (step, error)));
+            // A panic fails only its own scenario. Its message has been printed.
+            let mut run = |source| {
+                catch_unwind(AssertUnwindSafe(|| world.run(source)))
+                    .unwrap_or_else(|_| Err("it panicked".into()))
+            };
+            let failed =
+                scenario.steps.iter().find_map(|step| run(&step.source).err().map(|error| (step, error)));
             if let Some((step, error)) = failed {
                 failures.push(format!(
                     "{}:{} ({})\n  {}\n  {error}",

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::dir_handle::DirHandle;
 use super::platform::{self, Handle};
 use super::{
-    File, Kind, Metadata, OpenMode, Status, Step, Unrestored, default_if_unsupported, if_exists, is_refused,
+    File, Kind, Metadata, OpenMode, Status, Step, Unrestored, default_if_unsupported, if_exists, is_forbidden,
     is_unsupported, step, with_retries,
 };
 
@@ -47,7 +47,7 @@ impl Dir {
         platform::create_private_dirs(path)?;
         // Sync the parents, or a power cut could lose the new directory. This user may not be allowed to open them.
         match path.ancestors().skip(1).take(missing).try_for_each(|parent| Self::at(parent)?.sync()) {
-            Err(error) if !is_refused(&error) => return Err(error),
+            Err(error) if !is_forbidden(&error) => return Err(error),
             _ => {}
         }
         Self::at(path)
@@ -75,8 +75,8 @@ impl Dir {
     }
 
     /// The name as the disk stores it, where `name` may be in another letter case or a short name.
-    pub(crate) fn own_spelling(&self, name: &OsStr) -> io::Result<OsString> {
-        Ok(if_exists(self.handle()?.own_spelling(name))?.unwrap_or_else(|| name.into()))
+    pub(crate) fn stored_name(&self, name: &OsStr) -> io::Result<OsString> {
+        Ok(if_exists(self.handle()?.stored_name(name))?.unwrap_or_else(|| name.into()))
     }
 
     pub(crate) fn link_target(&self, name: &OsStr) -> io::Result<PathBuf> {
@@ -195,11 +195,11 @@ impl Dir {
 
     /// Renames, replacing whatever is there.
     pub(crate) fn rename(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
-        with_retries(|| self.rename_at_once(from, to))
+        with_retries(|| self.rename_without_retry(from, to))
     }
 
     /// Like [`Dir::rename`], but with no retries. It is for a caller that checks the target again before each attempt.
-    pub(crate) fn rename_at_once(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
+    pub(crate) fn rename_without_retry(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
         self.step(Step::Rename, to)?;
         self.handle()?.rename(from, &*self.handle()?, to)
     }

@@ -145,9 +145,9 @@ impl File {
     }
 
     /// Whether this new file already equals `original` in the metadata that [`File::copy_metadata`] cannot copy.
-    pub(crate) fn is_alike(&self, original: &Self) -> io::Result<bool> {
+    pub(crate) fn has_same_uncopied_metadata(&self, original: &Self) -> io::Result<bool> {
         step(Step::Look, &self.path)?;
-        platform::is_alike(&original.handle, &self.handle)
+        platform::has_same_uncopied_metadata(&original.handle, &self.handle)
     }
 
     /// Gives this file the owner, attributes, ACL and mode of `original`, and its creation time where that can be set.

@@ -25,11 +25,11 @@ pub(crate) use dir::{Dir, Visibility};
 pub(crate) use file::File;
 pub(crate) use metadata::{Metadata, Unrestored, is_executable, with_executable};
 pub(crate) use platform::{
-    Access, file_id, file_id_unless_empty, is_refused, is_unsupported, path_from_bytes,
+    FileAccess, file_id, file_id_unless_empty, is_forbidden, is_unsupported, path_from_bytes,
 };
 
 /// Whether this system's default file system ignores letter case, and can tell how a name is stored.
-pub(crate) const HAS_SPELLINGS: bool = cfg!(any(windows, target_os = "macos"));
+pub(crate) const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
 /// How long to retry while another program, such as a virus scanner, holds a file.
 const RETRY_TIMEOUT: Duration = Duration::from_secs(1);
@@ -72,7 +72,7 @@ pub(crate) struct Status {
     /// The device and inode numbers.
     pub(crate) identity: (u64, u64),
     pub(crate) links: u64,
-    pub(crate) access: Access,
+    pub(crate) access: FileAccess,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +92,7 @@ pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     step(Step::Look, path)?;
     let path = std::path::absolute(path)?;
     let resolved = path.ancestors().find_map(|start| {
-        let mut real = plain(&start.canonicalize().ok()?);
+        let mut real = without_verbatim_prefix(&start.canonicalize().ok()?);
         real.extend(path.strip_prefix(start).ok()?);
         Some(real)
     });
@@ -101,7 +101,7 @@ pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
 
 /// The target of a link outside the roots. Every failure is `None`, so a caller cannot learn what else exists there.
 pub(crate) fn link_target(path: &Path) -> Option<PathBuf> {
-    std::fs::read_link(path).ok().map(|target| plain(&target))
+    std::fs::read_link(path).ok().map(|target| without_verbatim_prefix(&target))
 }
 
 /// The status of the entry at a path, without following a final link. Every failure is `None`.
@@ -121,8 +121,8 @@ pub(crate) fn kind_at(path: &Path) -> io::Result<Kind> {
 }
 
 /// Removes the `\\?\` prefix that Windows puts on resolved paths.
-pub(crate) fn plain(path: &Path) -> PathBuf {
-    if cfg!(windows) { windows_names::plain(path) } else { path.into() }
+pub(crate) fn without_verbatim_prefix(path: &Path) -> PathBuf {
+    if cfg!(windows) { windows_names::without_verbatim_prefix(path) } else { path.into() }
 }
 
 /// Retries for up to a second while another program holds the file, which is common on Windows.

@@ -82,7 +82,7 @@ pub(crate) fn is_remote(path: &Path) -> bool {
 }
 
 /// A verbatim path as people write it: `\\?\C:\a` is `C:\a`, and `\\?\UNC\host\share` is `\\host\share`.
-pub(crate) fn plain(path: &Path) -> PathBuf {
+pub(crate) fn without_verbatim_prefix(path: &Path) -> PathBuf {
     let Some(rest) = path.to_str().and_then(|text| text.strip_prefix(r"\\?\")) else { return path.into() };
     match rest.as_bytes() {
         [drive, b':', b'\\', ..] if drive.is_ascii_alphabetic() => rest.into(),
@@ -91,7 +91,7 @@ pub(crate) fn plain(path: &Path) -> PathBuf {
     }
 }
 
-/// The reverse of [`plain`]. The path must be absolute, with backslashes and no `.` or `..`.
+/// The reverse of [`without_verbatim_prefix`]. The path must be absolute, with backslashes and no `.` or `..`.
 pub(super) fn verbatim(path: &Path) -> PathBuf {
     let Some(text) = path.to_str() else { return path.into() };
     match text.as_bytes() {
@@ -172,9 +172,9 @@ mod tests {
     #[test]
     fn verbatim_paths_go_both_ways() {
         for (usual, exact) in [(r"C:\app\a", r"\\?\C:\app\a"), (r"\\host\share\a", r"\\?\UNC\host\share\a")] {
-            assert_eq!(plain(exact.as_ref()).as_os_str(), usual);
+            assert_eq!(without_verbatim_prefix(exact.as_ref()).as_os_str(), usual);
             assert_eq!(verbatim(usual.as_ref()).as_os_str(), exact);
-            assert_eq!(plain(usual.as_ref()).as_os_str(), usual);
+            assert_eq!(without_verbatim_prefix(usual.as_ref()).as_os_str(), usual);
             assert_eq!(verbatim(exact.as_ref()).as_os_str(), exact);
         }
     }
@@ -197,9 +197,9 @@ mod tests {
         for path in
             [r"\\?\GLOBALROOT\Device\x", r"\\?\C:", r"\\.\pipe\a", r"\??\UNC\h\s", r"\\?\UNC\h\s", "/\\h/s"]
         {
-            assert!(is_remote(&plain(path.as_ref())), "{path}");
+            assert!(is_remote(&without_verbatim_prefix(path.as_ref())), "{path}");
         }
-        assert!(!is_remote(&plain(r"\\?\C:\a".as_ref())));
+        assert!(!is_remote(&without_verbatim_prefix(r"\\?\C:\a".as_ref())));
     }
 
     #[test]

@@ -54,6 +54,7 @@ fn a_file_that_was_replaced_since_is_left_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows cannot swap two names")]
 fn a_displaced_file_of_the_users_is_never_deleted() {
     let (site, mut is_dead) = (Site::new(Way::Swap), false);
     let slip_in_then_die = move |_, step, path: &Path| match step {

@@ -56,7 +56,7 @@ impl Save<'_> {
                 Ok(Replaced::Overtaken) => return Err(job.overtaken()),
                 Err(error) if error.kind() == ErrorKind::NotFound => return Err(job.overtaken()),
                 // A bind mount, a sticky directory, or on Windows a program that keeps the file open.
-                Err(error) if disk::is_refused(&error) => {
+                Err(error) if disk::is_forbidden(&error) => {
                     discard_temp(&dir, temp, self.context.settings.sync).map_err(|error| job.failed(error))?
                 }
                 Err(error) => return Err(job.failed(error)),
@@ -158,7 +158,7 @@ fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: OldFile<'_>) -> io::Resul
     if !is_unchanged(dir, name, old, Look::Thorough)? {
         return Ok(Replaced::Overtaken);
     }
-    dir.rename_at_once(temp, name).map(|()| Replaced::Renamed)
+    dir.rename_without_retry(temp, name).map(|()| Replaced::Renamed)
 }
 
 fn is_held_by_writer(dir: &Dir, name: &OsStr, old: OldFile<'_>) -> io::Result<bool> {

@@ -110,7 +110,7 @@ pub(super) fn remove_dirs_above(context: &Context<'_>, file: &Path, count: usize
         match parent.remove_dir_if_empty(name) {
             // Either error means that the directory was never created.
             Err(error) if matches!(error.kind(), ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => {}
-            Err(error) if crate::disk::is_refused(&error) => {}
+            Err(error) if crate::disk::is_forbidden(&error) => {}
             removed => removed.and_then(|()| context.sync_dirs([&parent])).map_err(|error| Problem::Io {
                 doing: "remove the unused directory",
                 path,
@@ -259,6 +259,8 @@ impl Leftovers<'_> {
             let file = self.dir.create(name, Visibility::Private)?;
             file.write_at(0, [self.journal.old_bytes(self.index)?.as_slice()].into_iter())?;
             file.copy_metadata(&model, &status)?;
+            // Windows may refuse to rename over a file that is open.
+            drop(model);
             file.sync()?;
             self.dir.rename(name, self.name())
         };

@@ -114,11 +114,11 @@ fn create_like(
         return Ok(None);
     }
     let file = match dir.create(temp, Visibility::Private) {
-        Err(error) if disk::is_refused(&error) => return Ok(None),
+        Err(error) if disk::is_forbidden(&error) => return Ok(None),
         other => other.map_err(failed)?,
     };
     // Check this before writing content, since on Windows a new file may be readable by more people than the old one.
-    let is_faithful = unless_forbidden(file.is_alike(&model)).map_err(failed)? == Some(true) && {
+    let is_faithful = unless_forbidden(file.has_same_uncopied_metadata(&model)).map_err(failed)? == Some(true) && {
         fill(job, &file).map_err(failed)?;
         unless_forbidden(file.copy_metadata(&model, &old.status)).map_err(failed)?.is_some()
     };
@@ -144,7 +144,7 @@ pub(super) fn would_strand_writer(file: &File, old: OldFile<'_>) -> bool {
 
 fn unless_forbidden<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if disk::is_refused(&error) || disk::is_unsupported(&error) => Ok(None),
+        Err(error) if disk::is_forbidden(&error) || disk::is_unsupported(&error) => Ok(None),
         other => other.map(Some),
     }
 }

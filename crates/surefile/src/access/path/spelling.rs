@@ -94,7 +94,7 @@ fn native_form(roots: &Roots, asked: &Path) -> PathBuf {
     };
     match windows_names::from_unix_shell(&text) {
         Some(with_drive) if !is_literal() => with_drive.into(),
-        _ => disk::plain(text.as_ref()),
+        _ => disk::without_verbatim_prefix(text.as_ref()),
     }
 }
 

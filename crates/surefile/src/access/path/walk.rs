@@ -164,7 +164,7 @@ impl Walk<'_> {
     /// The real spelling of a path that leads to a root in another letter case, by a short name or through a mapped
     /// drive.
     fn respelled(&self, path: &Path) -> Option<PathBuf> {
-        let real = disk::HAS_SPELLINGS.then(|| disk::real_path(path).ok()).flatten()?;
+        let real = disk::IGNORES_CASE.then(|| disk::real_path(path).ok()).flatten()?;
         let is_of_use = |root: &Root| root.path.starts_with(&real) || real.starts_with(&root.path);
         (real != path && self.roots.roots.iter().any(is_of_use)).then_some(real)
     }
@@ -247,10 +247,10 @@ pub(super) fn other_spelling(
     status: Option<Status>,
 ) -> io::Result<Option<OsString>> {
     // Opening a device or a pipe can have side effects.
-    if !disk::HAS_SPELLINGS || status.is_none_or(|status| matches!(status.kind, Kind::Special(_))) {
+    if !disk::IGNORES_CASE || status.is_none_or(|status| matches!(status.kind, Kind::Special(_))) {
         return Ok(None);
     }
-    Ok(Some(dir.own_spelling(name)?).filter(|own| own != name))
+    Ok(Some(dir.stored_name(name)?).filter(|own| own != name))
 }
 
 /// A root is opened for each call, so that one which was deleted and cloned again still works.

@@ -32,9 +32,9 @@ impl Handle {
     }
 
     /// Only macOS reports the stored name. On Linux, a file system that ignores case is rare.
-    pub(in crate::disk) fn own_spelling(&self, name: &OsStr) -> io::Result<OsString> {
+    pub(in crate::disk) fn stored_name(&self, name: &OsStr) -> io::Result<OsString> {
         #[cfg(target_os = "macos")]
-        if let Some(spelled) = super::macos::own_spelling(&self.0, name) {
+        if let Some(spelled) = super::macos::stored_name(&self.0, name) {
             return Ok(spelled);
         }
         Ok(name.into())

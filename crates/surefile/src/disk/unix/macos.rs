@@ -56,7 +56,7 @@ pub(super) fn require_swap_support(dir: impl AsFd) -> io::Result<()> {
 }
 
 /// The name as the disk stores it.
-pub(super) fn own_spelling(dir: impl AsFd, name: &OsStr) -> Option<OsString> {
+pub(super) fn stored_name(dir: impl AsFd, name: &OsStr) -> Option<OsString> {
     let flags = OFlags::RDONLY | OFlags::SYMLINK | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let path = rustix::fs::openat(dir, name, flags, Mode::empty()).map_err(io::Error::from).and_then(path_of);
     let path =

@@ -31,13 +31,13 @@ const DERIVED_ATTRIBUTES: [&str; 3] = ["security.ima", "security.evm", "com.appl
 
 /// A file's mode, owner and group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Access {
+pub(crate) struct FileAccess {
     mode: u32,
     owner: u32,
     group: u32,
 }
 
-impl Access {
+impl FileAccess {
     pub(crate) fn mode(self) -> u32 {
         self.mode
     }
@@ -59,7 +59,7 @@ pub(crate) fn is_unsupported(error: &io::Error) -> bool {
 }
 
 /// Whether the system forbids an operation, as opposed to having failed at it.
-pub(crate) fn is_refused(error: &io::Error) -> bool {
+pub(crate) fn is_forbidden(error: &io::Error) -> bool {
     use io::ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
     // EBUSY and EXDEV: renaming over a bind mount. EROFS: such a mount within a read-only directory.
     matches!(error.kind(), PermissionDenied | ResourceBusy | CrossesDevices | ReadOnlyFilesystem)
@@ -122,7 +122,7 @@ fn status(metadata: &Metadata) -> Status {
         modified: metadata.modified().ok().map(cap_std::time::SystemTime::into_std),
         identity: (metadata.dev(), metadata.ino()),
         links: metadata.nlink(),
-        access: Access { mode: metadata.mode() & 0o7777, owner: metadata.uid(), group: metadata.gid() },
+        access: FileAccess { mode: metadata.mode() & 0o7777, owner: metadata.uid(), group: metadata.gid() },
     }
 }
 
@@ -163,17 +163,17 @@ pub(super) fn check_size_limit(end: u64) -> io::Result<()> {
 
 /// On Linux, [`copy_metadata`] copies everything.
 #[cfg(not(target_os = "macos"))]
-pub(super) fn is_alike(_original: &File, _file: &File) -> io::Result<bool> {
+pub(super) fn has_same_uncopied_metadata(_original: &File, _file: &File) -> io::Result<bool> {
     Ok(true)
 }
 
 #[cfg(target_os = "macos")]
-pub(super) fn is_alike(original: &File, file: &File) -> io::Result<bool> {
+pub(super) fn has_same_uncopied_metadata(original: &File, file: &File) -> io::Result<bool> {
     macos::has_same_acl_and_flags(original, file)
 }
 
 /// The order matters: a new owner clears capabilities and the set-id bits, and an ACL rewrites the mode.
-pub(super) fn copy_metadata(original: &File, access: Access, file: &File) -> io::Result<()> {
+pub(super) fn copy_metadata(original: &File, access: FileAccess, file: &File) -> io::Result<()> {
     #[cfg(target_os = "macos")]
     macos::set_creation_time(file, original.metadata()?.created()?);
     let now = file.metadata()?;
@@ -196,7 +196,7 @@ pub(super) fn copy_metadata(original: &File, access: Access, file: &File) -> io:
     set_mode(file, access)
 }
 
-pub(super) fn set_mode(file: &File, access: Access) -> io::Result<()> {
+pub(super) fn set_mode(file: &File, access: FileAccess) -> io::Result<()> {
     let is_right = || Ok::<_, io::Error>(file.metadata()?.mode() & 0o7777 == access.mode);
     if is_right()? {
         return Ok(());

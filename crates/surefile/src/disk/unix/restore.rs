@@ -8,7 +8,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
 use xattr::FileExt;
 
-use super::{attribute_names, is_refused, is_unsupported};
+use super::{attribute_names, is_forbidden, is_unsupported};
 use crate::disk::{Metadata, Unrestored};
 
 const SET_USER_ID: u32 = 0o4000;
@@ -88,7 +88,7 @@ pub(in crate::disk) fn restore_metadata(
 /// False if the system forbids the operation or lacks it. Any other failure stays an error.
 pub(super) fn is_allowed(result: io::Result<()>) -> io::Result<bool> {
     match result {
-        Err(error) if is_refused(&error) || is_unsupported(&error) => Ok(false),
+        Err(error) if is_forbidden(&error) || is_unsupported(&error) => Ok(false),
         other => other.map(|()| true),
     }
 }

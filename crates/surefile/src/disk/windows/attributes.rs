@@ -5,7 +5,7 @@ use std::io;
 use std::os::windows::fs::{FileTimesExt, MetadataExt};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::{Access, file_status};
+use super::{FileAccess, file_status};
 use crate::disk::{Metadata, Unrestored, default_if_unsupported};
 
 pub(super) const READ_ONLY: u32 = 0x1;
@@ -22,7 +22,7 @@ const COPIED: u32 = HIDDEN | SYSTEM | NOT_CONTENT_INDEXED;
 
 /// Whether a new file has inherited the original's owner, ACL and other attributes, and the original has no further
 /// streams. That is the usual case.
-pub(in crate::disk) fn is_alike(original: &File, file: &File) -> io::Result<bool> {
+pub(in crate::disk) fn has_same_uncopied_metadata(original: &File, file: &File) -> io::Result<bool> {
     let uncopied = |file: &File| {
         let security = default_if_unsupported(surefile_windows::security_descriptor(file))?;
         let has_streams = default_if_unsupported(surefile_windows::has_other_streams(file))?;
@@ -31,7 +31,7 @@ pub(in crate::disk) fn is_alike(original: &File, file: &File) -> io::Result<bool
     Ok(uncopied(original)? == uncopied(file)?)
 }
 
-pub(in crate::disk) fn copy_metadata(original: &File, access: Access, file: &File) -> io::Result<()> {
+pub(in crate::disk) fn copy_metadata(original: &File, access: FileAccess, file: &File) -> io::Result<()> {
     set_creation_time(file, original.metadata()?.created()?);
     set_attributes(file, COPIED, access.attributes)?;
     // A share may ignore the change. Samba, for one, calls every name with a leading dot hidden.

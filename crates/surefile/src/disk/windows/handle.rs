@@ -12,7 +12,7 @@ use std::os::windows::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::{attributes, file_status, is_refused, kind_of};
+use super::{attributes, file_status, is_forbidden, kind_of};
 use crate::disk::{Kind, Metadata, OpenMode, Status, Unrestored, windows_names};
 
 const FILE_SHARE_READ: u32 = 0x1;
@@ -51,7 +51,11 @@ impl Handle {
     }
 
     /// The long name for a short one, such as `.git` for `GIT~1`, and in its own letter case.
-    pub(in crate::disk) fn own_spelling(&self, name: &OsStr) -> io::Result<OsString> {
+    pub(in crate::disk) fn stored_name(&self, name: &OsStr) -> io::Result<OsString> {
+        // A name such as `notes.` was found exactly as it is written, but its final path may lack the dot.
+        if windows_names::path_problem(&name.to_string_lossy()).is_some() {
+            return Ok(name.into());
+        }
         match surefile_windows::final_path(&self.open_entry(name, 0)?) {
             // A volume that is mounted on a directory has no name of its own.
             Ok(path) => Ok(path.file_name().unwrap_or(name).into()),
@@ -62,7 +66,7 @@ impl Handle {
     }
 
     pub(in crate::disk) fn link_target(&self, name: &OsStr) -> io::Result<PathBuf> {
-        fs::read_link(self.path_of(name)?).map(|target| windows_names::plain(&target))
+        fs::read_link(self.path_of(name)?).map(|target| windows_names::without_verbatim_prefix(&target))
     }
 
     pub(in crate::disk) fn kinds(&self) -> io::Result<Vec<(OsString, Kind)>> {
@@ -118,7 +122,7 @@ impl Handle {
 
     /// A mapped drive has been resolved to its share by now.
     pub(in crate::disk) fn is_on_network(&self) -> bool {
-        windows_names::is_remote(&windows_names::plain(&self.path))
+        windows_names::is_remote(&windows_names::without_verbatim_prefix(&self.path))
     }
 
     pub(in crate::disk) fn create_dir(
@@ -178,7 +182,7 @@ impl Handle {
             // A target that another program holds gives "access denied" too. Opening it tells the two apart.
             let held =
                 other.open_entry(to, DELETE).err().filter(|why| why.kind() == io::ErrorKind::WouldBlock);
-            held.filter(|_| is_refused(&error)).unwrap_or_else(|| mark_if_held(error))
+            held.filter(|_| is_forbidden(&error)).unwrap_or_else(|| mark_if_held(error))
         })
     }
 
@@ -199,7 +203,7 @@ impl Handle {
             OpenOptions::new().write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(&self.path);
         match writable.and_then(|dir| dir.sync_all()).map_err(mark_if_held) {
             // Flushing takes more rights than changing a name does.
-            Err(error) if is_refused(&error) => Err(io::ErrorKind::Unsupported.into()),
+            Err(error) if is_forbidden(&error) => Err(io::ErrorKind::Unsupported.into()),
             other => other,
         }
     }

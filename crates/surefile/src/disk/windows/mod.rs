@@ -11,7 +11,7 @@ use std::os::windows::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-pub(super) use attributes::{copy_metadata, is_alike, restore_metadata, restore_mode};
+pub(super) use attributes::{copy_metadata, has_same_uncopied_metadata, restore_metadata, restore_mode};
 pub(super) use handle::{Handle, has_writer};
 
 use self::attributes::{ARCHIVE, NORMAL, READ_ONLY};
@@ -23,12 +23,12 @@ const ERROR_INVALID_PARAMETER: i32 = 87;
 
 /// A file's attributes, and the mode that is nearest to them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Access {
+pub(crate) struct FileAccess {
     mode: u32,
     attributes: u32,
 }
 
-impl Access {
+impl FileAccess {
     pub(crate) fn mode(self) -> u32 {
         self.mode
     }
@@ -50,10 +50,10 @@ pub(crate) fn is_unsupported(error: &io::Error) -> bool {
 }
 
 /// Whether the system forbids an operation, as opposed to having failed at it.
-pub(crate) fn is_refused(error: &io::Error) -> bool {
-    use io::ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, WouldBlock};
+pub(crate) fn is_forbidden(error: &io::Error) -> bool {
+    use io::ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy, WouldBlock};
     // Most programs that hold a file open let others write to it, but not rename it.
-    matches!(error.kind(), PermissionDenied | WouldBlock | CrossesDevices | ReadOnlyFilesystem)
+    matches!(error.kind(), PermissionDenied | WouldBlock | ResourceBusy | CrossesDevices | ReadOnlyFilesystem)
 }
 
 pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
@@ -91,7 +91,7 @@ pub(super) fn file_status(file: &File) -> io::Result<Status> {
         modified: metadata.modified().ok(),
         identity: (numbers.volume_serial_number(), numbers.file_index()),
         links: numbers.number_of_links(),
-        access: Access { mode, attributes },
+        access: FileAccess { mode, attributes },
     })
 }
 
@@ -123,7 +123,7 @@ pub(super) fn check_size_limit(_end: u64) -> io::Result<()> {
 }
 
 /// On Windows, a write clears no attribute.
-pub(super) fn set_mode(_: &File, _: Access) -> io::Result<()> {
+pub(super) fn set_mode(_: &File, _: FileAccess) -> io::Result<()> {
     Ok(())
 }
 
