@@ -223,9 +223,13 @@ fn path_of(uri: &str) -> Option<PathBuf> {
     } else {
         escaped = escaped.replace('\\', "%5C");
     }
-    let url = Url::parse(&escaped).ok().filter(|url| url.scheme() == "file")?;
+    let mut url = Url::parse(&escaped).ok().filter(|url| url.scheme() == "file")?;
     // A URL parser also makes a missing or relative path absolute, so that a bare `file://` would grant the whole disk.
     let is_absolute = uri.split_once(':')?.1.starts_with('/') && (url.path() != "/" || uri.ends_with("///"));
+    // A bare `D:` would mean the current directory on that drive, not its top.
+    if cfg!(windows) && url.path().matches('/').count() == 1 && url.host().is_none() {
+        url.set_path(&format!("{}/", url.path()));
+    }
     if is_absolute { url.to_file_path().ok() } else { None }
 }
 

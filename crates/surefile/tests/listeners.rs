@@ -44,7 +44,9 @@ fn logged(patterns: &[&str]) -> (Project, impl Fn() -> Vec<String> + use<>) {
     let log = Arc::new(Mutex::new(Vec::new()));
     let writer = log.clone();
     let listener = move |notice: Notice| {
-        let name = |path: &Path| path.strip_prefix(&notice.roots()[0]).unwrap().display().to_string();
+        let name = |path: &Path| {
+            path.strip_prefix(&notice.roots()[0]).unwrap().display().to_string().replace('\\', "/")
+        };
         for event in notice.events() {
             let mut words = vec![format!("{:?}", event.action())];
             words.extend(event.source().map(name));
@@ -185,16 +187,22 @@ fn warnings_are_few_short_single_lines_without_secrets() {
 fn a_listener_can_make_a_change_itself() {
     let own_tools = Arc::new(OnceLock::<FileTools>::new());
     let slot = own_tools.clone();
+    let (finished, wait_for_listener) = mpsc::channel();
     let project = project(|builder| {
         builder.listener(["*"], move |notice| {
             if notice.agent().is_empty() {
                 write(slot.get().unwrap(), "log.txt", "seen");
                 notice.warn("logged");
+                finished.send(()).unwrap();
             }
         })
     });
     own_tools.set(project.tools.agent("logger")).unwrap();
-    assert_eq!(write(&project.tools, "a.txt", "1"), ["logged"]);
+    let mut warnings = write(&project.tools, "a.txt", "1");
+    // On a slow machine the reply stops waiting for the listener, and the next one carries its warning.
+    wait_for_listener.recv().unwrap();
+    warnings.extend(read(&project.tools, "log.txt"));
+    assert!(matches!(&warnings[..], [only] if only.ends_with("logged")), "{warnings:?}");
 }
 
 #[test]
@@ -204,6 +212,7 @@ fn a_bad_pattern_is_named() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a Unix shell and a named pipe")]
 fn a_language_server_ends_with_its_workspace() {
     let lsp = r#"[{command = ["sh", "-c", "exec sleep 600 3>alive"], extensions = ["x"]}]"#;
     let settings = Settings::new().with_mode(Mode::Allow).set("lsp", lsp).unwrap();
