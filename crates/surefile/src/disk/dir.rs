@@ -9,8 +9,8 @@ use std::time::SystemTime;
 use super::dir_handle::DirHandle;
 use super::platform::{self, Handle};
 use super::{
-    File, Kind, Metadata, OpenMode, Status, Step, Unrestored, default_if_unsupported, if_exists, is_forbidden,
-    is_unsupported, step, with_retries,
+    File, Kind, Metadata, OpenMode, Status, Step, Unrestored, default_if_unsupported, if_exists,
+    is_forbidden, is_unsupported, step, with_retries,
 };
 
 /// A directory that was opened earlier. Operations reach that same directory or fail, whatever its path leads to now.

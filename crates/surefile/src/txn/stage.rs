@@ -118,10 +118,11 @@ fn create_like(
         other => other.map_err(failed)?,
     };
     // Check this before writing content, since on Windows a new file may be readable by more people than the old one.
-    let is_faithful = unless_forbidden(file.has_same_uncopied_metadata(&model)).map_err(failed)? == Some(true) && {
-        fill(job, &file).map_err(failed)?;
-        unless_forbidden(file.copy_metadata(&model, &old.status)).map_err(failed)?.is_some()
-    };
+    let is_faithful =
+        unless_forbidden(file.has_same_uncopied_metadata(&model)).map_err(failed)? == Some(true) && {
+            fill(job, &file).map_err(failed)?;
+            unless_forbidden(file.copy_metadata(&model, &old.status)).map_err(failed)?.is_some()
+        };
     if is_faithful {
         change_mode(job, &file).map_err(failed)?;
         return Ok(Some(file));
