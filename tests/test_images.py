@@ -165,11 +165,15 @@ def test_a_cut_off_file_is_never_passed_on(site):
 
 def test_a_picture_is_deleted_once_shown_and_what_cannot_be_shown_has_a_way_out(site):
     whole, server = encoded(card(), "PNG"), site.serve(".")
-    for name, data in {"whole.png": whole, "cut.png": whole[:60], "a.bin": bytes(range(256))}.items():
+    for name, data in {"whole.png": whole, "cut.png": whole[:60]}.items():
         site.file(name, data)
-        assert "with a shell command, or ask the user" in server.call("delete", file_path=name)
+        assert "with recursive=true" in server.call("delete", file_path=name)
         server.look(name)
         assert server.call("delete", file_path=name).startswith("Deleted") == (name == "whole.png")
+    site.file("a.bin", bytes(range(256)))
+    for arguments in ({"file_path": "cut.png", "recursive": True}, {"file_path": "a.bin"}):
+        assert server.call("delete", **arguments).startswith("error[confirm]")
+        assert server.call("delete", **arguments).startswith("Deleted")
 
 
 def test_what_is_missing_from_a_picture_is_not_passed_over(site):

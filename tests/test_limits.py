@@ -113,7 +113,7 @@ def test_the_depth_of_json(site):
 def test_a_file_before_a_change(site, tool, arguments):
     path = sparse(site, "big.txt", "a\n" * 10_000, GIB + 1)
     done = site.run("call", tool, json.dumps(arguments), "--set", "read_guard=off", **capped())
-    assert_names(done.stderr, "1 GiB")
+    assert_names(done.stderr, f"history can keep only {GIB} bytes" if tool == "delete" else "1 GiB")
     assert path.stat().st_size == GIB + 1
 
 

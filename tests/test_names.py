@@ -10,7 +10,7 @@ PRINTED = "caf\\xe9\\t1.txt"
 def test_the_native_tools(site):
     site.file(NAME, "one\n")
     server = site.serve(".")
-    assert server.call("read", file_path=".").split("\n")[1].split("\t")[0] == PRINTED
+    assert server.call("read", file_path=".").split("\n")[1].split("\t")[0] == f"{PRINTED} (4 B)"
     assert server.call("glob", pattern="*").split("\n")[0].split("\t")[0] == PRINTED
     assert server.call("grep", pattern="one", path=PRINTED).startswith(PRINTED)
     assert server.call("read", file_path=PRINTED) == "1\tone"

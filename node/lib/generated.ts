@@ -32,7 +32,7 @@ export type Reading = {
   kind: "unchanged";
 });
 
-/** The arguments that ask for what follows. Those that the tool has no use for are `null`. */
+/** The arguments that ask for the next page. Those that the tool does not take are `null`. */
 export type Next = {
   /** For lines, cells and searches. */
   offset?: number | null;
@@ -40,13 +40,15 @@ export type Next = {
   column?: number | null;
   /** For a PDF. */
   pages?: string | null;
+  /** For a tall image. */
+  region?: string | null;
 };
 
 /** Lines of a text file. */
 export type Lines = {
   /** The lines, without numbers, and with LF for any ending. The first and the last may be parts of longer ones. */
   lines: Array<string>;
-  /** The number of the first, from 1. */
+  /** The number of the first line, from 1. */
   firstLine: number;
   /** How many lines the file has. */
   totalLines: number;
@@ -58,17 +60,17 @@ export type Lines = {
   modified: number | null;
   /** The name of the file's encoding. */
   encoding: string;
-  /** Where the file goes on, unless it ends here. */
+  /** The arguments that read on, or `null` at the end of the file. */
   next: Next | null;
 };
 
 /** A definition in code, a key in a data file, or a heading with its section. */
 export type Definition = {
-  /** Its name, after those of the definitions that hold it, such as `Shop.open`. */
+  /** Its name, qualified by the definitions that enclose it, such as `Shop.open`. */
   name: string;
   /** Its header, on one line. */
   signature: string;
-  /** How many definitions hold it. */
+  /** How many definitions enclose it. */
   depth: number;
   /** From 1. Its comments and decorators are included. */
   firstLine: number;
@@ -84,7 +86,7 @@ export type Outline = {
   definitions: Array<Definition>;
   /** How many lines the file has. */
   totalLines: number;
-  /** Where the outline or a cut definition goes on. */
+  /** The arguments that read on, if the outline or a definition was cut short. */
   next: Next | null;
 };
 
@@ -102,13 +104,13 @@ export type DirectoryEntry = {
 export type Listing = {
   /** The entries that fit the reply. */
   entries: Array<DirectoryEntry>;
-  /** The number of the first, from 1. */
+  /** The number of the first entry, from 1. */
   firstEntry: number;
   /** How many the directory has. */
   totalEntries: number;
 };
 
-/** An image file, as it is rather than as it is shown. */
+/** The properties of an image file. The picture that is shown may be smaller. */
 export type ImageInfo = {
   /** The name of its format, such as `PNG`. */
   format: string;
@@ -118,6 +120,8 @@ export type ImageInfo = {
   height: number;
   /** Whether it has more frames than the one that is shown. */
   isAnimated: boolean;
+  /** The rest of a tall image, if its strips did not all fit. */
+  next: Next | null;
 };
 
 /** A page of a PDF. */
@@ -136,7 +140,7 @@ export type Pages = {
   pages: Array<PdfPage>;
   /** How many the document has. */
   totalPages: number;
-  /** The rest of the chosen `pages`, or without those of the document, if there is any. */
+  /** The arguments that read on through `pages`, or through the document if no `pages` were given. */
   next: Next | null;
 };
 
@@ -158,11 +162,11 @@ export type NotebookCell = {
 export type Cells = {
   /** The cells that fit the reply. */
   cells: Array<NotebookCell>;
-  /** The number of the first, from 1. */
+  /** The number of the first cell, from 1. */
   firstCell: number;
   /** How many the notebook has. */
   totalCells: number;
-  /** Where the notebook goes on, unless it ends here. */
+  /** The arguments that read on, or `null` at the end of the notebook. */
   next: Next | null;
 };
 
@@ -180,7 +184,7 @@ export type FoundFile = {
 export type FoundLine = {
   /** From 1. */
   number: number;
-  /** Without its ending. Of a long line, only a part. */
+  /** The line without its ending. For a long line, only the parts that are shown. */
   text: string;
   /** The name of the definition or section that holds it. */
   definition: string | null;
@@ -212,8 +216,18 @@ export type PastChange = {
   paths: Array<string>;
   /** The old and the new name of each thing that it moved, in order. `paths` has these names too. */
   moves: Array<Move>;
+  /** Those of `paths` that are directories which it made or removed. */
+  directories: Array<string>;
+  /** Those of `paths` that are symbolic links which it made or removed. */
+  links: Array<string>;
+  /** Those of `paths` whose executable bits it set or cleared. */
+  modeChanges: Array<string>;
+  /** For an undo or a rewind, the changes that it took back. */
+  takesBack: Array<number>;
   /** Whether it has been taken back. */
   isUndone: boolean;
+  /** Whether it also touched names outside the roots, which are left out here. */
+  isPartial: boolean;
 };
 
 export type Move = {
@@ -237,7 +251,7 @@ export type Blob = {
   data: string;
 };
 
-/** An image for the model. It was decoded whole before it was passed on. */
+/** An image for the model. It has been fully decoded once, so it is known to be valid. */
 export type Picture = {
   /** `image/png`, `image/jpeg`, `image/gif` or `image/webp`. */
   mediaType: string;
@@ -314,6 +328,14 @@ export type FileDiff = {
   action: Action;
   /** For a move, where it was. */
   source: string | null;
+  /** How many lines were added. It is 0 for a binary file. */
+  added: number;
+  /** How many lines were removed. It is 0 for a binary file. */
+  removed: number;
+  /** Whether it is neither text nor a document, before or after. */
+  isBinary: boolean;
+  /** Whether the file can be run now, if that has changed. */
+  executable: boolean | null;
   /** Its part of the patch. It has the file's own bytes, so no secret is hidden and it need not be UTF-8. For an Office document it is a diff of the text, which is for reading and does not apply. */
   patch: string;
 };
@@ -340,7 +362,7 @@ export type ToolDefinition = {
 
 /** What an agent is about to do. Its `Display` is the headline and the diff, in plain text. */
 export type Question = {
-  /** The same whenever the files and their old and new bytes are. */
+  /** An id that depends only on the files and on their old and new bytes. */
   id: string;
   /** The question in one line. */
   headline: string;
@@ -456,7 +478,7 @@ export interface Settings {
 }
 
 export interface ReadOptions extends CallOptions {
-  /** Read only this function, class (Shop.open) or heading's section. Far cheaper than the whole file. */
+  /** Read only this function, class, method (Shop.open), heading or sheet. Far cheaper than the file, and needs no grep. */
   symbol?: string;
   /** Only list the definitions or headings, with their lines. Use it first on a big file. */
   outline?: boolean;
@@ -468,6 +490,8 @@ export interface ReadOptions extends CallOptions {
   column?: number;
   /** Pages of a PDF, such as 1,4-6. */
   pages?: string;
+  /** Part of an image, for a closer look: x,y,width,height in its own pixels. */
+  region?: string;
   /** Leave out pictures and cell outputs. */
   textOnly?: boolean;
   /** Only if the text is garbled, such as cp1250. */
@@ -479,16 +503,24 @@ export interface ReadOptions extends CallOptions {
 export interface EditOptions extends CallOptions {
   /** Replace every match. */
   replaceAll?: boolean;
+  /** To replace a long block without quoting it, send its first line as old_string and its last line here. A } means the one that closes the block. */
+  until?: string;
+  /** Line number that picks one of equal matches. */
+  line?: number;
+  /** To rename across files in one call: such as `*.go`, with replace_all and a directory as file_path. Also matches inside words. Needs no read or grep. */
+  glob?: string;
   /** Show the diff and save nothing. */
   dryRun?: boolean;
 }
 
 export interface WriteOptions extends CallOptions {
+  /** Add at the end instead. Needs no read. */
+  append?: boolean;
   /** Only to convert the file's line endings. */
   lineEnding?: "lf" | "crlf";
   /** Only to convert the file, such as to utf-8. */
   encoding?: string;
-  /** Set or clear the executable bit. Leave content out to change only that. */
+  /** Set or clear the executable bit. For that alone, send append and an empty content. */
   executable?: boolean;
 }
 
@@ -502,9 +534,9 @@ export interface NotebookEditOptions extends CallOptions {
   newSource?: string;
   /** The cell, or for insert the one to follow. */
   cellId?: string;
-  /** Type of a new or replaced cell. */
+  /** Only to set or change it. */
   cellType?: "code" | "markdown" | "raw";
-  /** Default replace. */
+  /** Default: replace. */
   editMode?: "replace" | "insert" | "delete";
 }
 
@@ -526,7 +558,7 @@ export interface GrepOptions extends CallOptions {
   glob?: string;
   /** Only files of this ripgrep type, such as rust. */
   type?: string;
-  /** Show file names, matching lines or counts. */
+  /** Use content to see the matching lines. */
   outputMode?: "files_with_matches" | "content" | "count";
   /** Ignore letter case. */
   ignoreCase?: boolean;
@@ -542,12 +574,26 @@ export interface GrepOptions extends CallOptions {
   context?: number;
 }
 
-export type MoveOptions = CallOptions;
+export interface MoveOptions extends CallOptions {
+  /** To move lines you have seen, such as a function, without retyping them: the text of the first line. */
+  from?: string;
+  /** The text of the last line. A } means the one that closes the block. */
+  until?: string;
+  /** Text of the line in destination to put them above. Default: its end. */
+  before?: string;
+}
 
-export type CopyOptions = CallOptions;
+export interface CopyOptions extends CallOptions {
+  /** To copy only lines: the text of the first line. */
+  from?: string;
+  /** The text of the last line. A } means the one that closes the block. */
+  until?: string;
+  /** Text of the line in destination to put them above. Default: its end. */
+  before?: string;
+}
 
 export interface DeleteOptions extends CallOptions {
-  /** With all that it holds, read or not. */
+  /** Delete a directory with all that it holds. */
   recursive?: boolean;
 }
 
@@ -567,30 +613,34 @@ export interface UndoOptions extends CallOptions {
 
 /** The native tools as methods. `R` is the result of a read, and `C` that of a change. */
 export abstract class ToolMethods<R, C> {
-  /** Show a file, each line after its number and a tab, or an image, PDF, Office file, notebook or directory. */
+  /** Show a file, each line after its number and a tab. Also images, PDF, Office files, mail, notebooks, directories, and archives (a.zip lists, a.zip/x.md reads a member). */
   read(filePath: string, options?: ReadOptions): Promise<R> {
     return this.execute("read", { filePath }, options) as Promise<R>;
   }
 
-  /** Replace text in lines you have seen. No need to reread after. */
+  /** Replace text in lines you have seen, also in docx and pptx. Shows the result, so do not reread. */
   edit(filePath: string, oldString: string, newString: string, options?: EditOptions): Promise<C> {
     return this.execute("edit", { filePath, oldString, newString }, options) as Promise<C>;
   }
 
-  /** Create a file, or replace one you read in full. */
+  /** Create a file and its directories, or replace one you read in full; for a part, use edit. A path that ends in / makes a directory. */
   write(filePath: string, content: string, options?: WriteOptions): Promise<C> {
     return this.execute("write", { filePath, content }, options) as Promise<C>;
   }
 
-  /** Several edits, in any files, all or none. */
+  /** Several edits in any files, all or none. old_string, new_string, replace_all, until and line are as for edit. */
   multiEdit(edits: ReadonlyArray<{
     filePath: string;
-    /** Text to replace, which must match once. */
+    /** Text to replace, without line numbers. Just enough to match once. */
     oldString: string;
     /** Text to put there. */
     newString: string;
     /** Replace every match. */
     replaceAll?: boolean;
+    /** To replace a long block without quoting it, send its first line as old_string and its last line here. A } means the one that closes the block. */
+    until?: string;
+    /** Line number that picks one of equal matches. */
+    line?: number;
   }>, options?: MultiEditOptions): Promise<C> {
     return this.execute("multi_edit", { edits }, options) as Promise<C>;
   }
@@ -600,7 +650,7 @@ export abstract class ToolMethods<R, C> {
     return this.execute("notebook_edit", { notebookPath }, options) as Promise<C>;
   }
 
-  /** Set cells of an xlsx. Their styles stay. */
+  /** Set cells of an xlsx that you read. Their styles stay. */
   sheetEdit(filePath: string, cells: ReadonlyArray<{
     /** Such as B2 or Costs!B2. */
     cell: string;
@@ -619,12 +669,12 @@ export abstract class ToolMethods<R, C> {
     return this.execute("glob", { pattern }, options) as Promise<R>;
   }
 
-  /** Search the text of files. Lines shown can be edited at once. */
+  /** Search files, also PDF and Office files. Lines shown can be edited without a read. */
   grep(pattern: string, options?: GrepOptions): Promise<R> {
     return this.execute("grep", { pattern }, options) as Promise<R>;
   }
 
-  /** Move or rename a file or directory. */
+  /** Move or rename a file or directory, or move lines within or between files. */
   move(source: string, destination: string, options?: MoveOptions): Promise<C> {
     return this.execute("move", { source, destination }, options) as Promise<C>;
   }

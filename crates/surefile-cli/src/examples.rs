@@ -53,7 +53,7 @@ Examples:
   surefile write for-windows.txt --line-ending crlf --encoding utf-16le < notes.txt";
 
 pub(crate) const GREP: &str = "\
-It also takes ripgrep's -i, -A, -B and -C. Examples:
+Examples, which may use ripgrep's -i, -A, -B and -C:
   surefile grep draft
   surefile grep -i -C 2 'todo|fixme' --glob '*.txt'
   surefile grep draft notes.txt --output-mode count";
@@ -87,10 +87,9 @@ Examples:
   surefile diff 1 > changes.patch";
 
 pub(crate) const UNDO: &str = "\
-Examples, with an ID from `surefile history`:
+Examples, with an ID from `surefile history` or a file; with neither, the latest change goes:
   surefile undo 2
-  surefile undo notes.txt
-  surefile undo";
+  surefile undo notes.txt";
 
 pub(crate) const REWIND: &str = "\
 Example, with an ID from `surefile history`:

@@ -81,7 +81,9 @@ fn usage(command: &mut Command) -> String {
 }
 
 fn describe(page: &mut Roff, arg: &Arg) {
-    let Some(mut help) = arg.get_help().map(ToString::to_string) else { return };
+    let Some(mut help) = arg.get_help().filter(|_| !arg.is_hide_set()).map(ToString::to_string) else {
+        return;
+    };
     let mut term: Vec<Inline> = Vec::from_iter(arg.get_long().map(|long| bold(format!("--{long}"))));
     if arg.get_action().takes_values() {
         term.extend((!term.is_empty()).then(|| roman(" ")));

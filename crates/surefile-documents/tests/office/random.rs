@@ -49,10 +49,7 @@ fn block(random: &mut Rng) -> String {
 
 /// The text without markers, blank lines and the spaces in tables, none of which an edit decides alone.
 fn essence(text: &str) -> Vec<String> {
-    let text = text
-        .replace("[empty placeholder]", "")
-        .replace("# Slide 1:", "")
-        .replace(['¶', '|'], "\n");
+    let text = text.replace("[empty placeholder]", "").replace("# Slide 1:", "").replace(['¶', '|'], "\n");
     let is_marker = |sign: char| matches!(sign, '#' | '-' | '.' | '0'..='9' | ' ');
     let lines = text.lines().map(|line| line.trim_start_matches(is_marker).trim_end().to_owned());
     lines.filter(|line| !line.is_empty()).collect()

@@ -392,8 +392,11 @@ impl CellType {
     }
 }
 
-const SHEET_EDIT: Tool =
-    Tool::of::<SheetEditRequest>("sheet_edit", Effect::Changes, "Set cells of an xlsx that you read. Their styles stay.");
+const SHEET_EDIT: Tool = Tool::of::<SheetEditRequest>(
+    "sheet_edit",
+    Effect::Changes,
+    "Set cells of an xlsx that you read. Their styles stay.",
+);
 
 request! {
     /// Sets cells of an Excel workbook: all of them, or none.

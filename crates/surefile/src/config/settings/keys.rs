@@ -155,13 +155,7 @@ settings! {
         "secrets.hide" = "true" => hide_secrets: bool, Flag;
     }
     lists {
-        /// More patterns of files where [secrets](../secrets.md#shared-files) are refused. They add up over the sources.
-        "secrets.block" => |settings, value| {
-            let patterns = RestrictionPatterns::parse(&pattern_lines(value)?);
-            settings.restrictions.shared.push(patterns.map_err(|bad| format!("cannot be used, since {bad}"))?);
-            Ok(())
-        };
-        /// [Rules](../control.md#rules) for what needs no approval. They add up too.
+        /// [Rules](../control.md#rules) for what needs no approval. They add up over the sources.
         "allow" => |settings, value| rules(value, Rule::parse).map(|rules| settings.allow.extend(rules));
         /// Rules for what always needs it. They add up too.
         "ask" => |settings, value| {
@@ -170,6 +164,12 @@ settings! {
         /// Rules for what is refused. They add up too.
         "deny" => |settings, value| {
             rules(value, Restriction::parse).map(|rules| settings.restrictions.deny.extend(rules))
+        };
+        /// More patterns of files where [secrets](../secrets.md#shared-files) are refused. They add up too.
+        "secrets.block" => |settings, value| {
+            let patterns = RestrictionPatterns::parse(&pattern_lines(value)?);
+            settings.restrictions.shared.push(patterns.map_err(|bad| format!("cannot be used, since {bad}"))?);
+            Ok(())
         };
     }
 }
