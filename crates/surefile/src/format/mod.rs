@@ -158,6 +158,10 @@ pub(crate) struct Formats<'a> {
 pub(crate) struct Probe<'a> {
     /// The first kilobyte or more, or all of a shorter file.
     head: &'a [u8],
+    #[cfg_attr(
+        not(feature = "documents"),
+        expect(dead_code, reason = "only documents are told by their names")
+    )]
     name: &'a str,
     extension: &'a str,
     len: u64,

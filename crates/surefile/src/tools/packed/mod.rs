@@ -19,6 +19,7 @@ use crate::access::path::{Location, Readable};
 use crate::base::refusal::Refusal;
 
 /// What a path leads to.
+#[allow(clippy::large_enum_variant, reason = "a call has only one at a time")]
 pub(super) enum Target {
     /// A directory on disk.
     Directory(Readable),
