@@ -463,7 +463,7 @@ export interface Settings {
   syntaxCheck?: boolean;
   /** `"auto"`, or a list of language servers. */
   lsp?: string | readonly (string | object)[];
-  /** Rules for what needs no approval. They add up too. */
+  /** Rules for what needs no approval. They add up over the sources. */
   allow?: string | readonly (string | object)[];
   /** Rules for what always needs it. They add up too. */
   ask?: string | readonly (string | object)[];
@@ -472,7 +472,7 @@ export interface Settings {
   secrets?: {
     /** Whether replies show markers in place of secrets. */
     hide?: boolean;
-    /** More patterns of files where secrets are refused. They add up over the sources. */
+    /** More patterns of files where secrets are refused. They add up too. */
     block?: string | readonly (string | object)[];
   };
 }
