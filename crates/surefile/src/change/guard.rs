@@ -92,12 +92,17 @@ impl<'a> Guard<'a> {
     /// Works out a file's new bytes, if the agent may change it. The file must be locked, unless this is a dry run.
     pub(crate) fn plan(&self, file: Writable, operation: Operation<'_>) -> Result<Plan, Vec<Miss>> {
         let purpose = operation.purpose();
-        // No read would help with this, so it comes first.
-        office_files::require_fitting_name(file.location(), operation)?;
+        // No read would help with this, so it comes first. Only a real PDF keeps the refusal that any change of it gets.
+        if !office_files::may_be_real_pdf(file.location()) {
+            office_files::require_fitting_name(file.location(), operation)?;
+        }
         if self.needs_no_read(purpose) && !file.may_reveal {
             return Err(self.tool_names().refuse(file.path(), ToolProblem::NotRead).into());
         }
         let unchanged = self.unchanged(&file, purpose).map_err(Vec::from);
+        if unchanged.is_ok() && office_files::may_be_real_pdf(file.location()) {
+            office_files::require_fitting_name(file.location(), operation)?;
+        }
         let planned = unchanged.and_then(|unchanged| Planned::new(unchanged, operation));
         tracing::debug!(path = ?file.path(), ?purpose, is_refused = planned.is_err(), "planned a change");
         let mut plan = Plan::new(file, planned.map_err(|misses| Miss::without_secrets(misses, operation))?);

@@ -34,7 +34,12 @@ pub(super) fn require_fitting_name(file: &Location, operation: Operation<'_>) ->
     if is_misnamed { Err(Problem::TextAsDocument { path }.into()) } else { Ok(()) }
 }
 
-/// The same for a text file that is copied or moved from another extension to such a name.
+/// Whether the file has a PDF's name and is not empty.
+pub(super) fn may_be_real_pdf(file: &Location) -> bool {
+    has_extension(file.path(), &["pdf"]) && file.status().is_some_and(|status| status.len > 0)
+}
+
+/// Like [`require_fitting_name`], for a text file that is copied or moved from another extension to such a name.
 pub(crate) fn require_fitting_new_name(from: &Location, to: &Location) -> Result<(), Refusal> {
     let path = to.path();
     let is_document = names_a_package(extension_of(path)) || has_extension(path, &["pdf"]);
