@@ -16,9 +16,16 @@ fn overwrite(path: &Path) {
     }
 }
 
-fn replace(path: &Path) {
-    overwrite(&path.with_extension("swap"));
-    fs::rename(path.with_extension("swap"), path).unwrap();
+/// Returns whether it happened. Windows may refuse to rename over a file that surefile has open.
+fn replace(path: &Path) -> bool {
+    let swap = path.with_extension("swap");
+    overwrite(&swap);
+    match fs::rename(&swap, path) {
+        Ok(()) => return true,
+        Err(error) => assert!(cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied, "{error}"),
+    }
+    fs::remove_file(swap).unwrap();
+    false
 }
 
 fn before(step: usize, mut act: impl FnMut() + 'static) -> impl FnMut(usize, Step, &Path) -> io::Result<()> {
@@ -40,26 +47,26 @@ fn a_writer_that_takes_no_lock_loses_nothing_and_splits_nothing() {
         };
         let names = old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name));
         let victims: BTreeSet<_> = names.filter(|name| !is_directory(name)).collect();
-        let writes =
-            victims.into_iter().flat_map(|victim| [(victim, overwrite as fn(&Path)), (victim, replace)]);
+        let writes = victims.into_iter().flat_map(|victim| [(victim, false), (victim, true)]);
         // Just before a step that changes the name is where a check can come too late.
         let (close, others): (Vec<_>, Vec<_>) = writes
             .flat_map(|write| (0..steps.len()).map(move |moment| (write, moment)))
             .partition(|((victim, _), moment)| changes(&steps[*moment], victim));
         all += close.len() + others.len();
-        for ((victim, write), moment) in [sample(case.name, 6, close), sample(case.name, 10, others)].concat()
+        for ((victim, by_rename), moment) in
+            [sample(case.name, 6, close), sample(case.name, 10, others)].concat()
         {
             let (site, has_written) = (case.site(), Rc::new(Cell::new(false)));
             let (target, written) = (site.root.join(victim), has_written.clone());
             let writer = before(moment, move || {
                 if fs::create_dir_all(target.parent().unwrap()).is_ok() {
                     // A write through a link would go to another name.
-                    if target.is_symlink() {
-                        replace(&target)
+                    if by_rename || target.is_symlink() {
+                        written.set(replace(&target));
                     } else {
-                        write(&target)
+                        overwrite(&target);
+                        written.set(true);
                     }
-                    written.set(true);
                 }
             });
             let (result, steps) = site.logged(writer, || (case.act)(&site.tools));
