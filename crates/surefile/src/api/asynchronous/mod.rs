@@ -1,5 +1,6 @@
 //! The async interface, which runs the blocking tools on Tokio's blocking pool.
 
+mod claims;
 mod queue;
 
 use std::path::PathBuf;

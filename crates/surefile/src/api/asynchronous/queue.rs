@@ -1,29 +1,36 @@
-//! Keeps calls that touch the same file in their order of arrival. A waiting call holds no thread.
+//! Keeps calls that touch the same file in their order of arrival.
+//!
+//! A call waits for one earlier call at a time, and holds no thread meanwhile. When that one ends, it looks for the next.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Bound;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use tokio::runtime::Handle;
 
+use super::claims::Claims;
 use crate::base::lock_ignoring_poison;
 use crate::base::request::Claim;
 
 #[derive(Default)]
-pub(crate) struct Queue {
-    /// Every unfinished call, by its number.
-    calls: Mutex<BTreeMap<u64, Slot>>,
-}
+pub(crate) struct Queue(Mutex<State>);
 
-struct Slot {
-    claim: Arc<Resolved>,
-    /// Starts the call, if it is waiting for its turn.
-    start: Option<Box<dyn FnOnce() + Send>>,
+/// The unfinished calls, by their numbers. Each is either in `unresolved` or in `claims`.
+#[derive(Default)]
+struct State {
+    next_number: u64,
+    unresolved: BTreeMap<u64, Arc<LazyClaim>>,
+    claims: Claims,
+    /// The calls that wait for each call.
+    waiting: BTreeMap<u64, Vec<Waiter>>,
 }
 
 /// Resolving a claim's paths touches the disk, so it is left until there is another call to compare with.
-type Resolved = LazyLock<Claim, Box<dyn FnOnce() -> Claim + Send>>;
+type LazyClaim = LazyLock<Arc<Claim>, Box<dyn FnOnce() -> Arc<Claim> + Send>>;
+
+struct Waiter {
+    number: u64,
+    start: Box<dyn FnOnce() + Send>,
+}
 
 /// A place in the queue, given up when dropped.
 pub(super) struct Ticket {
@@ -33,20 +40,29 @@ pub(super) struct Ticket {
 
 impl Queue {
     pub(super) fn join(self: &Arc<Self>, resolve: impl FnOnce() -> Claim + Send + 'static) -> Ticket {
-        let mut calls = lock_ignoring_poison(&self.calls);
-        let number = calls.last_key_value().map_or(0, |(last, _)| last + 1);
-        calls.insert(number, Slot { claim: Arc::new(Resolved::new(Box::new(resolve))), start: None });
+        let mut state = lock_ignoring_poison(&self.0);
+        let number = state.next_number;
+        state.next_number += 1;
+        state.unresolved.insert(number, Arc::new(LazyClaim::new(Box::new(|| Arc::new(resolve())))));
         Ticket { queue: self.clone(), number }
     }
 
-    /// Starts the waiting calls that no longer conflict with an earlier one.
-    fn advance(&self) {
-        let mut calls = lock_ignoring_poison(&self.calls);
-        let waiting = calls.iter().filter(|(_, slot)| slot.start.is_some()).map(|(number, _)| *number);
-        let ready: Vec<_> = waiting.filter(|&number| is_clear(&calls, number)).collect();
-        let starts: Vec<_> = ready.iter().filter_map(|number| calls.get_mut(number)?.start.take()).collect();
-        drop(calls);
-        starts.into_iter().for_each(|start| start());
+    /// Resolves the claims of this call and of those before it, unless it is the earliest.
+    fn resolve_up_to(&self, last: u64) {
+        let mut state = lock_ignoring_poison(&self.0);
+        while let Some((&number, claim)) = state.unresolved.range(..=last).next() {
+            if number == last && !state.claims.has_any_before(last) {
+                return;
+            }
+            let claim = claim.clone();
+            // No disk access may happen under the lock.
+            drop(state);
+            let claim = LazyLock::force(&claim).clone();
+            state = lock_ignoring_poison(&self.0);
+            if state.unresolved.remove(&number).is_some() {
+                state.claims.insert(number, claim);
+            }
+        }
     }
 }
 
@@ -58,66 +74,31 @@ impl Ticket {
             let _until_done = self;
             work();
         };
-        let claims = Vec::from_iter(
-            lock_ignoring_poison(&queue.calls).range(..=number).map(|(_, slot)| slot.claim.clone()),
-        );
-        if claims.len() > 1 {
-            // Resolve the claims now, so that no disk access happens under the lock.
-            claims.iter().for_each(|claim| _ = LazyLock::force(claim));
-        }
-        let mut calls = lock_ignoring_poison(&queue.calls);
-        if is_clear(&calls, number) {
-            drop((calls, claims));
+        queue.resolve_up_to(number);
+        let mut state = lock_ignoring_poison(&queue.0);
+        let Some(earlier) = state.claims.latest_in_the_way_of(number) else {
+            drop(state);
             return work();
-        }
+        };
         let runtime = Handle::current();
-        calls
-            .entry(number)
-            .and_modify(|slot| slot.start = Some(Box::new(move || drop(runtime.spawn_blocking(work)))));
+        let start = Box::new(move || drop(runtime.spawn_blocking(work)));
+        state.waiting.entry(earlier).or_default().push(Waiter { number, start });
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        lock_ignoring_poison(&self.queue.calls).remove(&self.number);
-        self.queue.advance();
-    }
-}
-
-fn is_clear(calls: &BTreeMap<u64, Slot>, number: u64) -> bool {
-    calls.range(..number).rev().all(|(_, earlier)| !earlier.claim.conflicts_with(&calls[&number].claim))
-}
-
-impl Claim {
-    /// Even two reads of one file keep their order, since the second may get a stub.
-    fn conflicts_with(&self, other: &Self) -> bool {
-        match (self.paths.as_ref().zip(other.paths.as_ref()), self.is_read_only && other.is_read_only) {
-            (Some((own, others)), true) => !own.is_disjoint(others),
-            (Some((own, others)), false) => holds_any(own, others) || holds_any(others, own),
-            (None, only_reads) => !only_reads,
+        let mut state = lock_ignoring_poison(&self.queue.0);
+        state.unresolved.remove(&self.number);
+        state.claims.remove(self.number);
+        let mut ready = Vec::new();
+        for waiter in state.waiting.remove(&self.number).unwrap_or_default() {
+            match state.claims.latest_in_the_way_of(waiter.number) {
+                Some(earlier) => state.waiting.entry(earlier).or_default().push(waiter),
+                None => ready.push(waiter),
+            }
         }
-    }
-}
-
-fn holds_any(outer: &BTreeSet<PathBuf>, inner: &BTreeSet<PathBuf>) -> bool {
-    let first_from = |path| inner.range::<PathBuf, _>((Bound::Included(path), Bound::Unbounded)).next();
-    outer.iter().any(|path| first_from(path).is_some_and(|inner| inner.starts_with(path)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_calls_on_one_file_or_a_directory_above_it_wait_for_each_other() {
-        let claim = |path: &str, is_read_only| Claim { paths: Some([path.into()].into()), is_read_only };
-        assert!(claim("/r/a", true).conflicts_with(&claim("/r/a", true)));
-        assert!(claim("/r", true).conflicts_with(&claim("/r/a", false)));
-        assert!(claim("/r/a", false).conflicts_with(&claim("/r", true)));
-        assert!(!claim("/r", true).conflicts_with(&claim("/r/a", true)));
-        assert!(!claim("/r/a", false).conflicts_with(&claim("/r/ab", false)));
-        assert!(Claim::ANY_READ.conflicts_with(&claim(r"c:\r", false)));
-        assert!(Claim::ANY_CHANGE.conflicts_with(&claim(r"c:\r", true)));
-        assert!(!Claim::ANY_READ.conflicts_with(&Claim::ANY_READ));
+        drop(state);
+        ready.into_iter().for_each(|waiter| (waiter.start)());
     }
 }
