@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 
-use surefile_text::changed_lines;
+use surefile_text::{Block, changed_lines};
 
 /// A diff of two texts, by line numbers.
 pub(crate) struct LineMap(Vec<(Range<usize>, Range<usize>)>);
 
 impl LineMap {
     pub(crate) fn new(old: &str, new: &str) -> Self {
+        Self::of_changes(old, new, &changed_lines(old, new))
+    }
+
+    /// For a caller that has the [`changed_lines`] already.
+    pub(crate) fn of_changes(old: &str, new: &str, changes: &[Block]) -> Self {
         let (mut in_old, mut in_new) = (counter(old), counter(new));
-        Self(
-            changed_lines(old, new).into_iter().map(|block| (in_old(block.old), in_new(block.new))).collect(),
-        )
+        Self(changes.iter().map(|block| (in_old(block.old.clone()), in_new(block.new.clone()))).collect())
     }
 
     /// The runs of lines that differ, in order: each as its range in the old text and in the new.

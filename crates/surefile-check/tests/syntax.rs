@@ -28,6 +28,7 @@ const BREAKS: &[(&str, &str, &str, &str, usize)] = &[
     ("a.h", "#ifndef A\nint a;\n#endif\n", "#endif\n", "", 1),
     ("a.cpp", "namespace n {\nauto s = R\"x()\")x\";\nint n = 1'000;\n}\n", "}\n", "", 1),
     ("A.java", "class A {\n  int a = 1;\n}\n", "1;", "1", 2),
+    #[cfg(unix)]
     ("a.sh", "echo é\nif a; then b; fi\n", "; fi", "", 2),
     ("a.json", "{\n\"a\": 1e+5\n}\n", "5", "5,", 3),
     ("package.json", "{\n\"a\": 1\n}\n", "1", "1 // why", 2),
@@ -74,6 +75,44 @@ fn a_break_is_found_on_its_line_and_mending_it_is_no_break() {
         assert_eq!(check(name, valid, &broken).map(|error| error.line), Some(line), "{name}: {broken}");
         assert_eq!(check(name, &broken, valid), None, "{name}: {valid}");
         assert_eq!(check(name, &broken, &format!("\n\n{broken}")), None, "{name}: {broken}");
+    }
+}
+
+#[test]
+#[cfg(windows)]
+fn without_bash_a_script_gets_no_warning() {
+    assert_eq!(check("a.sh", "if a; then b; fi\n", "if a; then b\n"), None);
+}
+
+/// Each change is harmless among its neighbours, and breaks something farther away.
+#[test]
+fn a_break_that_shows_far_from_the_change_is_found() {
+    let calls = "\tone()\n\ttwo()\n\tthree()\n";
+    let go = format!(
+        "package a\n\n/* why\n*/\nfunc f() {{\n{calls}\tswitch a {{\n\tcase 1:\n{calls}\t}}\n}}\n\nvar b = `\nx y z\n`\n"
+    );
+    let script = format!("const a = {{\n  b() {{\n{calls}  }},\n  c: 1,\n  d: 2,\n}};\n");
+    let python = "x = (\n a\n if b\n and c\n and d\n else e\n)\ny = {\n **a,\n **b,\n 'c': 3,\n 'd': 3,\n}\n"
+        .to_owned();
+    for (name, old, part, new) in [
+        ("a.go", &go, "switch a", "if a"),
+        ("a.go", &go, "\n*/", "\n"),
+        ("a.go", &go, "\tone()\n", "\t_ = `\n"),
+        ("a.py", &python, "if b", "or b"),
+        ("a.py", &python, "**a", "*a"),
+        ("a.js", &script, "b() {", "b: {"),
+        ("a.js", &script, "  },\n", "  }}; {{\n"),
+    ] {
+        assert_eq!(check(name, "", old), None);
+        assert!(check(name, old, &old.replacen(part, new, 1)).is_some(), "{part:?} as {new:?}");
+    }
+}
+
+#[test]
+fn a_statement_that_looks_like_two_raises_no_alarm() {
+    let statements = "do {\n  a();\n}\nwhile (c)\nd()\n";
+    for old in [statements.to_owned(), format!("function f() {{\n{statements}}}\n")] {
+        assert_eq!(check("a.js", &old, &old.replace("d()\n", "")), None, "{old}");
     }
 }
 

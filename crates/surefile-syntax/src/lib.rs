@@ -4,7 +4,9 @@
 //!
 //! All text is UTF-8 with LF line endings and no byte-order mark, and every offset is a byte offset into that text.
 
+mod excerpt;
 mod language;
+mod lexer;
 mod lines;
 mod outline;
 #[cfg(feature = "grammars")]
@@ -12,6 +14,7 @@ mod tree;
 #[cfg(feature = "grammars")]
 mod validate;
 
+pub use excerpt::{Detail, Excerpt};
 pub use language::Language;
 pub use outline::{Definition, Heading, Outline, has_outline, outline, quick_outline};
 #[cfg(feature = "grammars")]

@@ -13,6 +13,8 @@ const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 /// Beyond this many lines, or bytes of words, comparing would take too much memory.
 const MAX_LINES: usize = 1 << 20;
 const MAX_WORD_DIFF_LEN: usize = 1 << 20;
+/// Comparing blocks of this many bytes compiles to vector instructions.
+const COMPARED_AT_ONCE: usize = 32;
 
 /// A range of the old text, and the range of the new text that replaces it. Both are byte offsets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -160,12 +162,17 @@ fn trimmed(old: &str, new: &str, Block { old: from, new: to }: Block) -> Block {
 }
 
 pub(crate) fn common_prefix(a: &str, b: &str) -> usize {
-    a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count())
+    let [own, other] = [a, b].map(|text| text.as_bytes().as_chunks::<COMPARED_AT_ONCE>().0);
+    let at = COMPARED_AT_ONCE * own.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let rest = a.as_bytes()[at..].iter().zip(&b.as_bytes()[at..]);
+    a.floor_char_boundary(at + rest.take_while(|(a, b)| a == b).count())
 }
 
 pub(crate) fn common_suffix(a: &str, b: &str) -> usize {
-    let bytes = a.bytes().rev().zip(b.bytes().rev()).take_while(|(a, b)| a == b).count();
-    a.len() - a.ceil_char_boundary(a.len() - bytes)
+    let [own, other] = [a, b].map(|text| text.as_bytes().as_rchunks::<COMPARED_AT_ONCE>().1.iter().rev());
+    let len = COMPARED_AT_ONCE * own.zip(other).take_while(|(a, b)| a == b).count();
+    let rest = a.bytes().rev().skip(len).zip(b.bytes().rev().skip(len));
+    a.len() - a.ceil_char_boundary(a.len() - len - rest.take_while(|(a, b)| a == b).count())
 }
 
 #[cfg(test)]

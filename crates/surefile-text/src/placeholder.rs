@@ -70,6 +70,10 @@ pub(crate) fn find_placeholders(region: Region<'_>) -> Vec<Placeholder> {
     let mut found =
         Vec::from_iter(notice.map(|index| Placeholder::Notice { line: region.new_start + index }));
 
+    // A comment is a placeholder only where lines vanish.
+    if !is_substantial(old) {
+        return found;
+    }
     let suspects = |text: &str| text.lines().filter_map(Suspect::of).count();
     let count = suspects(new);
     if count == 0 {
@@ -143,7 +147,7 @@ impl Exchange {
 impl Suspect {
     fn of(line: &str) -> Option<Self> {
         let line = line.trim();
-        if line.len() > MAX_LINE_LEN {
+        if line.len() > MAX_LINE_LEN || is_plain_code(line) {
             return None;
         }
         let suspect = Self { by_words: by_words(line), shape: shape_of(line) };
@@ -169,6 +173,16 @@ impl Suspect {
         };
         by_words || by_shape
     }
+}
+
+/// A quick test that spares most lines the slow ones: it starts as code does, and has no comment mark and no ellipsis.
+fn is_plain_code(line: &str) -> bool {
+    let bytes = line.as_bytes();
+    let is_mark = |pair: &[u8]| matches!(pair, b"//" | b"/*" | b"--" | b"# " | b".." | b". ");
+    line.is_ascii()
+        && bytes.first().is_none_or(|first| first.is_ascii_alphanumeric() || *first == b'}')
+        && !bytes.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b"rem "))
+        && !bytes.windows(2).any(is_mark)
 }
 
 /// Whether many lines are a rising number, a tab, and then something that the old text had by itself.

@@ -32,16 +32,18 @@ pub(super) fn has_unsupported_syntax(language: Language, line: &str) -> bool {
     marks.iter().any(|mark| line.contains(mark)) && line.matches('(').count() == line.matches(')').count()
 }
 
-/// Whether Bash is installed and accepts the script. The grammar rejects many valid ones. With `-n`, Bash runs nothing.
-pub(super) fn bash_accepts(text: &str) -> bool {
+/// Whether Bash is installed and rejects the script. The grammar rejects many valid ones, so without Bash, as on Windows,
+/// there is no telling. With `-n`, Bash runs nothing.
+pub(super) fn bash_rejects(text: &str) -> bool {
     let mut command = Command::new("/bin/bash");
     command.args(["--norc", "-n", "-O", "extglob"]).env_clear().current_dir("/");
     let Ok(mut bash) = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
     else {
         return false;
     };
-    let is_sent = bash.stdin.take().is_some_and(|mut input| input.write_all(text.as_bytes()).is_ok());
-    bash.wait().is_ok_and(|status| status.success() && is_sent)
+    // Bash stops reading at the first error, so a failed write tells nothing that its status does not.
+    _ = bash.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+    bash.wait().is_ok_and(|status| !status.success())
 }
 
 /// Whether the line has a Helm, Jinja or ERB tag. GitHub's `${{ }}` and a quoted `"{{ }}"` are plain YAML.

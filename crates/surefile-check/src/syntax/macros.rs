@@ -11,14 +11,14 @@ use crate::line_map::LineMap;
 const MACRO_PARTS: [&str; 8] = ["each", "va_arg", "offsetof", "_entry", "_of", "asm", "typeof", "complex"];
 
 /// Whether the errors are real: either the change adds no macro, or there is no macro near them.
-pub(super) fn cannot_explain(errors: &[&ParseError], old: &str, new: &str, map: &LineMap) -> bool {
+pub(super) fn cannot_explain(errors: &[ParseError], old: &str, new: &str, map: &LineMap) -> bool {
     let (old, new) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
     let defined: HashSet<_> = new.iter().copied().filter_map(defined_in).collect();
     let adds_no_macro = map.changes().iter().all(|(before, after)| {
         let known: HashSet<_> = macros_in(&old, before.clone(), &defined).collect();
         macros_in(&new, after.clone(), &defined).all(|word| known.contains(word))
     });
-    let has_no_macro_nearby = |error: &&ParseError| {
+    let has_no_macro_nearby = |error: &ParseError| {
         macros_in(&new, error.lines.start.saturating_sub(2)..error.lines.end + 1, &defined).next().is_none()
     };
     // One error that a macro causes may lead to others further on.

@@ -6,6 +6,8 @@
 //! 1. If the language has a [`Validator`] and the old text passed it, its error in the new text is reported.
 //! 2. Otherwise a grammar error counts if the old text had none, or if it is at the change and no old error was there.
 //! 3. In C and C++, an error that a macro could explain does not count.
+//!
+//! Where it can be, the grammar is given only an [`Excerpt`] around the change, so a small edit of a large file is quick.
 
 mod false_alarms;
 mod macros;
@@ -16,7 +18,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use surefile_syntax::{Language, MAX_PARSED_BYTES, ParseError, SyntaxError, Tree, Validator};
+use surefile_syntax::{
+    Detail, Excerpt, Language, MAX_PARSED_BYTES, ParseError, SyntaxError, Tree, Validator,
+};
+use surefile_text::{Block, changed_lines};
 
 use crate::line_map::LineMap;
 
@@ -26,7 +31,8 @@ const MAX_CACHED_TREES: usize = 8;
 /// A file with more errors is probably not in the language at all.
 const MAX_ERRORS: usize = 2000;
 
-/// Finds the syntax that a change broke. It caches the last few trees, so that the next edit is parsed incrementally.
+/// Finds the syntax that a change broke. It caches the last few trees of whole files, so that it can parse those
+/// incrementally.
 #[derive(Default)]
 pub struct SyntaxCheck {
     /// The most recently used is last.
@@ -63,9 +69,9 @@ impl SyntaxCheck {
                 _ => {}
             }
         }
-        let (old_errors, new_errors) = self.parse_errors(path, language, old, new)?;
-        let map = LineMap::new(old, new);
-        let found = introduced(&old_errors, &new_errors, &map);
+        let changes = changed_lines(old, new);
+        let map = LineMap::of_changes(old, new, &changes);
+        let found = self.introduced_errors(path, language, (old, new), &changes, &map)?;
         if language.is_c_family() && !macros::cannot_explain(&found, old, new, &map) {
             return None;
         }
@@ -74,33 +80,47 @@ impl SyntaxCheck {
         if error.lines.len() <= 3 && lines.any(|line| false_alarms::has_unsupported_syntax(language, line)) {
             return None;
         }
-        if language == Language::Shell && false_alarms::bash_accepts(new) {
+        if language == Language::Shell && !false_alarms::bash_rejects(new) {
             return None;
         }
         Some(SyntaxError { line: line_to_report(error, &map) + 1, detail: error.detail.clone() })
     }
 
-    /// The errors of the old text and of the new. `None` if the new text has none, or they cannot be determined.
-    fn parse_errors(
+    /// The grammar's errors that the change caused. `None` if the new text has no errors, or they cannot be determined.
+    fn introduced_errors(
         &mut self,
         path: &Path,
         language: Language,
-        old: &str,
-        new: &Arc<str>,
-    ) -> Option<(Vec<ParseError>, Vec<ParseError>)> {
+        (old, new): (&str, &Arc<str>),
+        changes: &[Block],
+        map: &LineMap,
+    ) -> Option<Vec<ParseError>> {
         let deadline = Instant::now() + PARSE_TIMEOUT;
+        let errors_of = |text: &str| errors(&Tree::parse(language, text, deadline)?, text);
+        let changes = Vec::from_iter(changes.iter().map(|block| (block.old.clone(), block.new.clone())));
+        let some_errors_in =
+            |excerpt: &Excerpt<'_>| errors_of(&excerpt.new_text()).filter(|errors| !errors.is_empty());
+        let excerpt = |detail| Excerpt::around(language, old, new, &changes, detail);
+        if let Some(fine) = excerpt(Detail::Statements) {
+            some_errors_in(&fine)?;
+            // In C, whether a macro explains an error depends on how far the error reaches in the whole file.
+            if !language.is_c_family()
+                && let Some(coarse) = excerpt(Detail::Definitions)
+            {
+                let new_errors = some_errors_in(&coarse)?;
+                return Some(introduced(&errors_of(&coarse.old_text())?, new_errors, map));
+            }
+        }
+
         let old_tree = self.take_cached(path, old);
         let new_tree = match &old_tree {
             Some(tree) => tree.reparse(old, new, deadline)?,
             None => Tree::parse(language, new, deadline)?,
         };
         self.add_to_cache(CachedTree { path: path.into(), text: new.clone(), tree: new_tree.clone() });
-        if !new_tree.has_error() {
-            return None;
-        }
-        let old_errors = old_tree.or_else(|| Tree::parse(language, old, deadline))?.errors(old);
-        let new_errors = new_tree.errors(new);
-        (old_errors.len().max(new_errors.len()) <= MAX_ERRORS).then_some((old_errors, new_errors))
+        let new_errors = errors(&new_tree, new).filter(|errors| !errors.is_empty())?;
+        let old_errors = old_tree.map_or_else(|| errors_of(old), |tree| errors(&tree, old))?;
+        Some(introduced(&old_errors, new_errors, map))
     }
 
     /// Removes the file's tree from the cache, and returns it if it was parsed from `text`.
@@ -119,17 +139,23 @@ impl SyntaxCheck {
     }
 }
 
+/// `None` if there are too many.
+fn errors(tree: &Tree, text: &str) -> Option<Vec<ParseError>> {
+    let errors = if tree.has_error() { tree.errors(text) } else { Vec::new() };
+    (errors.len() <= MAX_ERRORS).then_some(errors)
+}
+
 /// The errors among `new` that the change caused.
-fn introduced<'a>(old: &[ParseError], new: &'a [ParseError], map: &LineMap) -> Vec<&'a ParseError> {
+fn introduced(old: &[ParseError], new: Vec<ParseError>, map: &LineMap) -> Vec<ParseError> {
     if old.is_empty() {
-        return new.iter().collect();
+        return new;
     }
     let known: Vec<_> =
         old.iter().map(|error| map.follow(error.lines.start)..map.follow(error.lines.end - 1) + 1).collect();
-    let is_new = |error: &&ParseError| {
+    let is_new = |error: &ParseError| {
         is_at_change(&error.lines, map) && !known.iter().any(|lines| touch(lines, &error.lines))
     };
-    new.iter().filter(is_new).collect()
+    new.into_iter().filter(is_new).collect()
 }
 
 fn is_at_change(lines: &Range<usize>, map: &LineMap) -> bool {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::headers::{after_brackets, identifier, is_upper_case};
-use super::lexer;
 use crate::Language;
+use crate::lexer;
 use crate::lines::code_lines;
 
 /// Overwrites two kinds of macro with spaces: those in a header, as in `class API Shop FINAL {`, and those that stand

@@ -3,8 +3,9 @@
 //! An outline lists the top-level keys, and the deeper keys and list items whose values take several lines. Listing
 //! every key would make it as long as the file. A list item's name is its index, from 0.
 
-use super::{Item, Kind, MAX_DEPTH, lexer, one_line};
+use super::{Item, Kind, MAX_DEPTH, one_line};
 use crate::Language;
+use crate::lexer;
 use crate::lines::{code_lines, indentation_before, line_end};
 
 /// A list item is shown by at most this much of its start.

@@ -96,7 +96,7 @@ pub(super) fn parse(
 }
 
 /// Whether the line starts with a keyword such as `def` or `pub fn`.
-pub(super) fn starts_with_keyword(language: Language, line: &str) -> bool {
+pub(crate) fn starts_with_keyword(language: Language, line: &str) -> bool {
     match split_keyword(language, line) {
         Some((_, kind, rest)) => kind != Variable && rest.trim_end().ends_with([':', '{', '(']),
         None => language == Language::Shell && line.ends_with("() {"),

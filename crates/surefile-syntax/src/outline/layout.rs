@@ -7,8 +7,9 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Item, Kind, MAX_DEPTH, headers, lexer, signature};
+use super::{Item, Kind, MAX_DEPTH, headers, signature};
 use crate::Language;
+use crate::lexer;
 use crate::lines::code_lines;
 
 /// A header is looked for in at most this many bytes from the start of its line.

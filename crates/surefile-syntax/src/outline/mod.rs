@@ -12,7 +12,6 @@ mod c_macros;
 mod data;
 mod headers;
 mod layout;
-mod lexer;
 mod lookup;
 mod markdown;
 #[cfg(feature = "grammars")]
@@ -24,8 +23,9 @@ use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
-use crate::Language;
+pub(crate) use self::headers::starts_with_keyword;
 use crate::lines::{LineStarts, indentation_before, line_start};
+use crate::{Language, lexer};
 
 /// Longer names and signatures are cut to this many bytes.
 const MAX_LABEL_BYTES: usize = 200;

@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
-use super::headers::starts_with_keyword;
 use crate::Language;
 use crate::lines::{continued_line_end, end_of_string, indentation_before, line_end};
+use crate::outline::starts_with_keyword;
 
 /// A file's code, with everything overwritten that could be mistaken for code.
-pub(super) struct Masked {
+pub(crate) struct Masked {
     /// It has the same length as the text. Comments and preprocessor directives are spaces. Every byte of a string is
     /// a `"`, so a string of several lines becomes part of one line.
-    pub(super) code: String,
+    pub(crate) code: String,
     /// The ranges of the preprocessor directives, in C and C++.
-    pub(super) directives: Vec<Range<usize>>,
+    pub(crate) directives: Vec<Range<usize>>,
 }
 
-pub(super) fn mask(language: Language, text: &str) -> Masked {
+pub(crate) fn mask(language: Language, text: &str) -> Masked {
     let mut lexer = Lexer::new(language, text);
     let mut tokens = Vec::from_iter(&mut lexer);
     if lexer.found_unclosed_string {
@@ -28,7 +28,7 @@ pub(super) fn mask(language: Language, text: &str) -> Masked {
 }
 
 /// The text with spaces in place of its comments.
-pub(super) fn without_comments(language: Language, text: &str) -> String {
+pub(crate) fn without_comments(language: Language, text: &str) -> String {
     overwrite(text, Lexer::new(language, text).filter(|(token, _)| *token == Token::Comment))
 }
 
@@ -44,13 +44,14 @@ fn overwrite(text: &str, tokens: impl IntoIterator<Item = (Token, Range<usize>)>
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Token {
+pub(crate) enum Token {
     Comment,
     Directive,
     String,
 }
 
-struct Lexer<'a> {
+/// An iterator over the comments, directives and strings of a text.
+pub(crate) struct Lexer<'a> {
     language: Language,
     text: &'a str,
     at: usize,
@@ -67,8 +68,7 @@ impl Iterator for Lexer<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             let mut rest = self.text.as_bytes()[self.at..].iter();
-            let start =
-                self.at + rest.position(|byte| matches!(byte, b'"' | b'\'' | b'`' | b'/' | b'#' | b'<'))?;
+            let start = self.at + rest.position(|&byte| may_start_token(byte))?;
             self.at = start + 1;
             if let Some((token, end)) = self.token_at(start) {
                 self.at = end;
@@ -79,7 +79,7 @@ impl Iterator for Lexer<'_> {
 }
 
 impl<'a> Lexer<'a> {
-    fn new(language: Language, text: &'a str) -> Self {
+    pub(crate) fn new(language: Language, text: &'a str) -> Self {
         Self {
             language,
             text,
@@ -90,8 +90,13 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Whether a string or comment so far has lacked its end, and was taken to end with its line.
+    pub(crate) fn found_unclosed(&self) -> bool {
+        !self.absent_closers.is_empty()
+    }
+
     /// The token that starts at `start`, and its end.
-    fn token_at(&mut self, start: usize) -> Option<(Token, usize)> {
+    pub(crate) fn token_at(&mut self, start: usize) -> Option<(Token, usize)> {
         let (language, text) = (self.language, self.text);
         let before = &text[..start];
         let end = match (&text.as_bytes()[start..], language) {
@@ -203,6 +208,10 @@ impl<'a> Lexer<'a> {
             }
         }
     }
+}
+
+pub(crate) const fn may_start_token(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'' | b'`' | b'/' | b'#' | b'<')
 }
 
 /// A directive ends with its line, or where a comment starts that goes on below it.
