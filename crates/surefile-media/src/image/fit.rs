@@ -1,11 +1,12 @@
 //! Shrinking and encoding pixels until they fit.
 
-use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::{U8, U8x3};
+use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{self, CompressionType, PngEncoder};
 use image::metadata::Orientation;
-use image::{DynamicImage, GrayImage, ImageBuffer, RgbImage};
+use image::{DynamicImage, GrayImage, RgbImage};
 
 use crate::{Limits, Picture};
 
@@ -80,15 +81,21 @@ fn resized(pixels: &DynamicImage, (width, height): (u32, u32)) -> Option<Dynamic
     if (width, height) == (pixels.width(), pixels.height()) {
         return Some(pixels.clone());
     }
-    let kind = if pixels.color().has_color() { PixelType::U8x3 } else { PixelType::U8 };
-    let source = ImageRef::new(pixels.width(), pixels.height(), pixels.as_bytes(), kind).ok()?;
-    let mut target = Image::new(width, height, kind);
-    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Lanczos3));
-    Resizer::new().resize(&source, &mut target, &options).ok()?;
-    match kind {
-        PixelType::U8 => GrayImage::from_raw(width, height, target.into_vec()).map(Into::into),
-        _ => ImageBuffer::from_raw(width, height, target.into_vec()).map(DynamicImage::ImageRgb8),
+    if pixels.color().has_color() {
+        RgbImage::from_raw(width, height, resampled::<U8x3>(pixels, width, height)?).map(Into::into)
+    } else {
+        GrayImage::from_raw(width, height, resampled::<U8>(pixels, width, height)?).map(Into::into)
     }
+}
+
+/// The untyped `Resizer::resize` would compile the code for all thirteen kinds of pixel, which takes a minute and 4 MB.
+fn resampled<P: PixelTrait>(pixels: &DynamicImage, width: u32, height: u32) -> Option<Vec<u8>> {
+    let source = TypedImageRef::<P>::from_buffer(pixels.width(), pixels.height(), pixels.as_bytes()).ok()?;
+    let mut bytes = vec![0; width as usize * height as usize * P::size()];
+    let mut target = TypedImage::<P>::from_buffer(width, height, &mut bytes).ok()?;
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Lanczos3));
+    Resizer::new().resize_typed(&source, &mut target, &options).ok()?;
+    Some(bytes)
 }
 
 fn encode_png(pixels: &DynamicImage) -> Option<(&'static str, Vec<u8>)> {
