@@ -15,6 +15,7 @@ mod pictures;
 #[cfg_attr(unix, path = "platform/unix.rs")]
 #[cfg_attr(windows, path = "platform/windows.rs")]
 mod platform;
+mod progress;
 mod reference;
 mod render;
 mod serve;

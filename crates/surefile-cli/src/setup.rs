@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use surefile::{Answer, Mode, Question, Settings, SetupError, Workspace, WorkspaceBuilder};
 
 use crate::args::Common;
-use crate::{output, render, terminal};
+use crate::{output, progress, render, terminal};
 
 /// The user's own file, then `--config`, then `--set`.
 pub(crate) fn settings(common: &Common, default_mode: Mode) -> Result<Settings, SetupError> {
@@ -48,6 +48,7 @@ pub(crate) fn workspace(mut common: Common, yes: bool) -> Result<Workspace, Setu
         common.roots.push(".".into());
     }
     let builder = builder(common.roots.clone(), &common).settings(settings).one_shot(true);
+    let builder = if has_terminal { builder.progress(progress::bar()) } else { builder };
     let builder = match (yes, has_terminal) {
         (true, _) => builder.approver(|_: &Question| Answer::Once),
         (false, true) => builder.approver(terminal::ask),

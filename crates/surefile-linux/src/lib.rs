@@ -1,6 +1,6 @@
-//! File leases, which neither the standard library nor `rustix` wraps. Internal to surefile.
+//! File leases and `sync_file_range`, which neither the standard library nor `rustix` wraps. Internal to surefile.
 //!
-//! The call needs unsafe code. It has a crate of its own so that the others can forbid that. On other systems the
+//! The calls need unsafe code. They have a crate of their own so that the others can forbid that. On other systems the
 //! crate is empty.
 
 #![cfg(target_os = "linux")]
@@ -23,6 +23,13 @@ pub fn probe_read_lease(file: &File) -> io::Result<()> {
     fcntl(file, F_SETSIG, libc::SIGURG)?;
     fcntl(file, libc::F_SETLEASE, libc::F_RDLCK)?;
     fcntl(file, libc::F_SETLEASE, libc::F_UNLCK)
+}
+
+/// Starts writing a file's content to the disk, and does not wait. A later sync then has less to wait for.
+pub fn start_writeback(file: &File) -> io::Result<()> {
+    // SAFETY: The descriptor is open while `file` is borrowed, and no argument is a pointer.
+    let result = unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 fn fcntl(file: &File, command: c_int, argument: c_int) -> io::Result<()> {

@@ -7,7 +7,7 @@ pub(crate) use std::os::fd::AsFd as Stream;
 use rustix::fs::{FileType, OFlags};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// The most open files that macOS allows. It starts a process with 256.
+/// The most open files that macOS allows. It starts a process with 256, and Linux usually with 1,024.
 const OPEN_FILES: u64 = 10_240;
 
 pub(crate) fn prepare_process() {
@@ -16,9 +16,7 @@ pub(crate) fn prepare_process() {
         tracing::warn!(%error, "could not handle SIGXFSZ");
     }
     // A change of many files holds their locks and directories open.
-    if cfg!(target_os = "macos") {
-        set_limit(Resource::Nofile, |own| own.max(OPEN_FILES));
-    }
+    set_limit(Resource::Nofile, |own| own.max(OPEN_FILES));
 }
 
 /// macOS does not enforce the limit on memory.

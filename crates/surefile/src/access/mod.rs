@@ -12,6 +12,7 @@ use path::{Location, Readable, Roots};
 use surefile_text::{Hider, MarkerKey};
 
 use crate::base::cancel::Cancel;
+use crate::base::progress::Progress;
 use crate::base::refusal::Refusal;
 use crate::config::settings::Settings;
 
@@ -23,6 +24,7 @@ pub(crate) struct Access<'a> {
     pub(crate) marker_key: &'a MarkerKey,
     pub(crate) approval: Approval<'a>,
     pub(crate) cancel: &'a Cancel,
+    pub(crate) progress: &'a Progress,
 }
 
 impl Access<'_> {

@@ -11,7 +11,7 @@ use crate::access::Access;
 use crate::access::approval::{Approval, Approver};
 use crate::access::path::Roots;
 use crate::api::dispatch::dispatch;
-use crate::api::workspace::Workspace;
+use crate::api::workspace::{Shared, Workspace};
 use crate::base::cancel::{Cancel, CancelToken};
 use crate::base::dialect::Dialect;
 use crate::base::refusal::Refusal;
@@ -216,7 +216,8 @@ impl FileTools {
         let settings = self.settings();
         let roots = &self.roots();
         let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
-        let access = Access { roots, settings, marker_key: &shared.marker_key, approval, cancel };
+        let Shared { marker_key, progress, .. } = shared;
+        let access = Access { roots, settings, marker_key, approval, cancel, progress };
         let formats = shared.formats(dialect, access);
         let replies = Replies { settings, ledger, pending: shared };
         let reader = Reader { access, formats, replies };

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::workspace::Workspace;
+use super::workspace::{Shared, Workspace};
 use crate::access::Access;
 use crate::access::approval::{Approval, Approver};
 use crate::base::cancel::Cancel;
@@ -143,7 +143,8 @@ impl History {
         // The read guard does not apply to a person, so a temporary ledger is enough.
         let ledger = &Ledger::in_memory(settings);
         let approval = Approval { approver: self.approver.as_deref(), grants: ledger, cancel };
-        let access = Access { roots: &roots, settings, marker_key: &workspace.marker_key, approval, cancel };
+        let Shared { marker_key, progress, .. } = workspace;
+        let access = Access { roots: &roots, settings, marker_key, approval, cancel, progress };
         let committer = workspace.committer(access, ledger);
         roots
             .refresh()

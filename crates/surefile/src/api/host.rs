@@ -6,9 +6,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::file_tools::FileTools;
-use super::workspace::Workspace;
+use super::workspace::{Workspace, WorkspaceBuilder};
 use crate::access::path::Roots;
 use crate::base::dialect::Dialect;
+use crate::base::progress::Progress;
+#[doc(hidden)]
+pub use crate::base::progress::Stage;
 pub use crate::base::request::{
     Argument, Arguments, JsonError, Kind, Parameter, Tool, is_patch_tool, parse_json, set_names,
 };
@@ -66,6 +69,15 @@ impl RootSet {
     /// Warnings about keys in the projects' settings files that are ignored.
     pub fn warnings(&self) -> Vec<String> {
         self.0.warnings()
+    }
+}
+
+impl WorkspaceBuilder {
+    /// Tells `observer` how far each long stage of a call has come, and `None` when the stage ends.
+    #[doc(hidden)]
+    pub fn progress(mut self, observer: impl Fn(Option<Stage>) + Send + Sync + 'static) -> Self {
+        self.progress = Progress::to(observer);
+        self
     }
 }
 

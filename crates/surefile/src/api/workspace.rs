@@ -14,6 +14,7 @@ use crate::access::{Access, secrets};
 use crate::base::cancel::Cancel;
 use crate::base::dialect::Dialect;
 use crate::base::lock_ignoring_poison;
+use crate::base::progress::Progress;
 use crate::base::request::ToolDefinition;
 use crate::commit::Committer;
 use crate::commit::listen::{Callback, Listeners, Notice};
@@ -41,6 +42,7 @@ pub struct WorkspaceBuilder {
     renderer: Option<(PathBuf, Vec<OsString>)>,
     listeners: Vec<(Vec<String>, Arc<Callback>)>,
     is_one_shot: bool,
+    pub(super) progress: Progress,
 }
 
 pub(crate) struct Shared {
@@ -52,6 +54,7 @@ pub(crate) struct Shared {
     pub(crate) listeners: Listeners,
     pub(crate) renderer: Option<(PathBuf, Vec<OsString>)>,
     pub(crate) texts: TextCache,
+    pub(crate) progress: Progress,
     roots: Mutex<Arc<Roots>>,
     /// What recovery found, until a reply can carry it.
     warnings: Mutex<Vec<String>>,
@@ -72,6 +75,7 @@ impl Workspace {
             renderer: None,
             listeners: Vec::new(),
             is_one_shot: false,
+            progress: Progress::default(),
         }
     }
 
@@ -211,6 +215,7 @@ impl WorkspaceBuilder {
             approver: self.approver,
             renderer: self.renderer,
             texts: TextCache::default(),
+            progress: self.progress,
             warnings: Mutex::default(),
             #[cfg(feature = "tokio")]
             queue: Arc::default(),
@@ -227,9 +232,12 @@ impl Shared {
 
     /// Clears up any save under these roots that was interrupted.
     pub(crate) fn recover_under(&self, roots: &Roots) {
-        let Shared { settings, state, .. } = self;
+        let Shared { settings, state, progress, .. } = self;
         let mut notes = Vec::new();
-        txn::recover(&txn::Context { roots, state, settings, cancel: &Cancel::default() }, &mut notes);
+        txn::recover(
+            &txn::Context { roots, state, settings, cancel: &Cancel::default(), progress },
+            &mut notes,
+        );
         self.warn_next_caller(notes);
     }
 

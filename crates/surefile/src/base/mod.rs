@@ -1,4 +1,4 @@
-//! What every layer uses: limits, hashes, cancelling, requests, results and refusals.
+//! What every layer uses: limits, hashes, cancelling, progress, requests, results and refusals.
 
 pub(crate) mod cancel;
 pub(crate) mod changed_file;
@@ -9,6 +9,7 @@ pub(crate) mod limits;
 pub(crate) mod lookalikes;
 pub(crate) mod names;
 pub(crate) mod permission;
+pub(crate) mod progress;
 pub(crate) mod refusal;
 pub(crate) mod request;
 pub(crate) mod serialize;

@@ -1,5 +1,6 @@
 //! Comparing, generating and storing file names.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,12 @@ pub(crate) fn folded(path: &Path) -> PathBuf {
 pub(crate) fn moved_path(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
     // `join` would end the path with a separator if nothing is left of it.
     Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect())
+}
+
+/// The directories up to `count` levels above each name. Each comes once, and before those above it.
+pub(crate) fn dirs_above<'p>(names: impl IntoIterator<Item = (&'p Path, usize)>) -> Vec<&'p Path> {
+    let parents = names.into_iter().flat_map(|(path, count)| path.ancestors().skip(1).take(count));
+    BTreeSet::from_iter(parents).into_iter().rev().collect()
 }
 
 /// Sixteen random hex digits, for a name that must be unique among threads and processes.

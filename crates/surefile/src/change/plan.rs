@@ -181,6 +181,22 @@ impl Plan {
         })
     }
 
+    /// The new text with its secrets, unless it is large.
+    pub(crate) fn new_text(&self) -> Option<Arc<str>> {
+        let bytes = match self.extracted() {
+            Some(text) if text.len() as u64 <= LARGEST_KEPT => text.into(),
+            Some(_) => return None,
+            None => {
+                let old = self.original.as_ref().map_or(&[][..], Original::stored);
+                if self.splices().new_len(old.len()) as u64 > LARGEST_KEPT {
+                    return None;
+                }
+                Vec::from_iter(self.splices().pieces(old)).concat()
+            }
+        };
+        Some(Document::new(bytes, self.outcome.encoding).text().into())
+    }
+
     /// The splices that turn the bytes of [`Plan::old`] into the new ones.
     pub(crate) fn splices(&self) -> &Splices {
         &self.outcome.splices

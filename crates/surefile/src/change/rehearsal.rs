@@ -8,6 +8,7 @@ use super::simulation::{Node, Simulation};
 use super::step::{EntryChange, EntryKind, FileChange, Parents, Step};
 use super::version::Version;
 use crate::access::Access;
+use crate::base::names::dirs_above;
 use crate::base::refusal::Refusal;
 
 /// The steps so far, and the files as those would leave them.
@@ -90,7 +91,7 @@ impl<'a> Rehearsal<'a> {
         };
         if let Some(freed) = freed {
             parents.pruned = pruned;
-            self.past.files.prune_parents([(freed, pruned)])?;
+            self.past.files.prune(dirs_above([(freed, pruned)]))?;
         }
         self.steps.push(Step::Entry(EntryChange { path: path.into(), kind, parents }));
         Ok(())
@@ -132,12 +133,12 @@ impl<'a> Rehearsal<'a> {
             self.past.files.make_parents(file.path(), file.parents().made);
         }
         let step = Step::Files(files);
-        self.past.files.prune_parents(step.pruned())?;
+        self.past.files.prune(step.pruned())?;
         if !step.files().is_empty() {
             self.steps.push(step);
         }
         let vanished = vanished.iter().map(|(path, count)| (path.as_path(), *count));
-        for (dir, node) in self.past.files.prune_parents(vanished)? {
+        for (dir, node) in self.past.files.prune(dirs_above(vanished))? {
             if let Node::Directory { mode, metadata } = node {
                 let kind = EntryKind::Directory { mode, metadata, is_made: false };
                 self.steps.push(Step::entry(dir, kind));

@@ -1,15 +1,17 @@
 //! The files as they would be after some steps, without touching the disk.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::io;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use super::version::Version;
-use crate::access::path::{Location, Roots, if_still_there};
+use crate::access::path::{Ascent, Roots, if_still_there};
 use crate::base::limits::LARGEST_FILE;
 use crate::base::names::moved_path;
-use crate::base::refusal::{Code, Refusal};
-use crate::disk::{Kind, Metadata};
+use crate::base::refusal::{Code, Problem, Refusal};
+use crate::disk::{Dir, Kind, Metadata, Status};
 
 /// What a name holds.
 #[derive(Clone, Debug)]
@@ -49,7 +51,8 @@ impl<'a> Simulation<'a> {
         match self.slot(path) {
             Slot::Known(node) => Ok(node),
             Slot::OnDisk(real) => match self.roots.find_entry_again(&real) {
-                Ok(Some(entry)) => read_node(&entry).map_err(|error| entry.cannot_read(error)),
+                Ok(Some(entry)) => read_node(entry.dir(), entry.name(), entry.status())
+                    .map_err(|error| entry.cannot_read(error)),
                 Ok(None) => Ok(Node::Other),
                 // A file stands where a directory above it should be.
                 Err(refusal) if refusal.code() == Code::NotFound => Ok(Node::Nothing),
@@ -84,11 +87,18 @@ impl<'a> Simulation<'a> {
 
     /// The paths of what a directory holds.
     pub(super) fn children(&self, dir: &Path) -> Result<BTreeSet<PathBuf>, Refusal> {
+        let on_disk = match self.slot(dir) {
+            Slot::OnDisk(real) => self.roots.find_dir_again(&real)?,
+            Slot::Known(_) => None,
+        };
+        self.children_with(dir, on_disk.as_ref())
+    }
+
+    /// `on_disk` is the directory that `dir` stands for, if there is one.
+    fn children_with(&self, dir: &Path, on_disk: Option<&Dir>) -> Result<BTreeSet<PathBuf>, Refusal> {
         let mut children = BTreeSet::new();
-        if let Slot::OnDisk(real) = self.slot(dir)
-            && let Some(found) = self.roots.find_again(&real)?.filter(Location::is_directory)
-        {
-            let entries = found.dir().entries().map_err(|error| found.cannot_read(error))?;
+        if let Some(found) = on_disk {
+            let entries = found.entries().map_err(|error| cannot_read(found.path(), error))?;
             children.extend(entries.into_iter().map(|(name, _)| dir.join(name)));
         }
         for (path, slot) in self.below(dir).filter(|(path, _)| path.parent() == Some(dir)) {
@@ -135,20 +145,36 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// Removes up to `count` directories above each name, as far as they are empty. Returns them, the deepest first.
-    pub(super) fn prune_parents<'p>(
-        &mut self,
-        names: impl IntoIterator<Item = (&'p Path, usize)>,
-    ) -> Result<Vec<(&'p Path, Node)>, Refusal> {
-        let parents = names.into_iter().flat_map(|(path, count)| path.ancestors().skip(1).take(count));
+    /// Removes those of the directories that are empty when their turn comes, and returns them.
+    pub(super) fn prune<'p>(&mut self, dirs: Vec<&'p Path>) -> Result<Vec<(&'p Path, Node)>, Refusal> {
+        let mut ascent = Ascent::new(self.roots);
         let mut pruned = Vec::new();
-        for dir in BTreeSet::from_iter(parents).into_iter().rev() {
-            if self.is_dir(dir)? && self.children(dir)?.is_empty() {
-                pruned.push((dir, self.node(dir)?));
+        for dir in dirs {
+            if let Some(node) = self.empty_directory(dir, &mut ascent)? {
+                pruned.push((dir, node));
                 self.set(dir, Node::Nothing);
             }
         }
         Ok(pruned)
+    }
+
+    /// The node at this path, if it is an empty directory.
+    fn empty_directory(&self, dir: &Path, ascent: &mut Ascent<'_>) -> Result<Option<Node>, Refusal> {
+        let real = match self.slot(dir) {
+            Slot::Known(node @ Node::Directory { .. }) => {
+                return Ok(self.children_with(dir, None)?.is_empty().then_some(node));
+            }
+            Slot::Known(_) => return Ok(None),
+            Slot::OnDisk(real) => real,
+        };
+        let Some(found) = ascent.find(&real)? else { return Ok(None) };
+        if !self.children_with(dir, Some(found))?.is_empty() {
+            return Ok(None);
+        }
+        let Some((parent, name)) = real.parent().zip(real.file_name()) else { return Ok(None) };
+        let Some(parent) = ascent.find(parent)? else { return Ok(None) };
+        let node = parent.status(name).and_then(|status| read_node(parent, name, status));
+        node.map(Some).map_err(|error| cannot_read(&real, error))
     }
 
     fn exists(&self, path: &Path) -> Result<bool, Refusal> {
@@ -167,7 +193,7 @@ impl<'a> Simulation<'a> {
     }
 
     fn slot(&self, path: &Path) -> Slot {
-        match path.ancestors().find_map(|above| self.overlay.get_key_value(above)) {
+        match nearest_at_or_above(&self.overlay, path) {
             None => Slot::OnDisk(path.into()),
             Some((above, slot)) if above == path => slot.clone(),
             Some((above, Slot::OnDisk(real))) => {
@@ -188,9 +214,30 @@ impl<'a> Simulation<'a> {
     }
 }
 
-fn read_node(entry: &Location) -> io::Result<Node> {
-    let Some(status) = entry.status() else { return Ok(Node::Nothing) };
-    let (dir, name) = (entry.dir(), entry.name());
+/// The entry for `path`, or else for the nearest directory above it. To look each of those up would be slow in a deep
+/// tree.
+fn nearest_at_or_above<'m>(
+    overlay: &'m BTreeMap<PathBuf, Slot>,
+    mut path: &Path,
+) -> Option<(&'m PathBuf, &'m Slot)> {
+    loop {
+        let (before, slot) =
+            overlay.range::<Path, _>((Bound::Unbounded, Bound::Included(path))).next_back()?;
+        if path.starts_with(before) {
+            return Some((before, slot));
+        }
+        // No entry sorts between the two, so only the directories above both are left.
+        let shared = path.components().zip(before.components()).take_while(|(a, b)| a == b).count();
+        path = path.ancestors().nth(path.components().count() - shared)?;
+    }
+}
+
+fn cannot_read(path: &Path, error: io::Error) -> Refusal {
+    Problem::Io { doing: "read", path, error }.into()
+}
+
+fn read_node(dir: &Dir, name: &OsStr, status: Option<Status>) -> io::Result<Node> {
+    let Some(status) = status else { return Ok(Node::Nothing) };
     let mode = Some(status.access.mode());
     Ok(match status.kind {
         Kind::File if status.len <= LARGEST_FILE => match dir.read(name, LARGEST_FILE)? {

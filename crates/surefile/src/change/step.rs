@@ -9,6 +9,7 @@ use super::plan::Plan;
 use super::version::{Version, describe, masked_passages};
 use crate::base::changed_file::{Action, ChangedFile};
 use crate::base::fingerprint::Fingerprint;
+use crate::base::names::dirs_above;
 use crate::disk::{Metadata, is_executable, with_executable};
 use crate::store::history::Before;
 
@@ -117,14 +118,12 @@ impl Step {
         }
     }
 
-    /// Each vacated path whose parent directories are removed too, with the number of those.
-    pub(crate) fn pruned(&self) -> Vec<(&Path, usize)> {
-        let mut pruned = match self {
-            Self::Files(files) => files.iter().map(|file| (file.path(), file.parents.pruned)).collect(),
-            Self::Entry(entry) => vec![(entry.source().unwrap_or(&entry.path), entry.parents.pruned)],
-        };
-        pruned.retain(|(_, count)| *count > 0);
-        pruned
+    /// The directories that are removed after it if they are empty, each before those above it.
+    pub(crate) fn pruned(&self) -> Vec<&Path> {
+        match self {
+            Self::Files(files) => dirs_above(files.iter().map(|file| (file.path(), file.parents.pruned))),
+            Self::Entry(entry) => dirs_above([(entry.source().unwrap_or(&entry.path), entry.parents.pruned)]),
+        }
     }
 
     /// What a person is shown of it.

@@ -76,7 +76,7 @@ impl Tree {
     pub(crate) fn copy(&self, rules: Rules<'_>, to: &Location) -> Result<ChangeSet, Refusal> {
         let need = self.authorize(rules, Act::Write, to.names().all)?;
         let (mut entries, mut files) = (Vec::new(), Vec::new());
-        for member in &self.members {
+        for member in rules.access.progress.track("Reading", self.members.iter()) {
             let [old, new] = [&self.names[..], to.names().all].map(|tops| member.paths_at(tops));
             let made = if member.is_top() { to.missing_dirs().len() } else { 0 };
             // The owner may always change a copy, or it could be neither edited nor undone. It gets no set-id bits.
@@ -119,7 +119,7 @@ impl Tree {
         let top = &self.names[0];
         let need = self.authorize(rules, Act::Write, &self.names)?;
         let (mut entries, mut files) = (Vec::new(), Vec::new());
-        for member in &self.members {
+        for member in rules.access.progress.track("Reading", self.members.iter()) {
             let names = member.paths_at(&self.names);
             let path = &names[0];
             match self.read(rules.access, member)? {

@@ -76,16 +76,21 @@ impl Committer<'_> {
 
         let shown = Vec::from_iter(changes.steps().iter().flat_map(Step::shown));
         watch::require_saved(self.state, self.access.roots, &shown)?;
-        let must_ask = self.must_ask(&changes);
         // An undo is recorded even with history off, or the change that it reverted would still count as not undone.
         let is_recorded = !changes.is_empty() && (settings.history || !changes.reverts().is_empty());
-        let record = if is_recorded || must_ask { record_of(&changes, &shown) } else { Record::default() };
-        let locks = if must_ask { self.approve(&changes, &shown, &record, locks)? } else { locks };
+        let locks = if self.must_ask(&changes) { self.approve(&changes, &shown, locks)? } else { locks };
 
-        let id = if is_recorded { Some(self.begin_history(tool, changes.reverts(), &record)?) } else { None };
-        drop(record);
-        let report =
-            txn::apply(&self.txn_context(), &changes, &locks).inspect_err(|_| self.cancel_history(id))?;
+        let (mut announcement, mut id) = (None, None);
+        // The save calls this while it waits for the disk.
+        let mut before_change = || {
+            announcement = self.listeners.prepare(&changes, self.access.roots, self.ledger);
+            if is_recorded {
+                id = Some(self.begin_history(tool, changes.reverts(), &record_of(&changes, &shown))?);
+            }
+            Ok(())
+        };
+        let report = txn::apply(&self.txn_context(), &changes, &locks, &mut before_change)
+            .inspect_err(|_| self.cancel_history(id))?;
         tracing::debug!(tool, id, steps = changes.steps().len(), files = shown.len(), "committed");
         let mut warnings = report.warnings;
         if let Some(id) = id
@@ -101,12 +106,10 @@ impl Committer<'_> {
             warnings.push(format!("this was saved, but the user's editor was not told. {refusal}"));
         }
 
-        let events = self.listeners.events_of(&changes, self.access.roots);
         let mut committed = Committed { notes: report.notes, warnings, ..Committed::default() };
         ledger::record(self.ledger, self.access, self.formats, changes, &mut committed);
         drop(locks);
-        let events = events.with_new_texts(&committed.saved);
-        committed.warnings.extend(self.listeners.tell(events, self.access, self.ledger));
+        committed.warnings.extend(self.listeners.tell(announcement, self.access.cancel));
         Ok(committed)
     }
 
@@ -135,14 +138,9 @@ impl Committer<'_> {
     }
 
     /// Asks a person, unless they have answered "always" before. The locks are released while waiting for the answer.
-    fn approve(
-        &self,
-        changes: &ChangeSet,
-        shown: &[ChangedFile],
-        record: &Record,
-        locks: Locks,
-    ) -> Result<Locks, Refusal> {
+    fn approve(&self, changes: &ChangeSet, shown: &[ChangedFile], locks: Locks) -> Result<Locks, Refusal> {
         let Access { roots, settings, approval, .. } = self.access;
+        let record = record_of(changes, shown);
         let question = Question {
             files: shown.to_vec(),
             // A tracked change records its time, so a document's bytes differ when a host repeats the call.
@@ -196,8 +194,8 @@ impl Committer<'_> {
     }
 
     fn txn_context(&self) -> txn::Context<'_> {
-        let Access { roots, settings, cancel, .. } = self.access;
-        txn::Context { roots, state: self.state, settings, cancel }
+        let Access { roots, settings, cancel, progress, .. } = self.access;
+        txn::Context { roots, state: self.state, settings, cancel, progress }
     }
 }
 

@@ -259,7 +259,8 @@ impl Committer<'_> {
     ) -> Result<Revert<'_>, Refusal> {
         let mut revert =
             Revert::new(Rules { access: self.access, actor: Actor::Person }, tolerance).skipping(skipped);
-        for row in self.without_undone_pairs(rows)? {
+        for row in self.access.progress.track("Reading history", self.without_undone_pairs(rows)?.into_iter())
+        {
             let record = self.history.load(row.id)?;
             if row.is_saved || revert.fits(&record)? {
                 revert.add(row.id, &record, None)?;

@@ -167,6 +167,38 @@ impl File {
         default_if_unsupported(step(Step::Sync, &self.path).and_then(|()| platform::sync(&self.handle)))
     }
 
+    /// Lets the disk get to work on a sync that is to come, where the system has a way to. Only that sync reports errors.
+    pub(crate) fn start_sync(&self) {
+        #[cfg(target_os = "linux")]
+        if let Err(error) = surefile_linux::start_writeback(&self.handle) {
+            tracing::debug!(path = ?self.path, %error, "could not start a sync early");
+        }
+    }
+
+    /// Syncs the files side by side, which lets the file system join them into a few commits. An error comes with the
+    /// position of its file.
+    pub(crate) fn sync_together(files: &[Self]) -> Result<(), (usize, io::Error)> {
+        if let [only] = files {
+            return only.sync().map_err(|error| (0, error));
+        }
+        std::thread::scope(|scope| {
+            let running = Vec::from_iter(files.iter().map(|file| {
+                let thread = std::thread::Builder::new().name("surefile sync".into());
+                step(Step::Sync, &file.path)
+                    .map(|()| thread.spawn_scoped(scope, || platform::sync(&file.handle)))
+            }));
+            for (position, (file, started)) in files.iter().zip(running).enumerate() {
+                let synced = started.and_then(|thread| match thread {
+                    Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                    // The process may be at its limit of threads.
+                    Err(_) => platform::sync(&file.handle),
+                });
+                default_if_unsupported(synced).map_err(|error| (position, error))?;
+            }
+            Ok(())
+        })
+    }
+
     /// Takes the kernel's lock on the file, if it is free. It lasts until the file is dropped.
     pub(crate) fn try_lock(&self) -> io::Result<bool> {
         step(Step::Lock, &self.path)?;

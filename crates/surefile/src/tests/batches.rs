@@ -71,3 +71,63 @@ fn roots_that_hold_only_some_of_its_files_cannot_change_those() {
     );
     assert_eq!(site.tree(), before);
 }
+
+#[test]
+fn in_a_large_batch_each_file_is_synced_before_any_is_replaced_and_a_failed_sync_names_its_file() {
+    let names = Vec::from_iter((0..40).map(|number| format!("{number}/b.txt")));
+    let create_all = |site: &Site| {
+        let add = |request: MultiEditRequest, name: &String| request.edit(name, TextEdit::new("", NEW));
+        site.tools.multi_edit(names.iter().fold(MultiEditRequest::new(), add))
+    };
+    let site = Site::new(Way::Swap);
+    let (_, steps) = site.logged(|_, _, _| Ok(()), || create_all(&site).unwrap());
+    let staging = steps.iter().take_while(|(step, _)| *step != Step::Rename);
+    assert_eq!(staging.filter(|(step, path)| *step == Step::Sync && path.ends_with(".tmp")).count(), 40);
+
+    let site = Site::new(Way::Swap);
+    let (before, unlucky) = (site.tree(), site.root.join("21"));
+    let fail = move |_, step, path: &Path| {
+        if step == Step::Sync && path.starts_with(&unlucky) { Err(full_disk()) } else { Ok(()) }
+    };
+    let refusal = site.hooked(fail, || create_all(&site)).0.unwrap_err();
+    assert!(text_of(refusal.text().as_ref()).contains("21/b.txt"), "{refusal}");
+    assert_tree(&site.tree(), &before, "");
+}
+
+#[test]
+fn if_someone_removes_the_leftovers_of_a_killed_deletion_its_content_is_not_lost() {
+    // The first is one batch. The second also removes the directory, and so takes two steps.
+    for is_whole_directory in [false, true] {
+        let site = Site::new(Way::Swap);
+        fs::create_dir(site.root.join("dir")).unwrap();
+        for name in ["dir/b.md", "dir/c.md"] {
+            fs::write(site.root.join(name), OLD).unwrap();
+            site.tools.read(ReadRequest::new(name)).unwrap();
+        }
+        let patch = "*** Begin Patch\n*** Delete File: dir/b.md\n*** Delete File: dir/c.md\n*** End Patch";
+        let delete = || match is_whole_directory {
+            false => site.tools.call("apply_patch", serde_json::json!({"input": patch})),
+            true => {
+                let call =
+                    || site.tools.call("delete", serde_json::json!({"file_path": "dir", "recursive": true}));
+                assert!(call().is_error());
+                call()
+            }
+        };
+        let mut renames = 0;
+        let die = move |_, step, _: &Path| {
+            renames += usize::from(step == Step::Rename);
+            if renames > 1 { Err(full_disk()) } else { Ok(()) }
+        };
+        assert!(site.hooked(die, delete).0.is_error());
+        let leftovers = Vec::from_iter(site.tree().into_keys().filter(|name| name.ends_with(".tmp")));
+        assert_eq!(leftovers.len(), 1);
+        fs::remove_file(site.root.join(&leftovers[0])).unwrap();
+
+        site.restart();
+        assert_eq!(site.state_files("journals"), [""; 0].map(PathBuf::from));
+        let in_root = ["dir/b.md", "dir/c.md"].map(|name| site.root.join(name));
+        let copies = in_root.into_iter().chain(site.state_files("rescued"));
+        assert_eq!(copies.filter(|path| fs::read_to_string(path).is_ok_and(|text| text == OLD)).count(), 2);
+    }
+}

@@ -30,3 +30,28 @@ fn history_always_knows_which_changes_stand() {
         assert_tree(&site.tree(), &first, &format!("seed {seed}"));
     }
 }
+
+#[test]
+fn a_rewind_removes_a_new_directory_that_several_changes_filled() {
+    let site = Site::new(Way::Swap);
+    let first = site.tree();
+    for name in ["new/b/1.txt", "new/c/2.txt"] {
+        site.tools.write(WriteRequest::new(name, NEW)).unwrap();
+    }
+    site.restart().history().rewind(1).unwrap();
+    assert_tree(&site.tree(), &first, "");
+}
+
+#[test]
+fn undoing_a_write_ten_times_as_deep_takes_about_ten_times_the_steps() {
+    let steps = |depth: usize| {
+        let site = Site::new(Way::Swap);
+        let first = site.tree();
+        site.tools.write(WriteRequest::new("d/".repeat(depth) + "b.txt", NEW)).unwrap();
+        let (undone, steps) = site.hooked(|_, _, _| Ok(()), || site.tools.undo(None));
+        undone.unwrap();
+        assert_tree(&site.tree(), &first, "");
+        steps
+    };
+    assert!(steps(100) <= 10 * steps(10));
+}

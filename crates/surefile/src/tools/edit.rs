@@ -47,7 +47,7 @@ impl Editor<'_> {
         let locks = if will_save { Some(self.committer.lock(&paths)?) } else { None };
         let mut plans = Vec::new();
         let mut inodes = Inodes::default();
-        for Group { file, edits, indices } in groups {
+        for Group { file, edits, indices } in self.access.progress.track("Matching", groups.into_iter()) {
             self.access.cancel.check()?;
             match self.guard.plan(file, Operation::Replace(&edits)).and_then(|plan| Ok(inodes.admit(plan)?)) {
                 Ok(plan) => plans.push(plan),

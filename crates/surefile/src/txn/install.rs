@@ -113,7 +113,7 @@ impl Save<'_> {
             return Err(job.overtaken());
         }
         if !self.journal.is_batch() {
-            self.keep_old(index)?;
+            self.context.keep_copies(&self.journal, &[(index, old.bytes)])?;
         }
         self.note(Event::InPlace(index))?;
         let is_still_old = || {

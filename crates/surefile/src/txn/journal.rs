@@ -255,10 +255,11 @@ impl Journal {
         self.dir.sync()
     }
 
-    pub(super) fn keep_old(&self, index: usize, bytes: &[u8], sync: bool) -> io::Result<()> {
+    /// Writes a copy of a file's old bytes, and returns it to be synced.
+    pub(super) fn keep_old(&self, index: usize, bytes: &[u8]) -> io::Result<File> {
         let copy = self.dir.create(&self.copy_name(index), Visibility::Private)?;
         copy.write_at(0, [bytes].into_iter())?;
-        if sync { copy.sync() } else { Ok(()) }
+        Ok(copy)
     }
 
     /// The copy of a file's old bytes, which must be whole.

@@ -10,8 +10,10 @@ use std::path::Path;
 use super::Context;
 use super::journal::{self, Event, Intent, Journal};
 use super::rescued::rescue;
+use crate::access::path::Ascent;
 use crate::base::fingerprint::Fingerprint;
 use crate::base::limits::LARGEST_FILE;
+use crate::base::names::dirs_above;
 use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::disk::{Dir, Kind, Status, Visibility};
 
@@ -35,7 +37,9 @@ pub(super) fn rollback_files(
             None => Ok(()),
         });
         if cleared.is_err() && intent.old.is_some() && may_roll_back(&journal, index) {
-            let (path, copy) = (display_path(&intent.path), display_path(&journal.copy_path(index)));
+            let renamed = intent.new.is_none().then(|| intent.path.with_file_name(&intent.temp));
+            let copy = renamed.unwrap_or_else(|| journal.copy_path(index));
+            let (path, copy) = (display_path(&intent.path), display_path(&copy));
             notes.push(format!("{path} may not have its old content back yet. That is kept in {copy}, and the next change restores it."));
         }
         outcome = outcome.and(cleared);
@@ -44,11 +48,8 @@ pub(super) fn rollback_files(
     // Windows removes no directory that is held open.
     drop(dir_of);
     if !journal.has(Event::Committed) {
-        journal
-            .files
-            .iter()
-            .rev()
-            .try_for_each(|intent| remove_dirs_above(context, &intent.path, intent.new_dirs))?;
+        let made = journal.files.iter().map(|intent| (intent.path.as_path(), intent.new_dirs));
+        remove_empty_dirs(context, dirs_above(made))?;
     }
     if (0..journal.files.len()).any(|index| may_roll_back(&journal, index)) {
         return remove_durably(context, journal);
@@ -102,16 +103,17 @@ pub(super) fn remove_durably(context: &Context<'_>, journal: Journal) -> Result<
     if context.settings.sync { context.state.subdir(journal::DIR)?.sync().map_err(unusable) } else { Ok(()) }
 }
 
-/// Removes up to `count` directories above a name, as far as they are empty.
-pub(super) fn remove_dirs_above(context: &Context<'_>, file: &Path, count: usize) -> Result<(), Refusal> {
-    for path in file.ancestors().skip(1).take(count) {
+/// Removes those of the directories that are empty when their turn comes.
+pub(super) fn remove_empty_dirs(context: &Context<'_>, dirs: Vec<&Path>) -> Result<(), Refusal> {
+    let mut ascent = Ascent::new(context.roots);
+    for path in dirs {
         let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
-        let Some(parent) = context.roots.find_dir_again(parent)? else { continue };
+        let Some(parent) = ascent.find(parent)? else { continue };
         match parent.remove_dir_if_empty(name) {
             // Either error means that the directory was never created.
             Err(error) if matches!(error.kind(), ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => {}
             Err(error) if crate::disk::is_forbidden(&error) => {}
-            removed => removed.and_then(|()| context.sync_dirs([&parent])).map_err(|error| Problem::Io {
+            removed => removed.and_then(|()| context.sync_dirs([parent])).map_err(|error| Problem::Io {
                 doing: "remove the unused directory",
                 path,
                 error,
@@ -198,6 +200,11 @@ impl Leftovers<'_> {
             } else {
                 left_alone(path)
             });
+            return Ok(());
+        }
+        if new.is_none() && temp.is_none() {
+            // The file was renamed in order to be deleted, and someone has removed it under that name.
+            notes.push(left_alone_with_copy(self.context, self.journal, self.index)?);
             return Ok(());
         }
         match old {

@@ -7,12 +7,13 @@ use std::path::Path;
 
 use super::journal::{Event, Intent, Journal, Planned};
 use super::rollback_files::{
-    left_alone, left_alone_with_copy, remove_dirs_above, remove_durably, rollback_nested_saves,
+    left_alone, left_alone_with_copy, remove_durably, remove_empty_dirs, rollback_nested_saves,
 };
 use super::save::Role;
 use super::{Context, Report, step};
 use crate::access::path::{Location, if_still_there};
 use crate::base::limits::LARGEST_FILE;
+use crate::base::names::dirs_above;
 use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::change::step::{EntryKind, FileChange, Step};
 use crate::change::version::Version;
@@ -50,9 +51,8 @@ pub(super) fn rollback_steps(
                 notes.push(format!("an interrupted change to {} was rolled back.", display_path(path)));
             }
         }
-        for index in journal.steps[number].files().rev() {
-            remove_dirs_above(context, &journal.files[index].path, journal.dirs_made_for(index))?;
-        }
+        let made = |index: usize| (journal.files[index].path.as_path(), journal.dirs_made_for(index));
+        remove_empty_dirs(context, dirs_above(journal.steps[number].files().map(made)))?;
     }
     remove_durably(context, journal)
 }
@@ -101,8 +101,7 @@ impl Reversal<'_> {
                 })
             }
             Planned::Directory { at, is_made: true, .. } => {
-                // This removes the directory only if it is empty.
-                remove_dirs_above(self.context, &path(at).join("name"), 1)?;
+                remove_empty_dirs(self.context, vec![&path(at)])?;
                 None
             }
             Planned::Link { at, ref target, is_made } => {

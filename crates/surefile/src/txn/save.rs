@@ -11,13 +11,13 @@ use std::io;
 use super::journal::{self, Event, Intent, Journal};
 use super::lock::{Key, Locks};
 use super::rollback_files::rollback_files;
-use super::{Context, Report};
+use super::{Context, Report, SYNCED_TOGETHER};
 use crate::access::path::Location;
 use crate::base::names::random_name;
 use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::change::OldFile;
 use crate::change::step::FileChange;
-use crate::disk::Dir;
+use crate::disk::{Dir, File};
 
 /// One file to save.
 pub(super) struct Job<'a> {
@@ -28,9 +28,9 @@ pub(super) struct Job<'a> {
 }
 
 /// Whether a save is a whole change, or one step of a sequence.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    WholeChange,
+pub(super) enum Role<'a> {
+    /// The callback runs while the disk is busy with the temporary files, before any of them is put in place.
+    WholeChange(&'a mut dyn FnMut() -> Result<(), Refusal>),
     /// A later step may move or remove its directory, so even after a power cut no temporary file may be left there.
     OneStep,
 }
@@ -60,7 +60,7 @@ pub(super) enum Method {
 }
 
 /// Saves all of the files or none. Their locks must be held.
-pub(super) fn save(context: &Context<'_>, jobs: &[Job<'_>], role: Role) -> Result<Report, Refusal> {
+pub(super) fn save(context: &Context<'_>, jobs: &[Job<'_>], role: Role<'_>) -> Result<Report, Refusal> {
     let Some(first) = jobs.first() else { return Ok(Report::default()) };
     let linked = jobs.iter().filter_map(|job| job.old).filter(|old| old.status.links > 1);
     let inodes: BTreeSet<_> = linked.map(|old| Key::of_inode(old.status.identity)).collect();
@@ -77,24 +77,25 @@ pub(super) fn save(context: &Context<'_>, jobs: &[Job<'_>], role: Role) -> Resul
 }
 
 impl Save<'_> {
-    fn run(&mut self, role: Role) -> Result<(), Refusal> {
+    fn run(&mut self, role: Role<'_>) -> Result<(), Refusal> {
         let is_batch = self.journal.is_batch();
-        if is_batch || role == Role::OneStep {
+        if is_batch || matches!(role, Role::OneStep) {
             self.context.sync_journal(&self.journal)?;
         }
         if is_batch {
-            (0..self.jobs.len()).try_for_each(|index| self.keep_old(index))?;
+            // A sequence has its own copy of what a step deletes, and this save only renames such a file until it commits.
+            let needs_copy = |job: &Job<'_>| job.change.after().is_some() || !matches!(role, Role::OneStep);
+            let copied = self.jobs.iter().enumerate().filter(|(_, job)| needs_copy(job));
+            let copies = Vec::from_iter(copied.filter_map(|(index, job)| Some((index, job.old?.bytes))));
+            self.context.keep_copies(&self.journal, &copies)?;
         }
-        for index in 0..self.jobs.len() {
-            self.context.cancel.check()?;
-            self.stage(index)?;
-        }
+        self.stage_all(role)?;
         self.context.cancel.check()?;
         self.note(Event::Staged)?;
         if is_batch {
             self.context.sync_journal(&self.journal)?;
         }
-        for index in 0..self.jobs.len() {
+        for index in self.context.progress.track("Saving", 0..self.jobs.len()) {
             self.install(index)?;
             tracing::debug!(path = ?self.jobs[index].file.path(), method = ?self.staged[index].method, "installed");
         }
@@ -106,6 +107,29 @@ impl Save<'_> {
             self.note(Event::Committed)?;
             if let Err(refusal) = self.context.sync_journal(&self.journal) {
                 self.report.warnings.push(format!("a power cut may undo this change. {refusal}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn stage_all(&mut self, mut role: Role<'_>) -> Result<(), Refusal> {
+        let (context, jobs) = (self.context, self.jobs);
+        let (mut owners, mut unsynced) = (Vec::new(), Vec::new());
+        for index in context.progress.track("Writing", 0..jobs.len()) {
+            context.cancel.check()?;
+            if let Some(file) = self.stage(index)? {
+                owners.push(&jobs[index]);
+                unsynced.push(file);
+            }
+            let is_last = index + 1 == jobs.len();
+            if is_last && let Role::WholeChange(before_change) = &mut role {
+                unsynced.iter().filter(|_| context.settings.sync).for_each(File::start_sync);
+                before_change()?;
+            }
+            if is_last || unsynced.len() == SYNCED_TOGETHER {
+                context.sync_files(&unsynced).map_err(|(position, error)| owners[position].failed(error))?;
+                owners.clear();
+                unsynced.clear();
             }
         }
         Ok(())
@@ -144,12 +168,6 @@ impl Save<'_> {
             tracing::warn!(code = %also.code(), "a failed save was not fully rolled back");
         }
         notes.iter().fold(refusal, |refusal, note| refusal.and(note))
-    }
-
-    pub(super) fn keep_old(&self, index: usize) -> Result<(), Refusal> {
-        let Some(old) = self.jobs[index].old else { return Ok(()) };
-        let kept = self.journal.keep_old(index, old.bytes, self.context.settings.sync);
-        kept.map_err(|error| self.context.state.unusable(error))
     }
 
     pub(super) fn note(&mut self, event: Event) -> Result<(), Refusal> {

@@ -4,7 +4,7 @@
 //! at once after a failure, or in a later process after a crash.
 
 use super::journal::{self, Event, Intent, Journal, Planned};
-use super::rollback_files::{remove_dirs_above, rollback_nested_saves};
+use super::rollback_files::{remove_empty_dirs, rollback_nested_saves};
 use super::rollback_steps::rollback_steps;
 use super::save::Role;
 use super::{Context, Report, step};
@@ -38,7 +38,7 @@ struct Sequence<'a> {
 impl Sequence<'_> {
     fn run(&mut self, steps: &[Step], report: &mut Report) -> Result<(), Refusal> {
         let context = self.context;
-        for (number, step) in steps.iter().enumerate() {
+        for (number, step) in context.progress.track("Saving", steps.iter().enumerate()) {
             context.cancel.check()?;
             self.announce(number, step)?;
             let warnings = report.warnings.len();
@@ -56,9 +56,7 @@ impl Sequence<'_> {
             if report.warnings.len() > warnings {
                 rollback_nested_saves(context, &self.journal, &mut report.warnings)?;
             }
-            for (path, count) in step.pruned() {
-                remove_dirs_above(context, path, count)?;
-            }
+            remove_empty_dirs(context, step.pruned())?;
         }
         self.journal.note(Event::Committed).map_err(|error| context.state.unusable(error))?;
         if let Err(refusal) = context.sync_journal(&self.journal) {
@@ -71,9 +69,10 @@ impl Sequence<'_> {
     fn announce(&mut self, number: usize, step: &Step) -> Result<(), Refusal> {
         let context = self.context;
         let unusable = |error| context.state.unusable(error);
+        let mut copies = Vec::new();
         for (offset, index) in self.journal.steps[number].files().enumerate() {
             if let Some(old) = step.files().get(offset).and_then(|file| file.before()) {
-                self.journal.keep_old(index, old.bytes, context.settings.sync).map_err(unusable)?;
+                copies.push((index, old.bytes));
                 continue;
             }
             let count = step::find(context, &self.journal.files[index].path)?.missing_dirs().len();
@@ -81,6 +80,7 @@ impl Sequence<'_> {
                 self.journal.note(Event::MakingDirs(index, count)).map_err(unusable)?;
             }
         }
+        context.keep_copies(&self.journal, &copies)?;
         self.journal.note(Event::Taking(number)).map_err(unusable)?;
         context.sync_journal(&self.journal)
     }

@@ -15,16 +15,17 @@ use crate::disk::{self, Dir, File, Unrestored, Visibility};
 const PACKAGE_DIRS: [&str; 2] = ["node_modules", "site-packages"];
 
 impl Save<'_> {
-    pub(super) fn stage(&mut self, index: usize) -> Result<(), Refusal> {
+    /// Returns the temporary file, if there is one. It is not synced yet.
+    pub(super) fn stage(&mut self, index: usize) -> Result<Option<File>, Refusal> {
         let job = &self.jobs[index];
         let dir = make_dirs(job.file, self.context.settings.sync).map_err(|error| job.failed(error))?;
         self.staged.push(Staged { dir: dir.clone(), method: Method::InPlace, keep_temp: false });
         if job.change.after().is_none() {
             self.staged[index].method = Method::Rename;
-            return Ok(());
+            return Ok(None);
         }
         if job.old.is_some_and(|old| self.must_keep_inode(job, old)) {
-            return Ok(());
+            return Ok(None);
         }
         let temp = OsStr::new(&self.journal.files[index].temp);
         let file = match job.old {
@@ -35,13 +36,10 @@ impl Save<'_> {
             }
             Some(old) => create_like(job, old, &dir, temp, self.context.settings.sync)?,
         };
-        if let Some(file) = file {
+        if file.is_some() {
             self.staged[index].method = Method::Rename;
-            if self.context.settings.sync {
-                file.sync().map_err(|error| job.failed(error))?;
-            }
         }
-        Ok(())
+        Ok(file)
     }
 
     fn must_keep_inode(&mut self, job: &Job<'_>, old: OldFile<'_>) -> bool {

@@ -16,7 +16,7 @@ use crate::disk::{Dir, Kind, Status, Unrestored};
 pub(super) fn take(
     context: &Context<'_>,
     step: &Step,
-    role: Role,
+    role: Role<'_>,
     report: &mut Report,
 ) -> Result<Vec<Dir>, Refusal> {
     match step {
@@ -26,7 +26,12 @@ pub(super) fn take(
             report.warnings.append(&mut saved.warnings);
             Ok(Vec::new())
         }
-        Step::Entry(entry) => change_entry(context, entry, report),
+        Step::Entry(entry) => {
+            if let Role::WholeChange(before_change) = role {
+                before_change()?;
+            }
+            change_entry(context, entry, report)
+        }
     }
 }
 
@@ -91,7 +96,7 @@ fn change_entry(
     Ok(left.into_iter().chain([dir]).collect())
 }
 
-fn save_files(context: &Context<'_>, files: &[FileChange], role: Role) -> Result<Report, Refusal> {
+fn save_files(context: &Context<'_>, files: &[FileChange], role: Role<'_>) -> Result<Report, Refusal> {
     // A plan has its directory open already. Any other file must be looked up.
     let mut open_dirs = OpenDirs::default();
     let mut found = Vec::new();

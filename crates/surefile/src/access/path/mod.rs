@@ -1,5 +1,6 @@
 //! Resolving the path that a caller sent to a place inside the roots, and checking the rules for it.
 
+mod ascent;
 mod encoding_hints;
 mod entry;
 mod file_roots;
@@ -26,6 +27,7 @@ use crate::config::git_repository::superproject_top;
 use crate::config::protected::PROJECT_SETTINGS_FILE;
 use crate::config::settings::{Settings, SetupError};
 use crate::disk::{self, Dir, Kind, Status};
+pub(crate) use ascent::Ascent;
 pub(crate) use policy::Names;
 pub(crate) use spelling::names_a_directory;
 pub(crate) use walk_rules::WalkRules;

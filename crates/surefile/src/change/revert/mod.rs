@@ -103,7 +103,9 @@ impl<'a> Revert<'a> {
         self.ids.insert(id);
         self.may_be_restored =
             self.tolerance > Tolerance::None && !timeline.is_some_and(Timeline::has_later_work);
-        for (index, done) in record.steps.iter().enumerate().rev() {
+        for (index, done) in
+            self.rules.access.progress.track("Checking", record.steps.iter().enumerate().rev())
+        {
             self.rules.access.cancel.check()?;
             if !done.is_within(self.rules.access.roots) {
                 self.skip(id, done);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use surefile_check::{Batch, ChangeKind, FileChange, LanguageServer};
 
-use super::{Event, Listeners, Notice};
+use super::{Event, Listeners, Moment, Notice};
 use crate::base::changed_file::Action;
 use crate::config::settings::{Lsp, Settings};
 
@@ -21,6 +21,7 @@ impl Listeners {
         for server in servers.into_iter().map(Arc::new) {
             let judge = server.clone();
             self.add(
+                Moment::AfterSave,
                 move |path, _| judge.cares_about(path),
                 Arc::new(move |notice| server.tell(batch_of(notice))),
             );
@@ -47,7 +48,7 @@ impl Listeners {
                 }
             }
         };
-        self.add(|path, _| SyntaxCheck::supports(path), Arc::new(callback));
+        self.add(Moment::DuringSave, |path, _| SyntaxCheck::supports(path), Arc::new(callback));
     }
 }
 

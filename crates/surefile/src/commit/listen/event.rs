@@ -1,19 +1,17 @@
 //! The event that a listener gets for one file, and how events are built from a commit.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::Listeners;
-use crate::access::path::Roots;
 use crate::base::changed_file::Action;
 use crate::base::limits::LARGEST_KEPT;
 use crate::base::serialize;
+use crate::change::ChangeSet;
 use crate::change::step::{FileChange, Step};
 use crate::change::version::decode;
-use crate::change::{ChangeSet, Saved};
 
 /// What happened to one file or directory. An undo comes as the edits, moves and so on that it made.
 ///
@@ -32,9 +30,6 @@ pub struct Event {
     #[serde(serialize_with = "serialize::shared_text")]
     pub(super) new_text: Option<Arc<str>>,
 }
-
-/// The events of a change, before the new texts of its edited files are known.
-pub(crate) struct PendingEvents(Vec<Event>);
 
 impl Event {
     /// What happened.
@@ -83,7 +78,7 @@ impl Event {
         let mut event = Self::new(file.action(), file.path());
         let before = file.before().filter(|before| before.bytes.len() as u64 <= LARGEST_KEPT);
         match file.plan() {
-            Some(plan) => event.old_text = plan.old_text(),
+            Some(plan) => (event.old_text, event.new_text) = (plan.old_text(), plan.new_text()),
             None => {
                 event.old_text = before.and_then(|before| decode(before.bytes)).map(Into::into);
                 event.new_text = file.new_bytes(LARGEST_KEPT).as_deref().and_then(decode).map(Into::into);
@@ -95,11 +90,10 @@ impl Event {
 
 impl Listeners {
     /// A file that no listener cares about gets no event, so that its text is not copied.
-    pub(crate) fn events_of(&self, changes: &ChangeSet, roots: &Roots) -> PendingEvents {
-        let roots = roots.paths();
+    pub(super) fn events_of(&self, changes: &ChangeSet, roots: &[PathBuf]) -> Vec<Event> {
         let mut events = Vec::new();
         for step in changes.steps() {
-            let wanted = step.files().iter().filter(|file| self.any_cares_about(file.path(), &roots));
+            let wanted = step.files().iter().filter(|file| self.any_cares_about(file.path(), roots));
             events.extend(wanted.map(Event::of_file));
             if let Step::Entry(entry) = step {
                 let source = entry.source().map(Into::into);
@@ -110,21 +104,6 @@ impl Listeners {
                 });
             }
         }
-        PendingEvents(events)
-    }
-}
-
-impl PendingEvents {
-    pub(crate) fn with_new_texts(mut self, saved: &[Saved]) -> Vec<Event> {
-        let documents: HashMap<&Path, _> =
-            saved.iter().map(|saved| (saved.file.path(), &saved.document)).collect();
-        for event in self.0.iter_mut().filter(|event| event.action != Action::Move) {
-            if let Some(document) = documents.get(event.path.as_path())
-                && document.byte_len() as u64 <= LARGEST_KEPT
-            {
-                event.new_text = Some(document.text().into());
-            }
-        }
-        self.0
+        events
     }
 }

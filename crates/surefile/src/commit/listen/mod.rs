@@ -17,8 +17,10 @@ use notice::{Delivery, Warnings};
 pub(crate) use worker::Callback;
 use worker::Worker;
 
-use crate::access::Access;
+use crate::access::path::Roots;
+use crate::base::cancel::Cancel;
 use crate::base::lock_ignoring_poison;
+use crate::change::ChangeSet;
 use crate::config::patterns::Patterns;
 use crate::store::ledger::Ledger;
 
@@ -37,7 +39,23 @@ pub(crate) struct Listeners {
 /// The warnings that arrived too late for their reply, kept for each agent's next one.
 pub(crate) struct Mailboxes(Mutex<LruCache<String, Warnings>>);
 
+/// A change on its way to the listeners.
+pub(crate) struct Announcement {
+    events: Vec<Event>,
+    delivery: Arc<Delivery>,
+}
+
+/// When a listener hears of a change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Moment {
+    /// For one that only looks at the texts, so that no harm is done if the save then fails.
+    #[cfg_attr(not(feature = "syntax"), allow(dead_code))]
+    DuringSave,
+    AfterSave,
+}
+
 struct Listener {
+    moment: Moment,
     /// This runs while files are locked, so it must never be a host's code.
     cares_about: Box<Filter>,
     worker: Worker,
@@ -59,41 +77,59 @@ impl Listeners {
         let cares_about = move |path: &Path, roots: &[PathBuf]| {
             roots.iter().filter_map(|root| path.strip_prefix(root).ok()).any(|path| patterns.matches(path))
         };
-        self.add(cares_about, callback);
+        self.add(Moment::AfterSave, cares_about, callback);
     }
 
-    /// Tells each listener of the events that it cares about, and returns the warnings that arrive in time.
+    /// Builds the events of a change that is about to be saved, and starts the checks that can run beside the save. If
+    /// the save fails, drop the result, and no warning reaches the agent.
+    pub(crate) fn prepare(
+        &self,
+        changes: &ChangeSet,
+        roots: &Roots,
+        ledger: &Ledger,
+    ) -> Option<Announcement> {
+        let roots = roots.paths();
+        let events = Some(self.events_of(changes, &roots)).filter(|events| !events.is_empty())?;
+        let delivery = Delivery::new(&events, roots, ledger, self.late.clone());
+        let announcement = Announcement { events, delivery };
+        self.send(&announcement, Moment::DuringSave);
+        Some(announcement)
+    }
+
+    /// Tells the other listeners, and returns the warnings that arrive in time.
     ///
     /// Call it once the change is saved and its locks are released.
-    pub(crate) fn tell(&self, events: Vec<Event>, access: Access<'_>, ledger: &Ledger) -> Vec<String> {
-        if events.is_empty() {
-            return Vec::new();
-        }
+    pub(crate) fn tell(&self, announcement: Option<Announcement>, cancel: &Cancel) -> Vec<String> {
+        let Some(announcement) = announcement else { return Vec::new() };
         let deadline = Instant::now() + REPLY_TIMEOUT;
-        let delivery = Delivery::new(&events, access.roots.paths(), ledger, self.late.clone());
-        for listener in &self.all {
-            let cares = |event: &&Event| {
-                event.is_directory()
-                    || event.paths().any(|path| (listener.cares_about)(path, &delivery.roots))
-            };
-            let own: Vec<_> = events.iter().filter(cares).cloned().collect();
-            if !own.is_empty() {
-                listener.worker.send(own, &delivery);
-            }
-        }
-        let (mut warnings, is_complete) = delivery.wait(deadline, access.cancel);
+        self.send(&announcement, Moment::AfterSave);
+        let (mut warnings, is_complete) = announcement.delivery.wait(deadline, cancel);
         if self.is_one_shot && !is_complete {
             warnings.push("this is saved, but not all of its checks ended within 1.5 s".into());
         }
         warnings
     }
 
+    fn send(&self, Announcement { events, delivery }: &Announcement, moment: Moment) {
+        for listener in self.all.iter().filter(|listener| listener.moment == moment) {
+            let cares = |event: &&Event| {
+                event.is_directory()
+                    || event.paths().any(|path| (listener.cares_about)(path, &delivery.roots))
+            };
+            let own: Vec<_> = events.iter().filter(cares).cloned().collect();
+            if !own.is_empty() {
+                listener.worker.send(own, delivery);
+            }
+        }
+    }
+
     fn add(
         &mut self,
+        moment: Moment,
         cares_about: impl Fn(&Path, &[PathBuf]) -> bool + Send + Sync + 'static,
         callback: Arc<Callback>,
     ) {
-        self.all.push(Listener { cares_about: Box::new(cares_about), worker: Worker::new(callback) });
+        self.all.push(Listener { moment, cares_about: Box::new(cares_about), worker: Worker::new(callback) });
     }
 
     fn any_cares_about(&self, path: &Path, roots: &[PathBuf]) -> bool {
