@@ -54,6 +54,20 @@ class Server:
             raise SystemExit(f"{tool} did not do as expected: {text[:500]}")
         return text
 
+    def call_until_done(self, tool: str, **arguments: object) -> None:
+        """For a call that is refused once, and succeeds when it is repeated."""
+        if not self.attempt(tool, **arguments)[0]:
+            self.call(tool, False, **arguments)
+
+    def call_at_once(self, tool: str, calls: list[dict[str, str]]) -> None:
+        """Sends every call before it reads an answer. All must succeed."""
+        assert self.process.stdout
+        for arguments in calls:
+            self.send(id=next(self.ids), method="tools/call", params={"name": tool, "arguments": arguments})
+        for _ in calls:
+            if (result := json.loads(self.process.stdout.readline())["result"]).get("isError"):
+                raise SystemExit(f"{tool} failed: {result}")
+
     def read(self, path: Path) -> str:
         return self.call("read_text_file", path=str(path))
 
