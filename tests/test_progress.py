@@ -17,7 +17,8 @@ FILES = 30
 def rewind_after_a_wait(site, screen):
     """Rewinds the creation of some files. It must wait for a lock first, so that it counts as long."""
     edits = [{"file_path": f"{n}.txt", "old_string": "", "new_string": "a"} for n in range(FILES)]
-    assert site.serve(".").call("multi_edit", edits=edits).startswith("Created")
+    site.serve(".").call("multi_edit", edits=edits)
+    assert len(os.listdir(site.root)) == FILES
     command = [site.binary, "rewind", "1", "--yes"]
     options = {"cwd": site.root, "env": {**site.env, "TERM": "xterm"}, "stdout": subprocess.PIPE}
     with site.locked():
