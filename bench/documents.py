@@ -13,7 +13,6 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import docx
@@ -55,8 +54,6 @@ class Markitdown:
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    # This comes first, while the root holds nothing else.
-    yield replace(next(search.run(bench)), what="`grep` in a tree of code")
     markitdown = Markitdown(bench)
     large = large_documents(bench)
     for name, path in large.items():

@@ -10,6 +10,7 @@ from servers import BINARY, CHECKOUT, Bench
 
 RG = ["rg", "--no-config", "--hidden", "--no-require-git", "--no-ignore-parent", "--no-ignore-dot"]
 RG += ["--no-ignore-global", "--glob=!.git"]
+UNPACKED = {".bz2", ".docx", ".eml", ".gz", ".ods", ".pdf", ".xls", ".xlsb", ".xlsm", ".xlsx", ".xz", ".zst"}
 SEARCHES: list[tuple[str, str, dict[str, object], list[str]]] = [
     ("A word that is nowhere", "grep", {"pattern": "xyzzyplugh"}, ["-l"]),
     ("Files with a common word", "grep", {"pattern": "return"}, ["-l"]),
@@ -37,6 +38,10 @@ def copy_sources(bench: Bench) -> None:
     vendor = ["cargo", "vendor", "--locked", "--respect-source-config", str(bench.root / "crates")]
     subprocess.run(vendor, cwd=CHECKOUT, capture_output=True, check=True)
     subprocess.run(["cp", "-r", f"{CHECKOUT}/target/node/node_modules", bench.root / "npm"], check=True)
+    # surefile unpacks and searches these, and ripgrep does not.
+    for path in list(bench.root.rglob("*")):
+        if path.suffix in UNPACKED and path.is_file():
+            path.unlink()
     subprocess.run(["sync"], check=True)
 
 
