@@ -21,8 +21,6 @@ const DIR: &str = "data";
 /// Long enough to wait for another process that is rewriting a large database to erase something.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
-/// The size of the log at which it is copied into the database. That syncs twice, and delays the call that it falls on.
-const CHECKPOINT_BYTES: u32 = 4 << 20;
 /// What SQLite appends to a database's name for its other files.
 const COMPANIONS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
@@ -261,7 +259,6 @@ fn connect(path: &Path, format: &Format, is_on_network: bool) -> rusqlite::Resul
     connection.execute_batch(
         "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608",
     )?;
-    connection.pragma_update(None, "wal_autocheckpoint", CHECKPOINT_BYTES / format.page_size)?;
     let mut found = version(&connection)?;
     if found == 0 {
         connection.pragma_update(None, "page_size", format.page_size)?;
