@@ -80,10 +80,10 @@ def deep_undo(bench: Bench, folder: str, depth: int) -> Callable[[], object]:
     return lambda: server.call("undo")
 
 
-def with_files(bench: Bench, folder: str, count: int) -> Server:
+def with_files(bench: Bench, folder: str, count: int, *settings: str) -> Server:
     for n in range(count):
         bench.file(f"{folder}/{n // 20}/{n}.txt", f"word {n}\n")
-    return bench.surefile(state=folder)
+    return bench.surefile(*settings, state=folder)
 
 
 def tree(bench: Bench, folder: str, count: int, tool: str) -> Callable[[], object]:
@@ -94,7 +94,7 @@ def tree(bench: Bench, folder: str, count: int, tool: str) -> Callable[[], objec
 
 
 def replace_across(bench: Bench, folder: str, count: int) -> Callable[[], object]:
-    server = with_files(bench, folder, count)
+    server = with_files(bench, folder, count, "read_guard=off")
     return lambda: server.call_until_done(
         "edit", file_path=folder, glob="*.txt", old_string="word", new_string="term", replace_all=True
     )
