@@ -2,7 +2,8 @@
 //!
 //! What stays is the changed statements, the ones next to them, and the first and last lines of the blocks around them.
 //! Only whole statements are left out, which are unchanged and whose brackets match. Statements are told apart by
-//! layout, which can be wrong. So an error in a fine excerpt proves nothing, and must be confirmed in a coarse one.
+//! layout, which can be wrong. So an error that shows with [`Detail::Statements`] proves nothing, and must be confirmed
+//! with [`Detail::Definitions`] or in the whole file.
 
 mod lines;
 mod statements;
