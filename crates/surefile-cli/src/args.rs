@@ -1,4 +1,7 @@
 //! The commands and their flags.
+//!
+//! `defer` builds the flags of only the command that runs, which shortens every start. A doc comment on a struct of
+//! flags would then replace that command's own description, so those structs have plain comments.
 
 use std::path::PathBuf;
 
@@ -18,7 +21,7 @@ pub(crate) struct Cli {
     pub(crate) common: Common,
 }
 
-/// Flags that go with every command, before its name or after.
+// Flags that go with every command, before its name or after.
 #[derive(Clone, Debug, Default, Args)]
 pub(crate) struct Common {
     /// A directory that may be used; repeat for more. Relative paths start at the first [default: the current one]
@@ -39,6 +42,7 @@ pub(crate) struct Common {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Serve the tools over MCP, on standard input and output
     #[command(after_help = examples::SERVE)]
@@ -123,6 +127,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum ToolCommand {
     #[command(flatten)]
     Native(NativeCommand),
@@ -148,6 +153,7 @@ pub(crate) enum ToolCommand {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum HistoryCommand {
     /// List the changes that agents made under the roots, the latest first
     #[command(after_help = examples::HISTORY)]
@@ -254,7 +260,7 @@ pub(crate) struct HistoryFlags {
     pub(crate) common: Common,
 }
 
-/// Flags of `install` and `uninstall`.
+// Flags of `install` and `uninstall`.
 #[derive(Debug, Args)]
 pub(crate) struct HostFlags {
     /// The host; leave it out to list those that are found
@@ -269,7 +275,7 @@ pub(crate) struct HostFlags {
     pub(crate) common: Common,
 }
 
-/// Flags of the commands that run a tool.
+// Flags of the commands that run a tool.
 #[derive(Debug, Default, Args)]
 pub(crate) struct ToolFlags {
     /// Whose ledger of reads to use; a/b starts with what a has read [default: cli]

@@ -142,9 +142,16 @@ impl Layout {
             .filter(|parameter| parameter.is_listed || short_flag(parameter).is_some())
     }
 
+    /// The command's flags are added only if it is used.
     fn command(&self) -> Command {
-        let mut command =
-            Command::new(self.tool).args(self.parameters().map(|parameter| self.arg(parameter)));
+        Command::new(self.tool).about(self.about).after_help(self.examples).defer(|command| {
+            let layout = LAYOUTS.iter().find(|layout| layout.tool == command.get_name());
+            layout.expect("the command was named after its layout").with_flags(command)
+        })
+    }
+
+    fn with_flags(&self, command: Command) -> Command {
+        let mut command = command.args(self.parameters().map(|parameter| self.arg(parameter)));
         if self.has_pictures {
             let picture = Arg::new(PICTURE)
                 .long(PICTURE)
@@ -156,7 +163,7 @@ impl Layout {
                 );
             command = command.arg(picture);
         }
-        ToolFlags::augment_args(command).about(self.about).after_help(self.examples)
+        ToolFlags::augment_args(command)
     }
 
     fn arg(&self, parameter: &'static Parameter) -> Arg {
