@@ -68,3 +68,11 @@ def test_running_out_is_named_as_the_cause_and_changes_nothing(site):
     )
     assert "ulimit -n" in reply and "state directory" not in reply
     assert contents(site) == ["old\n"] * FOLDERS
+
+
+def test_replaced_files_do_not_stay_open(site):
+    server = site.serve(".", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)))
+    server.call("write", file_path="a.txt", content="<0>\n")
+    for n in range(200):
+        reply = server.call("edit", file_path="a.txt", old_string=f"<{n}>", new_string=f"<{n + 1}>")
+        assert contents(site) == [f"<{n + 1}>\n"], reply

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use surefile_text::CHUNK;
 
-use super::{Metadata, Status, Step, Unrestored, default_if_unsupported, platform, step};
+use super::{BackgroundClose, Metadata, Status, Step, Unrestored, default_if_unsupported, platform, step};
 use crate::base::fingerprint::{Fingerprint, Hasher};
 
 #[derive(Debug)]
@@ -197,6 +197,11 @@ impl File {
             }
             Ok(())
         })
+    }
+
+    /// Keeps a file that is about to be deleted open, where that makes the deletion quicker.
+    pub(crate) fn close_in_background(self) -> Option<BackgroundClose> {
+        BackgroundClose::new(self.handle)
     }
 
     /// Takes the kernel's lock on the file, if it is free. It lasts until the file is dropped.

@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "this is the one module that may use them")]
 
+mod background_close;
 mod dir;
 mod dir_handle;
 mod file;
@@ -21,6 +22,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+pub(crate) use background_close::BackgroundClose;
 pub(crate) use dir::{Dir, Visibility};
 pub(crate) use file::File;
 pub(crate) use metadata::{Metadata, Unrestored, is_executable, with_executable};

@@ -56,6 +56,23 @@ fn syncing_can_be_turned_off() {
     assert!(!site.steps().iter().any(|(step, _)| matches!(step, Step::Sync | Step::SyncDir)));
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn a_replaced_file_is_nameless_but_still_open_at_the_last_sync() {
+    let (site, open) = (Site::new(Way::Swap), Rc::new(Cell::new(0)));
+    let (root, count) = (site.root.clone(), open.clone());
+    let look = move |_, step, path: &Path| {
+        if step == Step::SyncDir && path == root {
+            let targets = fs::read_dir("/proc/self/fd")?.filter_map(|fd| fs::read_link(fd.ok()?.path()).ok());
+            let is_deleted = |target: &PathBuf| target.to_string_lossy().ends_with(".tmp (deleted)");
+            count.set(targets.filter(|target| target.starts_with(&root) && is_deleted(target)).count());
+        }
+        Ok(())
+    };
+    site.change(look).0.unwrap();
+    assert_eq!(open.get(), 1);
+}
+
 /// Fails each step of this kind inside the root, and says whether the file is still the same inode.
 fn failing(kind: Step, error: io::ErrorKind) -> (Result<Change, Refusal>, bool) {
     let site = Site::new(Way::Swap);

@@ -70,16 +70,22 @@ impl Save<'_> {
     /// back.
     fn check_displaced(&mut self, index: usize, temp: &OsStr, old: OldFile<'_>) -> Result<(), Refusal> {
         let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
-        let put_back = if job.change.after().is_some() { Dir::exchange } else { Dir::rename_to_new };
-        let is_untouched = || {
-            if job.change.after().is_some() && is_held_by_writer(&staged.dir, temp, old)? {
-                return Ok(false);
-            }
-            is_unchanged(&staged.dir, temp, old, Look::Thorough)
+        let is_replaced = job.change.after().is_some();
+        let put_back = if is_replaced { Dir::exchange } else { Dir::rename_to_new };
+        let open_if_untouched = || {
+            let Some(file) = open_if_alike(&staged.dir, temp, old)? else { return Ok(None) };
+            // The content is checked last. That catches a writer that closed the file just before we looked for one.
+            let has_writer = is_replaced && would_strand_writer(&file, old);
+            io::Result::Ok((!has_writer && is_as_it_was(&file, old)?).then_some(file))
         };
-        let trouble = match is_untouched() {
-            Ok(true) => return Ok(()),
-            Ok(false) => match put_back(&staged.dir, temp, job.file.name()) {
+        let trouble = match open_if_untouched() {
+            Ok(Some(file)) => {
+                if self.frees_in_background {
+                    self.displaced = file.close_in_background();
+                }
+                return Ok(());
+            }
+            Ok(None) => match put_back(&staged.dir, temp, job.file.name()) {
                 Ok(()) => return Err(job.overtaken()),
                 Err(error) => format!(
                     "another program changed it at the same moment, and could not be given way ({error})"
@@ -161,22 +167,29 @@ fn replace(dir: &Dir, temp: &OsStr, name: &OsStr, old: OldFile<'_>) -> io::Resul
     dir.rename_without_retry(temp, name).map(|()| Replaced::Renamed)
 }
 
-fn is_held_by_writer(dir: &Dir, name: &OsStr, old: OldFile<'_>) -> io::Result<bool> {
-    let is_file = dir.status(name)?.is_some_and(|now| now.kind == Kind::File);
-    Ok(is_file && would_strand_writer(&dir.open(name)?.0, old))
+fn is_unchanged(dir: &Dir, name: &OsStr, old: OldFile<'_>, look: Look) -> io::Result<bool> {
+    if look == Look::Quick && dir.status(name)? == Some(old.status) {
+        return Ok(true);
+    }
+    open_if_alike(dir, name, old)?.map_or(Ok(false), |file| is_as_it_was(&file, old))
+}
+
+/// Opens the file, unless its status shows that it has changed. So a pipe or a device in its place is not opened.
+fn open_if_alike(dir: &Dir, name: &OsStr, old: OldFile<'_>) -> io::Result<Option<File>> {
+    match dir.status(name)? {
+        Some(now) if is_alike(now, old) => Ok(Some(dir.open(name)?.0)),
+        _ => Ok(None),
+    }
+}
+
+fn is_as_it_was(file: &File, old: OldFile<'_>) -> io::Result<bool> {
+    Ok(is_alike(file.status()?, old) && file.fingerprint(old.status.len)? == old.fingerprint)
 }
 
 /// A new mode, owner or link counts as a change, since the staged file would undo it. A `touch` does not.
-fn is_unchanged(dir: &Dir, name: &OsStr, old: OldFile<'_>, look: Look) -> io::Result<bool> {
-    let is_alike =
-        |now: &Status| (now.kind, now.len, now.access) == (Kind::File, old.status.len, old.status.access);
-    let Some(now) = dir.status(name)?.filter(|now| is_alike(now) && now.links <= old.status.links) else {
-        return Ok(false);
-    };
-    if look == Look::Quick && now == old.status {
-        return Ok(true);
-    }
-    Ok(dir.open(name)?.0.fingerprint(now.len)? == old.fingerprint)
+fn is_alike(now: Status, old: OldFile<'_>) -> bool {
+    (now.kind, now.len, now.access) == (Kind::File, old.status.len, old.status.access)
+        && now.links <= old.status.links
 }
 
 /// Writes the new content over the old, and sets the length last.

@@ -17,7 +17,7 @@ use crate::base::names::random_name;
 use crate::base::refusal::{Problem, Refusal, display_path};
 use crate::change::OldFile;
 use crate::change::step::FileChange;
-use crate::disk::{Dir, File};
+use crate::disk::{BackgroundClose, Dir, File};
 
 /// One file to save.
 pub(super) struct Job<'a> {
@@ -42,6 +42,10 @@ pub(super) struct Save<'a> {
     pub(super) journal: Journal,
     /// One for each job that has been staged so far.
     pub(super) staged: Vec<Staged>,
+    /// Whether the replaced file's space is freed on another thread.
+    pub(super) frees_in_background: bool,
+    /// If so, the replaced file. While it is open, removing its name frees no space, and so does not wait for the disk.
+    pub(super) displaced: Option<BackgroundClose>,
     pub(super) report: Report,
 }
 
@@ -69,7 +73,19 @@ pub(super) fn save(context: &Context<'_>, jobs: &[Job<'_>], role: Role<'_>) -> R
     let intents = jobs.iter().map(Job::intent).collect();
     let journal = Journal::begin(context.state.subdir(journal::DIR)?, intents, Vec::new())
         .map_err(|error| context.state.unusable(error))?;
-    let mut save = Save { context, jobs, journal, staged: Vec::new(), report: Report::default() };
+    // Only a change that replaces one file does this. A batch could run out of descriptors, and a later step, or the call
+    // after a deletion, may need the space. Without syncs, a recently saved file has no blocks to free.
+    let frees_in_background = matches!((jobs, &role), ([only], Role::WholeChange(_)) if only.change.after().is_some())
+        && context.settings.sync;
+    let mut save = Save {
+        context,
+        jobs,
+        journal,
+        staged: Vec::new(),
+        frees_in_background,
+        displaced: None,
+        report: Report::default(),
+    };
     match save.run(role) {
         Ok(()) => Ok(save.tidy()),
         Err(refusal) => Err(save.abandon(refusal)),

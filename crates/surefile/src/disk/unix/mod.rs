@@ -97,6 +97,11 @@ pub(super) fn non_appending_writer(_: &Path) -> Option<u32> {
     None
 }
 
+/// Whether the file would be gone at once if it were deleted, although it is open.
+pub(super) fn vanishes_while_open(file: &File) -> bool {
+    !network::is_on_network(file)
+}
+
 pub(super) fn file_status(file: &File) -> io::Result<Status> {
     Ok(status(&Metadata::from_file(file)?))
 }

@@ -100,6 +100,11 @@ pub(super) fn change_time(file: &File) -> io::Result<Option<Duration>> {
     Ok(file.metadata()?.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()))
 }
 
+/// On FAT and on shares, a deleted file keeps its name until its last handle is closed.
+pub(super) fn vanishes_while_open(_: &File) -> bool {
+    false
+}
+
 pub(super) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     file.seek_read(buffer, offset)
 }
