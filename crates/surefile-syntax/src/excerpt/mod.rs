@@ -61,7 +61,8 @@ impl<'a> Excerpt<'a> {
             return None;
         }
         let mut splitter = Lines::from(language, new, 0);
-        let lines = Vec::from_iter(&mut splitter);
+        let mut lines = Vec::with_capacity(memchr::memchr_iter(b'\n', new.as_bytes()).count() + 1);
+        lines.extend(&mut splitter);
         if !splitter.is_all_closed() {
             return None;
         }

@@ -80,10 +80,10 @@ impl Committer<'_> {
         let is_recorded = !changes.is_empty() && (settings.history || !changes.reverts().is_empty());
         let locks = if self.must_ask(&changes) { self.approve(&changes, &shown, locks)? } else { locks };
 
-        let (mut announcement, mut id) = (None, None);
+        let announcement = self.listeners.prepare(&changes, self.access.roots, self.ledger);
+        let mut id = None;
         // The save calls this while it waits for the disk.
         let mut before_change = || {
-            announcement = self.listeners.prepare(&changes, self.access.roots, self.ledger);
             if is_recorded {
                 id = Some(self.begin_history(tool, changes.reverts(), &record_of(&changes, &shown))?);
             }
