@@ -21,7 +21,8 @@ pub(crate) fn moved_path(path: &Path, from: &Path, to: &Path) -> Option<PathBuf>
 /// The directories up to `count` levels above each name. Each comes once, and before those above it.
 pub(crate) fn dirs_above<'p>(names: impl IntoIterator<Item = (&'p Path, usize)>) -> Vec<&'p Path> {
     let parents = names.into_iter().flat_map(|(path, count)| path.ancestors().skip(1).take(count));
-    BTreeSet::from_iter(parents).into_iter().rev().collect()
+    // Bytes compare far more quickly than the components of a `Path` do, and a directory still sorts before its entries.
+    BTreeSet::from_iter(parents.map(Path::as_os_str)).into_iter().rev().map(Path::new).collect()
 }
 
 /// Sixteen random hex digits, for a name that must be unique among threads and processes.

@@ -95,7 +95,20 @@ pub(crate) fn pattern_path(path: &Path) -> Cow<'_, [u8]> {
 
 fn matches(pattern: &Pattern, path: &[u8], name_start: Option<usize>, is_dir: bool, case: Case) -> bool {
     let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-    pattern.matches_repo_relative_path(path.into(), name_start, Some(is_dir), case, mode)
+    let skipped = irrelevant_prefix_len(pattern, path);
+    let name_start = name_start.filter(|&start| start > skipped).map(|start| start - skipped);
+    pattern.matches_repo_relative_path(path[skipped..].into(), name_start, Some(is_dir), case, mode)
+}
+
+/// A pattern such as `**/a/b` depends only on the last names of a path, but the matcher would try it at every depth.
+fn irrelevant_prefix_len(pattern: &Pattern, path: &[u8]) -> usize {
+    match pattern.text.strip_prefix(b"**/") {
+        Some(rest) if !rest.windows(2).any(|pair| pair == b"**") => {
+            let slashes = memchr::memchr_iter(b'/', rest).count();
+            memchr::memrchr_iter(b'/', path).nth(slashes).map_or(0, |slash| slash + 1)
+        }
+        _ => 0,
+    }
 }
 
 fn has_single_wildcard(pattern: &Pattern) -> bool {
@@ -139,4 +152,42 @@ pub(crate) fn unrooted(path: &Path) -> Cow<'_, Path> {
 /// On Windows, turns backslashes into the slashes that patterns use.
 pub(crate) fn with_slashes(text: &str) -> Cow<'_, str> {
     if cfg!(windows) { text.replace('\\', "/").into() } else { text.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn skipping_the_start_of_a_path_changes_no_match() {
+        let mut random = fastrand::Rng::with_seed(21);
+        let mut joined = |names: &[&str], most: usize| {
+            Vec::from_iter((0..random.usize(1..=most)).map(|_| names[random.usize(..names.len())])).join("/")
+        };
+        let (mut shortened, mut matched) = (0, 0);
+        for _ in 0..20_000 {
+            let text = format!("**/{}", joined(&["a", "b", "*", "?", "**", "a*", "[a/]", "[!a]", "a\\"], 3));
+            let path = joined(&["a", "b", "ab"], 6);
+            let Some(pattern) = Pattern::from_bytes(text.as_bytes()) else { continue };
+            let (name_start, mode) =
+                (path.rfind('/').map(|at| at + 1), wildmatch::Mode::NO_MATCH_SLASH_LITERAL);
+            let expected = pattern.matches_repo_relative_path(
+                path.as_str().into(),
+                name_start,
+                Some(false),
+                Case::Sensitive,
+                mode,
+            );
+            assert_eq!(
+                matches(&pattern, path.as_bytes(), name_start, false, Case::Sensitive),
+                expected,
+                "{text} {path}"
+            );
+            if irrelevant_prefix_len(&pattern, path.as_bytes()) > 0 {
+                shortened += 1;
+                matched += usize::from(expected);
+            }
+        }
+        assert!(matched > 1000 && shortened > 2 * matched, "{matched} of {shortened}");
+    }
 }
