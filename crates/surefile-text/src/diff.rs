@@ -1,5 +1,6 @@
 //! What differs between two texts, by lines and by words.
 
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -31,7 +32,7 @@ pub fn changed_lines(old: &str, new: &str) -> Vec<Block> {
 }
 
 /// The runs of items that differ, by their indices. After a second it settles for a coarser answer.
-pub fn changed_runs<T: Eq + Hash + Ord>(old: &[T], new: &[T]) -> Vec<Block> {
+pub fn changed_runs<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<Block> {
     changed_items(old, new, deadline())
 }
 
@@ -104,13 +105,26 @@ fn compare<'a>(
 
 /// The runs of items that differ, by their indices. Items that are unique on both sides are paired first, so that
 /// a blank line or a brace cannot draw the diff away from a line that did not change.
-pub(crate) fn changed_items<T: Eq + Hash + Ord>(old: &[T], new: &[T], deadline: Instant) -> Vec<Block> {
+pub(crate) fn changed_items<T: Eq + Hash>(old: &[T], new: &[T], deadline: Instant) -> Vec<Block> {
     // Most edits change one word in one line. Setting up the general algorithm would take longer than the rest of such
     // an edit.
     let mut differing = (0..old.len().min(new.len())).filter(|&at| old[at] != new[at]);
     if let (true, Some(at), None) = (old.len() == new.len(), differing.next(), differing.next()) {
         return vec![Block { old: at..at + 1, new: at..at + 1 }];
     }
+    // Equal items get equal numbers. Those are quicker to compare, and the algorithm is compiled for only one type.
+    let mut numbers = HashMap::with_capacity(old.len());
+    let [old, new] = [old, new].map(|items| {
+        Vec::from_iter(items.iter().map(|item| {
+            let next = numbers.len();
+            *numbers.entry(item).or_insert(next)
+        }))
+    });
+    drop(numbers);
+    changed_numbers(&old, &new, deadline)
+}
+
+fn changed_numbers(old: &[usize], new: &[usize], deadline: Instant) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
     let (mut old_at, mut new_at) = (0, 0);
     for operation in similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline)) {
