@@ -127,6 +127,14 @@ def test_a_screenshot_is_shrunk_without_loss_to_compression(site):
     assert distance(picture, screen.resize(picture.size, Image.Resampling.LANCZOS)) < 0.5
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize("size", [(1569, 2), (1601, 1599), (3, 1571), (9001, 37), (60_000, 5), (5, 2000)])
+def test_shrinking_keeps_the_colours_in_any_shape(site, mode, size):
+    plain = Image.new("RGB", size, (200, 90, 30)).convert(mode)
+    _, pictures = show(site, encoded(plain, "PNG"))
+    assert pictures and all(distance(picture, plain.resize(picture.size)) <= 1 for picture in pictures)
+
+
 def test_noise_fits_the_bytes_and_the_tokens(site):
     data = encoded(Image.frombytes("RGB", (700, 700), random.Random(1).randbytes(3 * 700 * 700)), "PNG")
     assert show(site, data)[1][0].size == (700, 700)
