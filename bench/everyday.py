@@ -1,7 +1,6 @@
 """Jobs for which an agent would otherwise turn to the shell: the calls, bytes and tokens that each takes."""
 
 import re
-import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -100,7 +99,7 @@ def edit_after_a_formatter(bench: Bench) -> Iterator[Row]:
 
 
 def outline(bench: Bench) -> Iterator[Row]:
-    """Each side is the mean of five times, each the fastest of three. No text is outlined twice."""
+    """The sides take turns, and each is the fastest of fifteen. No text is outlined twice."""
     paths = [bench.file(f"steps_{turn}.py", code(200_000, turn)) for turn in range(15)]
     server = bench.surefile()
 
@@ -109,15 +108,16 @@ def outline(bench: Bench) -> Iterator[Row]:
         server.read(path, outline=True)
         return (time.perf_counter() - start) * 1000
 
-    ours = statistics.mean(min(map(time_of, paths[first : first + 3])) for first in range(0, 15, 3))
-    yield Row("An outline of 200 KB, over MCP", ours, "parsing alone", parsing_time(paths[::3]), 1.2)
+    rounds = [(min(map(time_of, paths[at : at + 3])), parsing_time(paths[at])) for at in range(0, 15, 3)]
+    ours, parsing = map(min, zip(*rounds, strict=True))
+    yield Row("An outline of 200 KB, over MCP", ours, "parsing alone", parsing, 1.2)
 
 
-def parsing_time(paths: list[Path]) -> float:
-    """The mean in milliseconds, of each file's fastest of three."""
-    names = "".join(f"{path}\n" for path in paths)
-    report = subprocess.check_output([BINARY.parent / "examples/measure_outlines"], input=names, text=True)
-    return float(re.findall(r"parsed in ([\d.]+) ms", report)[0]) / len(paths)
+def parsing_time(path: Path) -> float:
+    """The fastest of three, in milliseconds."""
+    program = BINARY.parent / "examples/measure_outlines"
+    report = subprocess.check_output([program], input=f"{path}\n", text=True)
+    return float(re.findall(r"parsed in ([\d.]+) ms", report)[0])
 
 
 def statements(salt: int, number: int, indent: str) -> str:
