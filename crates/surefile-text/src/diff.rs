@@ -1,10 +1,10 @@
 //! What differs between two texts, by lines and by words.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use similar::algorithms::IdentifyDistinct;
 use similar::{Algorithm, DiffTag};
 
 use crate::lines::{count_breaks, is_line_start, line_end, line_start};
@@ -113,21 +113,21 @@ pub(crate) fn changed_items<T: Eq + Hash>(old: &[T], new: &[T], deadline: Instan
         return vec![Block { old: at..at + 1, new: at..at + 1 }];
     }
     // Equal items get equal numbers. Those are quicker to compare, and the algorithm is compiled for only one type.
-    let mut numbers = HashMap::with_capacity(old.len());
-    let [old, new] = [old, new].map(|items| {
-        Vec::from_iter(items.iter().map(|item| {
-            let next = numbers.len();
-            *numbers.entry(item).or_insert(next)
-        }))
-    });
-    drop(numbers);
-    changed_numbers(&old, &new, deadline)
+    changed_numbers(&IdentifyDistinct::new(old, 0..old.len(), new, 0..new.len()), deadline)
 }
 
-fn changed_numbers(old: &[usize], new: &[usize], deadline: Instant) -> Vec<Block> {
+fn changed_numbers(numbers: &IdentifyDistinct<u32>, deadline: Instant) -> Vec<Block> {
+    let operations = similar::capture_diff_deadline(
+        Algorithm::Patience,
+        numbers.old_lookup(),
+        numbers.old_range(),
+        numbers.new_lookup(),
+        numbers.new_range(),
+        Some(deadline),
+    );
     let mut blocks: Vec<Block> = Vec::new();
     let (mut old_at, mut new_at) = (0, 0);
-    for operation in similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline)) {
+    for operation in operations {
         let (old, new) =
             (old_at..old_at + operation.old_range().len(), new_at..new_at + operation.new_range().len());
         (old_at, new_at) = (old.end, new.end);
