@@ -317,3 +317,19 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE, such as stale=merge")?;
     Ok((key.into(), value.into()))
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn a_command_keeps_its_description_when_its_flags_are_added() {
+        for mut command in Cli::command().get_subcommands().cloned() {
+            let listed = command.get_about().cloned();
+            command.build();
+            assert!(listed.is_some() && command.get_about() == listed.as_ref(), "{}", command.get_name());
+        }
+    }
+}
