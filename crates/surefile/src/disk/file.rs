@@ -199,8 +199,8 @@ impl File {
         })
     }
 
-    /// Keeps a file that is about to be deleted open, where that makes the deletion quicker.
-    pub(crate) fn close_in_background(self) -> Option<BackgroundClose> {
+    /// For a file that is about to be deleted. It stays open until the result is dropped. See [`BackgroundClose::new`].
+    pub(crate) fn into_background_close(self) -> Option<BackgroundClose> {
         BackgroundClose::new(self.handle)
     }
 

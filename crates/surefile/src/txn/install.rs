@@ -81,7 +81,7 @@ impl Save<'_> {
         let trouble = match open_if_untouched() {
             Ok(Some(file)) => {
                 if self.frees_in_background {
-                    self.displaced = file.close_in_background();
+                    self.displaced = file.into_background_close();
                 }
                 return Ok(());
             }

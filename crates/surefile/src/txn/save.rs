@@ -73,8 +73,9 @@ pub(super) fn save(context: &Context<'_>, jobs: &[Job<'_>], role: Role<'_>) -> R
     let intents = jobs.iter().map(Job::intent).collect();
     let journal = Journal::begin(context.state.subdir(journal::DIR)?, intents, Vec::new())
         .map_err(|error| context.state.unusable(error))?;
-    // Only a change that replaces one file does this. A batch could run out of descriptors, and a later step, or the call
-    // after a deletion, may need the space. Without syncs, a recently saved file has no blocks to free.
+    // The old file's space is freed in the background only if the change replaces one file. A batch could run out of
+    // descriptors, and a later step, or the call after a deletion, may need the space. Without syncs, a recently saved
+    // file has no blocks to free.
     let frees_in_background = matches!((jobs, &role), ([only], Role::WholeChange(_)) if only.change.after().is_some())
         && context.settings.sync;
     let mut save = Save {

@@ -21,6 +21,7 @@ impl<'a> Ascent<'a> {
 
     /// Like [`Roots::find_dir_again`]. It closes the directories below this one, so that Windows can remove them.
     pub(crate) fn find(&mut self, resolved: &Path) -> Result<Option<&Dir>, Refusal> {
+        // The paths are compared as bytes, since `Path` would compare them name by name.
         match self.open.iter().rposition(|dir| dir.path().as_os_str() == resolved.as_os_str()) {
             Some(index) => self.open.truncate(index + 1),
             None => {
