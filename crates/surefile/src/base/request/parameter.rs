@@ -221,7 +221,8 @@ pub(super) fn schema(parameters: Vec<&Parameter>, described_levels: usize) -> Va
             Kind::Paths | Kind::Names => json!({"type": "array", "items": {"type": "string"}}),
             Kind::Integers => json!({"type": "array", "items": {"type": "integer"}}),
             Kind::List(members) => {
-                json!({"type": "array", "items": schema(Parameter::each(members), described_levels.saturating_sub(1))})
+                let items = schema(Parameter::each(members), described_levels.saturating_sub(1));
+                Value::from_iter([("type", "array".into()), ("items", items)])
             }
             Kind::Flag | Kind::Switch => json!({"type": "boolean"}),
         };
@@ -233,5 +234,10 @@ pub(super) fn schema(parameters: Vec<&Parameter>, described_levels: usize) -> Va
             required.push(parameter.name);
         }
     }
-    json!({"type": "object", "properties": properties, "required": required})
+    // `json!` would copy the properties, and a server builds every schema as it starts.
+    Value::from_iter([
+        ("type", "object".into()),
+        ("properties", Value::Object(properties)),
+        ("required", required.into()),
+    ])
 }
