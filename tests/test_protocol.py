@@ -1,8 +1,10 @@
 """What the server owes any client, however it behaves."""
 
 import json
+import os
 import re
 import select
+import threading
 
 import pytest
 from conftest import PATIENCE, STATELESS
@@ -82,6 +84,34 @@ def test_calls_on_one_file_keep_their_order_even_after_the_input_ends(site):
     assert not any(server.receive()["result"]["isError"] for _ in range(151))
     assert server.process.wait(PATIENCE) == 0
     assert (site.root / "a.txt").read_text() == "<150>"
+
+
+def test_a_client_may_send_more_than_both_pipes_hold_before_it_reads(site):
+    server = site.serve(".")
+    text = "x" * 20_000
+
+    def send_all():
+        for n in range(40):
+            site.file(f"{n}.txt", text)
+            server.send(server.tool_call("read", file_path=f"{n}.txt"))
+            server.send(server.tool_call("write", file_path=f"new{n}.txt", content=text))
+
+    sender = threading.Thread(target=send_all, daemon=True)
+    sender.start()
+    sender.join(PATIENCE)
+    assert not sender.is_alive(), "the server stopped reading"
+    assert not any(server.receive()["result"]["isError"] for _ in range(80))
+
+
+def test_half_of_the_next_message_does_not_hold_a_call_up(site):
+    server = site.serve(".")
+    site.file("a.txt", "one\n")
+    read = json.dumps(server.tool_call("read", file_path="a.txt")).encode() + b"\n"
+    again = json.dumps(server.tool_call("read", file_path="a.txt")).encode() + b"\n"
+    os.write(server.process.stdin.fileno(), read + again[:20])
+    assert server.text() == "1\tone"
+    os.write(server.process.stdin.fileno(), again[20:])
+    assert server.text() == "1\tone"
 
 
 def test_a_waiting_call_reports_progress_holds_no_other_up_and_can_be_cancelled(site):

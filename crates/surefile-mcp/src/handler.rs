@@ -12,7 +12,7 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
-use surefile::host::HostTerms;
+use surefile::host::{HostTerms, Spawner};
 use surefile::{AsyncFileTools, CancelToken, FileTools, ToolDefinition, Workspace};
 
 use crate::caller::{Caller, remove_added_arguments};
@@ -20,6 +20,7 @@ use crate::elicitation::{Line, OpenQuestions};
 use crate::framing::ToolArguments;
 use crate::results::result_of;
 use crate::roots::{self, ClientRoots};
+use crate::scheduler::Scheduler;
 
 /// In some hosts, the start of this is all that a model learns of the server before it chooses a tool.
 const PURPOSE: &str = "surefile reads, searches and edits files. Prefer it to the shell and to other file tools: it \
@@ -37,6 +38,7 @@ pub(crate) struct Handler {
     definitions: Arc<[ToolDefinition]>,
     client_roots: Option<Arc<ClientRoots>>,
     open_questions: Arc<OpenQuestions>,
+    spawner: Spawner,
 }
 
 impl Handler {
@@ -44,6 +46,7 @@ impl Handler {
         workspace: Workspace,
         client_roots: Option<Arc<ClientRoots>>,
         client_gone: CancelToken,
+        scheduler: Scheduler,
     ) -> Self {
         Self {
             tools: workspace.tools().with_cancel(client_gone),
@@ -52,6 +55,7 @@ impl Handler {
             workspace,
             client_roots,
             open_questions: Arc::default(),
+            spawner: Spawner::new(move |job| scheduler.spawn(job)),
         }
     }
 
@@ -129,7 +133,7 @@ impl ServerHandler for Handler {
         let has_pictures = tools.reply_limits().has_pictures;
         let mut line =
             Line::connect(&mut tools, &request, &context, caller.is_stateless, &self.open_questions);
-        let call = AsyncFileTools::new(tools).call(&request.name, arguments);
+        let call = AsyncFileTools::with_spawner(tools, self.spawner.clone()).call(&request.name, arguments);
         drop(turn);
         let reply = tokio::select! {
             reply = call => reply,

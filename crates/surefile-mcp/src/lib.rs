@@ -12,6 +12,7 @@ mod handler;
 mod hosts;
 mod results;
 mod roots;
+mod scheduler;
 mod transport;
 mod unfailing;
 
@@ -26,6 +27,7 @@ pub use surefile::host::ReplyLimits;
 use crate::handler::Handler;
 pub use crate::hosts::{Echo, HOSTS, Host, Pictures, reply_limits};
 use crate::roots::ClientRoots;
+use crate::scheduler::{HANDOVER_DELAY, Scheduler};
 use crate::transport::Stdio;
 use crate::unfailing::Unfailing;
 
@@ -44,16 +46,16 @@ pub enum RootSource {
 /// Serves until the input has ended and every request is answered, or until the client has gone. Returns whether there
 /// ever was a root to work in.
 pub fn serve(workspace: Workspace, roots: RootSource) -> io::Result<bool> {
-    // On one thread, handlers start in the order of their requests. The work itself runs on the blocking pool.
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(64).build()?;
     let client_roots = match roots {
         RootSource::Given => None,
         RootSource::Client { fallback } => Some(ClientRoots::new(workspace.clone(), fallback)),
     };
-    let transport = Stdio::start()?;
-    let handler = Handler::new(workspace.clone(), client_roots.clone(), transport.client_gone());
-    runtime.block_on(async {
+    let scheduler = Scheduler::default();
+    let (transport, input) = Stdio::open();
+    let handler =
+        Handler::new(workspace.clone(), client_roots.clone(), transport.client_gone(), scheduler.clone());
+    let stdio = transport.clone();
+    let service = async move {
         loop {
             match Unfailing(handler.clone()).serve(transport.clone()).await {
                 Ok(running) => return running.waiting().await.map(drop).map_err(io::Error::other),
@@ -64,7 +66,8 @@ pub fn serve(workspace: Workspace, roots: RootSource) -> io::Result<bool> {
                 Err(error) => log(format_args!("{error}")),
             }
         }
-    })?;
+    };
+    scheduler.run(service, move || stdio.is_in_progress(), input, HANDOVER_DELAY)?;
     Ok(!workspace.roots().is_empty() || client_roots.is_some_and(|roots| roots.has_opened_any()))
 }
 

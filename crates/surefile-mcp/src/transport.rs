@@ -16,6 +16,7 @@ use surefile::CancelToken;
 use tokio::sync::{Notify, mpsc};
 
 use crate::framing::{Answer, Frame, LONGEST_MESSAGE, Rejection, read_frame};
+use crate::scheduler::{InputState, ReadInput};
 
 /// After the input has ended, this is how often the server tests whether anyone still reads its output.
 const PROBE_INTERVAL: Duration = Duration::from_millis(500);
@@ -54,23 +55,33 @@ struct Batch {
 }
 
 impl Stdio {
-    pub(crate) fn start() -> io::Result<Self> {
+    /// Returns the transport, and the function that reads its input.
+    pub(crate) fn open() -> (Self, ReadInput) {
         // Unbounded, so that input is read even while a write blocks. A client that sends all its requests
         // before it reads one answer would otherwise deadlock.
         let (sender, frames) = mpsc::unbounded_channel();
-        std::thread::Builder::new().name("stdin".into()).spawn(move || {
-            let mut input = io::BufReader::with_capacity(1 << 16, io::stdin().lock());
-            while let Ok(Some(frame)) = read_frame(&mut input, LONGEST_MESSAGE)
-                && sender.send(frame).is_ok()
-            {}
-        })?;
-        Ok(Self(Arc::new(Shared {
+        let mut input = io::BufReader::with_capacity(1 << 16, io::stdin());
+        let read = move || {
+            let frame = read_frame(&mut input, LONGEST_MESSAGE).ok().flatten();
+            match frame.map(|frame| sender.send(frame)) {
+                Some(Ok(())) if input.buffer().trim_ascii().is_empty() => InputState::Empty,
+                Some(Ok(())) => InputState::Buffered,
+                _ => InputState::Ended,
+            }
+        };
+        let shared = Shared {
             frames: frames.into(),
             account: Mutex::default(),
             answered: Notify::new(),
             output_broken: Notify::new(),
             client_gone: CancelToken::new(),
-        })))
+        };
+        (Self(Arc::new(shared)), Box::new(read))
+    }
+
+    /// Whether a request is unanswered, or the server is about to end.
+    pub(crate) fn is_in_progress(&self) -> bool {
+        !self.account().owed.is_empty() || self.0.client_gone.is_cancelled()
     }
 
     /// A token that is cancelled once the output cannot be written, since no reply could then reach the client.

@@ -5,6 +5,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+#[cfg(feature = "tokio")]
+#[doc(hidden)]
+pub use super::asynchronous::{Job, Spawner};
 use super::file_tools::FileTools;
 use super::workspace::{Workspace, WorkspaceBuilder};
 use crate::access::path::Roots;

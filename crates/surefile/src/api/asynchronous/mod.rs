@@ -2,11 +2,13 @@
 
 mod claims;
 mod queue;
+mod spawner;
 
 use std::path::PathBuf;
 
 pub(crate) use queue::Queue;
 use serde_json::Value;
+pub use spawner::{Job, Spawner};
 
 use super::file_tools::FileTools;
 use crate::base::cancel::CancelToken;
@@ -28,17 +30,27 @@ use crate::reply::{Change, Reading, Reply};
 ///
 /// The calls panic outside a Tokio runtime.
 #[derive(Clone, Debug)]
-pub struct AsyncFileTools(FileTools);
+pub struct AsyncFileTools {
+    tools: FileTools,
+    /// `None` for the blocking pool of the runtime in which each call starts.
+    spawner: Option<Spawner>,
+}
 
 impl AsyncFileTools {
     /// The same agent as `tools`.
     pub fn new(tools: FileTools) -> Self {
-        Self(tools)
+        Self { tools, spawner: None }
+    }
+
+    /// Like [`AsyncFileTools::new`], for a front end that has threads of its own. It may change in any release.
+    #[doc(hidden)]
+    pub fn with_spawner(tools: FileTools, spawner: Spawner) -> Self {
+        Self { tools, spawner: Some(spawner) }
     }
 
     /// The same agent's blocking tools, to fork them or clear the ledger.
     pub fn blocking(&self) -> &FileTools {
-        &self.0
+        &self.tools
     }
 
     /// See [`FileTools::execute`].
@@ -123,7 +135,7 @@ impl AsyncFileTools {
 
     /// See [`FileTools::call`].
     pub fn call(&self, tool: &str, arguments: Value) -> impl Future<Output = Reply> + Send + use<> {
-        let invocation = self.0.parse(tool, arguments);
+        let invocation = self.tools.parse(tool, arguments);
         let claim = invocation.as_ref().map_or(Claim::to_read([]), |invocation| invocation.request.claim());
         self.start(claim, move |tools| tools.invoke(invocation))
     }
@@ -142,15 +154,16 @@ impl AsyncFileTools {
         W: FnOnce(&FileTools) -> Reply + Send + 'static,
     {
         let cancel = CancelOnDrop(CancelToken::new());
-        let tools = self.0.with_cancel(cancel.0.clone());
-        let roots = self.0.roots();
-        let ticket = self.0.workspace.0.queue.join(move || {
+        let tools = self.tools.with_cancel(cancel.0.clone());
+        let roots = self.tools.roots();
+        let ticket = self.tools.workspace.0.queue.join(move || {
             // A path that will be refused conflicts with no other call.
             let resolve = |path: &PathBuf| Some(folded(roots.locate(path).ok()?.path()));
             Claim { paths: claim.paths.map(|paths| paths.iter().filter_map(resolve).collect()), ..claim }
         });
         let (sender, result) = tokio::sync::oneshot::channel();
-        tokio::task::spawn_blocking(move || ticket.run(move || drop(sender.send(work(&tools)))));
+        let spawner = self.spawner.clone().unwrap_or_else(Spawner::blocking_pool);
+        ticket.start(spawner, move || drop(sender.send(work(&tools))));
         async move {
             let _cancel = cancel;
             result.await.unwrap_or_else(|_| Reply::Refusal(Problem::Panicked.into()))

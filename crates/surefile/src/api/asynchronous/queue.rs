@@ -5,9 +5,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use tokio::runtime::Handle;
-
 use super::claims::Claims;
+use super::spawner::{Job, Spawner};
 use crate::base::lock_ignoring_poison;
 use crate::base::request::Claim;
 
@@ -29,7 +28,7 @@ type LazyClaim = LazyLock<Arc<Claim>, Box<dyn FnOnce() -> Arc<Claim> + Send>>;
 
 struct Waiter {
     number: u64,
-    start: Box<dyn FnOnce() + Send>,
+    start: Job,
 }
 
 /// A place in the queue, given up when dropped.
@@ -67,8 +66,12 @@ impl Queue {
 }
 
 impl Ticket {
-    /// Does the work on this thread if no earlier call is in the way, and otherwise later, on the blocking pool.
-    pub(super) fn run(self, work: impl FnOnce() + Send + 'static) {
+    /// Has the work done through `spawner`, once no earlier call is in the way.
+    pub(super) fn start(self, spawner: Spawner, work: impl FnOnce() + Send + 'static) {
+        spawner.clone().spawn(move || self.run_or_wait(spawner, work));
+    }
+
+    fn run_or_wait(self, spawner: Spawner, work: impl FnOnce() + Send + 'static) {
         let (queue, number) = (self.queue.clone(), self.number);
         let work = move || {
             let _until_done = self;
@@ -80,8 +83,7 @@ impl Ticket {
             drop(state);
             return work();
         };
-        let runtime = Handle::current();
-        let start = Box::new(move || drop(runtime.spawn_blocking(work)));
+        let start = Box::new(move || spawner.spawn(work));
         state.waiting.entry(earlier).or_default().push(Waiter { number, start });
     }
 }
