@@ -61,6 +61,13 @@ def test_json_carries_the_facts(site):
     )
 
 
+def test_edit_takes_the_tools_own_names_as_flags(site):
+    path = site.file("a.txt", "x\n")
+    site.run("read", "a.txt")
+    assert site.run("edit", "a.txt", "--old-string", "x", "--new-string", "y").returncode == 0
+    assert path.read_text() == "y\n"
+
+
 def test_bad_usage_is_status_2_and_names_its_cause(site):
     for words, cause in [
         (["edit", "a.txt"], "--old"),

@@ -18,7 +18,7 @@ struct Layout {
     examples: &'static str,
     /// The parameters that are given by position, each with its name in the usage line.
     positional: &'static [(&'static str, &'static str)],
-    /// Parameters with a shorter flag than their name.
+    /// Parameters with a shorter flag than their name. An agent that knows the tool tries the name, so that works too.
     renamed: &'static [(&'static str, &'static str)],
     /// Parameters for which a person expects another default than a model does.
     defaults: &'static [(&'static str, &'static str)],
@@ -182,9 +182,11 @@ impl Layout {
             // A mistyped flag must not be taken for the value.
             return arg.value_name(value_name).allow_hyphen_values(false);
         }
-        match short_flag(parameter) {
-            Some(letter) => arg.short(letter).hide(true),
-            None => arg.long(look_up(self.renamed).unwrap_or(parameter.name).replace('_', "-")),
+        let own_name = parameter.name.replace('_', "-");
+        match (short_flag(parameter), look_up(self.renamed)) {
+            (Some(letter), _) => arg.short(letter).hide(true),
+            (None, Some(shorter)) => arg.long(shorter).alias(own_name),
+            (None, None) => arg.long(own_name),
         }
     }
 }
