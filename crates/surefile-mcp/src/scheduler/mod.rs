@@ -1,6 +1,6 @@
 //! Decides which thread reads the input, which drives the async runtime, and which runs each tool call.
 //!
-//! Handing a call from thread to thread costs about a fifth of a small read. So while calls are quick, the *primary* thread
+//! Handing a call from thread to thread adds about a fifth to a small read. So while calls are quick, the *primary* thread
 //! does it all: it reads a request, lets `rmcp` handle it, runs the tool, and lets `rmcp` reply. A *monitor* starts
 //! *helper* threads for any work that has waited for a few milliseconds.
 
