@@ -16,7 +16,7 @@ def run(bench: Bench) -> Iterator[Row]:
     hiding, showing = bench.surefile("dedup=off"), bench.surefile("dedup=off", "secrets.hide=false")
     sources = sorted((bench.root / "crates").rglob("*.rs"))
     real = [path for path in sources if 15_000 < path.stat().st_size < 25_000][:601]
-    # Whichever server always goes first measures slower, by more than hiding costs. So each order gets half of the files.
+    # Going first costs a server more than hiding does, so each order gets half of the files.
     halves = [real[:301], real[300:]]
     first = race(300, hiding=reader(hiding, halves[0]), showing=reader(showing, halves[0]))
     second = race(300, showing=reader(showing, halves[1]), hiding=reader(hiding, halves[1]))
