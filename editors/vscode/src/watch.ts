@@ -19,7 +19,7 @@ export interface WatchListener {
   /** The latest list is in force, as far as `error` does not say otherwise. */
   guarded(paths: string[], error?: string): void;
   changed(isRecorded: boolean): void;
-  /** The number of changes in history is another. Nothing else tells that some were erased. */
+  /** The number of changes in history may be another. Nothing else tells that some were erased. */
   recounted(): void;
   /** The process has ended or hangs, so there is no guard until `started` comes again. */
   failed(why: string): void;
@@ -37,8 +37,9 @@ export class Watch {
   private isAnswering = false;
   /** The beats since a pulse was sent. Undefined once it is answered. */
   private silence?: number;
-  /** The number of changes in history at the last pulse. */
+  /** The number of changes in history at the last pulse. Undefined if a change came just before that. */
   private count: unknown;
+  private hasChangedSincePulse = false;
 
   constructor(
     private readonly cli: Cli,
@@ -94,8 +95,11 @@ export class Watch {
       } else if (line.count !== this.count) {
         this.listener.recounted();
       }
-      this.count = line.count;
+      // A change that was erased before it was counted leaves the count as it was, but has a row.
+      this.count = this.hasChangedSincePulse ? undefined : line.count;
+      this.hasChangedSincePulse = false;
     } else if ("path" in line) {
+      this.hasChangedSincePulse = true;
       this.listener.changed(line.id !== null);
     } else if (line.ack === this.listNumber && this.isAnswering) {
       this.listener.guarded(this.unsaved, typeof line.error === "string" ? line.error : undefined);

@@ -226,6 +226,12 @@ scenario("a change that reaches outside the window has a row", async () => {
   assert.equal(editor.get("../far/far.txt"), EDITED);
 });
 
+scenario("a change that is erased at once loses its row", async () => {
+  await agentEdits("brief.txt");
+  editor.person("history", "--clear");
+  await editor.list.getByText("No agent has changed a file here").waitFor();
+});
+
 scenario("a refusal gives a person the reason first", async () => {
   agent("write", { file_path: "old/made.txt", content: LINES });
   agent("move", { source: "old", destination: "new" });
