@@ -19,7 +19,7 @@ export interface WatchListener {
   /** The latest list is in force, as far as `error` does not say otherwise. */
   guarded(paths: string[], error?: string): void;
   changed(isRecorded: boolean): void;
-  /** The number of changes in history may be another. Nothing else tells that some were erased. */
+  /** The number of changes in history may have changed. Nothing else tells that some were erased. */
   recounted(): void;
   /** The process has ended or hangs, so there is no guard until `started` comes again. */
   failed(why: string): void;

@@ -81,7 +81,7 @@ enum Work {
 }
 
 impl Scheduler {
-    /// Queues blocking work. The calling thread takes it next, if that is the service's or another job's.
+    /// Queues blocking work. Usually the calling thread runs it, once the service has nothing else to do.
     pub(crate) fn spawn(&self, job: Job) {
         let mut state = self.state();
         state.jobs.push_back(job);

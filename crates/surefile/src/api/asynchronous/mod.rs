@@ -1,4 +1,4 @@
-//! The async interface, which runs the blocking tools on Tokio's blocking pool.
+//! The async interface, which runs the blocking tools on Tokio's blocking pool or a front end's own threads.
 
 mod claims;
 mod queue;
